@@ -1,0 +1,118 @@
+#include "base/arena.h"
+
+#include <stdalign.h>
+#include <stdlib.h>
+
+enum {
+	CHUNK_SIZE = 1 << 16,
+	FIRST_ELEMENTS = 4,
+};
+
+struct arena_chunk {
+	struct arena_chunk *next;
+	alignas(max_align_t) char data[];
+};
+
+static char *add_chunk(struct arena *a, size_t size)
+{
+	struct arena_chunk *chunk = calloc(1, sizeof(*chunk) + size);
+
+	if (!chunk) {
+		diag_no_memory(a->diag);
+		return NULL;
+	}
+	chunk->next = a->chunks;
+	a->chunks = chunk;
+	return chunk->data;
+}
+
+void *arena_alloc(struct arena *a, size_t n, size_t size)
+{
+	size_t bytes;
+	char *p;
+
+	if (size && n > SIZE_MAX / 2 / size) {
+		diag_no_memory(a->diag);
+		return NULL;
+	}
+	bytes = (size_t)round_up(MAX(n * size, 1), alignof(uint64_t));
+#ifdef ARENA_SEPARATE /* so that a sanitizer sees the bounds of each allocation */
+	return add_chunk(a, n * size);
+#endif
+	if (bytes > CHUNK_SIZE / 4)
+		return add_chunk(a, bytes);
+	if (bytes > a->left) {
+		p = add_chunk(a, CHUNK_SIZE);
+		if (!p)
+			return NULL;
+		a->next = p;
+		a->left = CHUNK_SIZE;
+	}
+	p = a->next;
+	a->next += bytes;
+	a->left -= bytes;
+	return p;
+}
+
+void *arena_copy(struct arena *a, const void *data, size_t size)
+{
+	void *p = arena_alloc(a, 1, size);
+
+	return p && size ? memcpy(p, data, size) : p;
+}
+
+char *arena_string(struct arena *a, struct span text)
+{
+	char *s = arena_alloc(a, 1, text.len + 1);
+
+	return s && text.len ? memcpy(s, text.data, text.len) : s;
+}
+
+char *arena_printf(struct arena *a, const char *fmt, ...)
+{
+	struct out o = { 0 };
+	va_list args;
+	char *s = NULL;
+
+	va_start(args, fmt);
+	out_vprintf(&o, fmt, args);
+	va_end(args);
+	if (o.error)
+		diag_no_memory(a->diag);
+	else
+		s = arena_string(a, out_span(&o));
+	out_release(&o);
+	return s;
+}
+
+/* The capacity is not stored: it is the next power of two. */
+bool arena_grow(struct arena *a, void *array_ptr, size_t n, size_t size)
+{
+	bool full = n == 0 || (n >= FIRST_ELEMENTS && (n & (n - 1)) == 0);
+	char *array;
+
+	memcpy(&array, array_ptr, sizeof(array));
+	if (full) {
+		char *larger = arena_alloc(a, MAX(2 * n, FIRST_ELEMENTS), size);
+
+		if (!larger)
+			return false;
+		if (n)
+			memcpy(larger, array, n * size);
+		array = larger;
+		memcpy(array_ptr, &array, sizeof(array));
+	}
+	memset(array + n * size, 0, size);
+	return true;
+}
+
+void arena_release(struct arena *a)
+{
+	while (a->chunks) {
+		struct arena_chunk *chunk = a->chunks;
+
+		a->chunks = chunk->next;
+		free(chunk);
+	}
+	*a = (struct arena){ .diag = a->diag };
+}

@@ -1,0 +1,30 @@
+/* Many small allocations with one owner, released together. */
+#ifndef ANE_BASE_ARENA_H
+#define ANE_BASE_ARENA_H
+
+#include "base/diag.h"
+
+/* Zero-initialise, with `diag` set: a function that returns NULL has already reported there. */
+struct arena {
+	struct diag *diag;
+	struct arena_chunk *chunks;
+	char *next;
+	size_t left;
+};
+
+/* `n` zeroed elements. */
+void *arena_alloc(struct arena *a, size_t n, size_t size);
+void *arena_copy(struct arena *a, const void *data, size_t size);
+char *arena_string(struct arena *a, struct span text);
+PRINTF_LIKE(2, 3) char *arena_printf(struct arena *a, const char *fmt, ...);
+void arena_release(struct arena *a);
+
+bool arena_grow(struct arena *a, void *array_ptr, size_t n, size_t size);
+
+#define ARENA_NEW(a, type) ((type *)arena_alloc(a, 1, sizeof(type)))
+
+/* Appends a zeroed element, or gives NULL. The array may move; only this macro may size it. */
+#define ARENA_PUSH(a, array, n) \
+	(arena_grow(a, &(array), n, sizeof(*(array))) ? &(array)[(n)++] : NULL)
+
+#endif

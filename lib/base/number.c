@@ -1,0 +1,156 @@
+#include "base/number.h"
+
+#include <math.h>
+
+enum {
+	FP16_SIGN = 0x8000,
+	FP16_INFINITY = 0x7c00,
+	FP16_NAN = 0x7e00,
+	FP16_FRACTION_BITS = 10,
+	FP16_MIN_EXPONENT = -14,
+	FP32_DIGITS = 9, /* always enough to tell two floats apart */
+};
+
+char *put_int(char *p, int64_t v)
+{
+	if (v >= 0)
+		return put_uint(p, (uint64_t)v);
+	*p = '-';
+	return put_uint(p + 1, 0 - (uint64_t)v);
+}
+
+static double fp16_to_double(uint32_t bits)
+{
+	int exponent = (int)((bits & FP16_INFINITY) >> FP16_FRACTION_BITS);
+	uint32_t fraction = bits & ((1U << FP16_FRACTION_BITS) - 1);
+	double v;
+
+	if ((bits & FP16_INFINITY) == FP16_INFINITY)
+		v = fraction ? (double)NAN : (double)INFINITY;
+	else
+		v = ldexp(fraction + (exponent ? 1U << FP16_FRACTION_BITS : 0),
+			  MAX(exponent, 1) - 1 + FP16_MIN_EXPONENT - FP16_FRACTION_BITS);
+	return bits & FP16_SIGN ? -v : v;
+}
+
+static uint32_t fp16_from_double(double v)
+{
+	uint32_t sign = signbit(v) ? FP16_SIGN : 0;
+	uint32_t bits;
+	int exponent;
+
+	if (!isfinite(v))
+		return isnan(v) ? FP16_NAN : sign | FP16_INFINITY;
+	exponent = v == 0 ? FP16_MIN_EXPONENT : MAX(ilogb(v), FP16_MIN_EXPONENT);
+	/* The hidden bit, and any carry from rounding, add themselves to the exponent field. */
+	bits = (uint32_t)(exponent - FP16_MIN_EXPONENT) << FP16_FRACTION_BITS;
+	bits += (uint32_t)rint(ldexp(fabs(v), FP16_FRACTION_BITS - exponent));
+	return sign | MIN(bits, FP16_INFINITY);
+}
+
+double float_from_bits(uint32_t bits, unsigned width)
+{
+	float f;
+
+	if (width == 16)
+		return fp16_to_double(bits);
+	memcpy(&f, &bits, sizeof(f));
+	return (double)f;
+}
+
+uint32_t float_to_bits(double v, unsigned width)
+{
+	uint32_t bits;
+	float f;
+
+	if (width == 16)
+		return fp16_from_double(v);
+	f = (float)v;
+	memcpy(&bits, &f, sizeof(bits));
+	return bits;
+}
+
+/* Dividing by an exact power of ten rounds once; multiplying by an inexact tenth, twice. */
+static double times_power_of_ten(double v, int exponent)
+{
+	return exponent < 0 ? v / pow(10, -exponent) : v * pow(10, exponent);
+}
+
+/* Writes `digits` times ten to the `exponent`. */
+static char *put_decimal(char *p, uint64_t digits, int exponent)
+{
+	char text[NUMBER_MAX];
+	int n, point;
+
+	for (; digits % 10 == 0; digits /= 10)
+		exponent++;
+	n = (int)(put_uint(text, digits) - text);
+	point = n + exponent;
+	if (point < -3 || point > FP32_DIGITS) {
+		for (int i = 0; i < n; i++) {
+			if (i == 1)
+				*p++ = '.';
+			*p++ = text[i];
+		}
+		*p++ = 'e';
+		return put_int(p, point - 1);
+	}
+	for (int i = MIN(point - 1, 0); i < MAX(n, point + 1); i++) {
+		if (i == point)
+			*p++ = '.';
+		*p++ = (char)(i >= 0 && i < n ? text[i] : '0');
+	}
+	return p;
+}
+
+char *put_float(char *p, uint32_t bits, unsigned width)
+{
+	double v = float_from_bits(bits, width);
+	int leading;
+
+	if (signbit(v))
+		*p++ = '-';
+	v = fabs(v);
+	bits &= ~(1U << (width - 1));
+	if (v < 1e6 && v == (double)(uint32_t)v) {
+		p = put_uint(p, (uint32_t)v);
+		*p++ = '.';
+		*p++ = '0';
+		return p;
+	}
+	leading = (int)floor(log10(v));
+	for (int exponent = leading;; exponent--) {
+		double digits = rint(times_power_of_ten(v, -exponent));
+
+		if (leading - exponent == FP32_DIGITS ||
+		    float_to_bits(times_power_of_ten(digits, exponent), width) == bits)
+			return put_decimal(p, (uint64_t)digits, exponent);
+	}
+}
+
+int hex_digit(int c)
+{
+	if (c >= '0' && c <= '9')
+		return c - '0';
+	c |= 0x20;
+	return c >= 'a' && c <= 'f' ? c - 'a' + 10 : -1;
+}
+
+bool parse_uint(struct span text, uint64_t *v)
+{
+	int prefix = text.len > 2 && text.data[0] == '0' ? text.data[1] | 0x20 : 0;
+	unsigned base = prefix == 'x' ? 16 : prefix == 'b' ? 2 : 10;
+	size_t first = base == 10 ? 0 : 2;
+
+	*v = 0;
+	for (size_t i = first; i < text.len; i++) {
+		int digit = hex_digit(text.data[i]);
+
+		if (text.data[i] == '_' && i > first && i + 1 < text.len)
+			continue;
+		if (digit < 0 || digit >= (int)base || __builtin_mul_overflow(*v, base, v) ||
+		    __builtin_add_overflow(*v, (unsigned)digit, v))
+			return false;
+	}
+	return text.len > 0;
+}

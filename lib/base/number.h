@@ -1,0 +1,47 @@
+/* Numbers to and from text, and the engine's floating-point formats. */
+#ifndef ANE_BASE_NUMBER_H
+#define ANE_BASE_NUMBER_H
+
+#include "base/span.h"
+
+/* Each put_ function writes fewer bytes than this, with no NUL, and returns its end. */
+enum {
+	NUMBER_MAX = 32
+};
+
+static inline char *put_uint(char *p, uint64_t v)
+{
+	char *end = p + 1;
+
+	for (uint64_t rest = v; rest >= 10; rest /= 10)
+		end++;
+	for (char *digit = end; digit > p; v /= 10)
+		*--digit = (char)('0' + v % 10);
+	return end;
+}
+
+static inline char *put_hex(char *p, uint64_t v)
+{
+	*p++ = '0';
+	*p++ = 'x';
+	for (int shift = (63 - __builtin_clzll(v | 1)) & ~3; shift >= 0; shift -= 4)
+		*p++ = "0123456789abcdef"[v >> shift & 0xf];
+	return p;
+}
+
+char *put_int(char *p, int64_t v);
+
+/* The shortest decimal that reads back as the same float of `width` bits. It must be finite. */
+char *put_float(char *p, uint32_t bits, unsigned width);
+
+/* `width` is 16 or 32. Narrowing rounds to nearest, ties to even, and overflows to infinity. */
+double float_from_bits(uint32_t bits, unsigned width);
+uint32_t float_to_bits(double v, unsigned width);
+
+/* 0 to 15, or -1. */
+int hex_digit(int c);
+
+/* Decimal, 0x hex or 0b binary, with `_` allowed between digits. All of `text` must be used. */
+bool parse_uint(struct span text, uint64_t *v);
+
+#endif

@@ -1,0 +1,55 @@
+/* Text as editors save it, and names as people type them. */
+#ifndef ANE_BASE_TEXT_H
+#define ANE_BASE_TEXT_H
+
+#include "base/arena.h"
+
+/* The length of the character that `s` starts with, or 0 if it is not valid UTF-8. */
+size_t utf8_decode(struct span s, uint32_t *c);
+
+/* Whether a terminal would act on the character, or reorder text for it, instead of showing it. */
+bool is_control(uint32_t c);
+
+/* Judged by the start of the file, in any encoding that text_normalise() reads. */
+bool looks_like_text(struct span file);
+
+/*
+ * Turns UTF-16 into UTF-8, drops byte-order marks, makes every line end in LF alone, and turns the
+ * no-break spaces of web pages into spaces. Text that needs none of this is not copied.
+ */
+int text_normalise(struct span file, struct arena *a, struct span *text);
+
+/* Takes the next line, without its LF, off the front of `text`. */
+bool text_next_line(struct span *text, struct span *line);
+
+static inline int ascii_lower(int c)
+{
+	return c >= 'A' && c <= 'Z' ? c | 0x20 : c;
+}
+
+static inline bool is_name_char(int c)
+{
+	return (c >= '0' && c <= '9') || c == '_' || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z');
+}
+
+/* These ignore letter case. A glob has `*` and `?`; brackets stand for themselves. */
+bool name_is(const char *name, struct span text);
+bool glob_matches(const char *glob, const char *name);
+
+/* Finds the closest of several names to a misspelt one. Set `wanted`, and offer each in turn. */
+struct nearest {
+	struct span wanted;
+	const char *name; /* NULL while none is close */
+	unsigned distance;
+};
+
+bool nearest_offer(struct nearest *n, const char *name);
+
+/* For messages: "unknown thing%s%s%s", NEAREST_HINT(&n) */
+#define NEAREST_HINT(n) \
+	(n)->name ? "; did you mean " : "", (n)->name ? (n)->name : "", (n)->name ? "?" : ""
+
+/* For "%.*s". */
+#define SPAN_ARG(s) (int)MIN((s).len, 200), (s).len ? (const char *)(s).data : ""
+
+#endif
