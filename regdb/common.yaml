@@ -1,0 +1,241 @@
+# Enums and field sets that serve more than one chain of generations. Evidence is never given here,
+# since it differs by generation. The enums are partial, and most of their names are our own.
+format: 1
+
+enums:
+  format: {0: uint8, 1: int8, 2: fp16}
+  dma_format: {0: 8bit, 1: 16bit, 3: 32bit}
+  # 3, 4, 12, 14 and 15 occur too. The names alloc, drop and depri exist, but not their numbers.
+  cache_hint: {2: noalloc}
+  task_type: {0: ne, 1: pe_pool, 2: pe_unary, 3: pe_binary, 4: pe_goc, 5: pe_reduce,
+    6: pe_binary_reduce}
+  small_source: {0: normal, 1: small}
+  padding_mode: {0: default, 1: for_max, 3: for_min}
+  source_type: {0: resident, 1: dma_read2, 2: dma_read, 3: chain}
+  result_type: {0: resident, 2: dma_write, 3: chain}
+  pe_condition: {0: none, 1: lt, 2: gt, 3: ne, 4: eq, 5: le, 6: ge, 7: abs}
+  coefficient: {0: const, 1: in_kernel}
+
+fieldsets:
+  l2_addr: {Addr: {bits: [20, 4], type: addr}}
+  l2_stride: {Stride: {bits: [20, 4], type: stride}}
+  dma_addr: {Addr: {bits: [31, 6], type: addr}}
+  dma_addr_hi: {Addr: {bits: [9, 0], type: addr, shift: 32, doc: Top of a 42-bit address.}}
+  dma_stride: {Stride: {bits: [31, 6], type: stride}}
+  dma_size: {MemBfrSize: {bits: [31, 6], type: size}}
+  wide_addr_lo: {Addr: {bits: [31, 0], type: addr}}
+  wide_addr_hi: {Addr: {bits: [31, 0], type: addr, shift: 32}}
+  raw_size: {Size: {bits: [31, 0], type: raw}}
+
+  # Task header
+  linked_id:
+    TID: {bits: [15, 0], doc: Index of the task.}
+    NID: {bits: [23, 16], doc: The compiler leaves 0.}
+    LNID: {bits: 24, doc: On H13 it is set in every task but the first.}
+    EON: {bits: 25, doc: Marks the last task.}
+  linked_flags:
+    SPL: {bits: 11}
+    TSR: {bits: 12}
+    SPC: {bits: 13}
+    DPC: {bits: 14}
+    TSE: {bits: 15}
+    NextPriority: {bits: [21, 16]}
+    TDE: {bits: 24, doc: The header ends with DTID.}
+    SrcLoc: {bits: 28, doc: Follows the source DMA's enable.}
+    DstLoc: {bits: 29, doc: Follows the destination DMA's enable.}
+    TQDis: {bits: 31}
+  sized_id:
+    TID: {bits: [15, 0], doc: Index of the task.}
+    TaskSize: {bits: [26, 16], doc: "Words in this task, with its header."}
+  sized_control:
+    TSR: {bits: 0}
+    TDE: {bits: 1, doc: The header ends with DTID.}
+    ENE: {bits: [18, 16], doc: "ActiveNE plus 1, or 0 if no core is used."}
+  dependency:
+    DTID: {bits: [15, 0], doc: An earlier task that this one depends on.}
+
+  # Common
+  conv:
+    Kw: {bits: [5, 0], doc: "Kernel width, as it is and not less one."}
+    Kh: {bits: [11, 6], doc: Kernel height.}
+    Sx: {bits: [14, 13], doc: Horizontal stride.}
+    Sy: {bits: [16, 15], doc: Vertical stride.}
+    Px: {bits: [21, 17], doc: Padding on the left.}
+    Py: {bits: [26, 22], doc: Padding at the top.}
+    Ox: {bits: [29, 28], doc: Output pixels per input step; 2 in a transposed convolution.}
+    Oy: {bits: [31, 30], doc: "As Ox, vertically."}
+  conv_3d:
+    Kd: {bits: [4, 0]}
+    Sz: {bits: [7, 6]}
+    Pz: {bits: [11, 8]}
+    Oz: {bits: [14, 13]}
+  unicast:
+    UnicastEn: {bits: 14, doc: Set for a depthwise convolution.}
+    ElemMultMode: {bits: 15}
+    UnicastCin: {bits: [31, 16], doc: Input channels that each output reads under UnicastEn.}
+  patch:
+    PatchWidth: {bits: [3, 0], type: log2}
+    PatchHeight: {bits: [8, 4], type: log2}
+  pe_axes:
+    Src1BroadcastW: {bits: 0}
+    Src1BroadcastH: {bits: 1}
+    Src1BroadcastD: {bits: 2}
+    Src1BroadcastC: {bits: 3}
+    Src2BroadcastW: {bits: 4}
+    Src2BroadcastH: {bits: 5}
+    Src2BroadcastD: {bits: 6}
+    Src2BroadcastC: {bits: 7}
+    Src1Transpose: {bits: 8}
+    Src2Transpose: {bits: 9}
+    OutputTranspose: {bits: 10, doc: Also called CtoW.}
+  work_unit:
+    ShPref: {bits: [10, 8], type: log2, doc: Preferred height of a work unit.}
+    ShMin: {bits: [14, 12], type: log2}
+    ShMax: {bits: [18, 16], type: log2}
+    ActiveNE: {bits: [21, 19], type: log2, doc: Cores in use.}
+
+  # L2
+  l2_source:
+    SourceType:
+      bits: [1, 0]
+      enum: source_type
+      always_show: true
+      doc: On H13 dma_read2 leaves the tensor in L2, and dma_read passes it through a window.
+    Dependent:
+      bits: [3, 2]
+      enum: {0: none, 1: on_ne, 2: on_pe}
+      doc: The engine whose last result is read.
+    AliasConvSrc: {bits: 4, doc: A wait bit.}
+    AliasConvRslt: {bits: 5, doc: A wait bit.}
+    DMAFmt: {bits: [7, 6], enum: dma_format}
+    DMAInterleave: {bits: [11, 8]}
+    AliasPlanarSrc: {bits: 20, doc: A wait bit.}
+    AliasPlanarRslt: {bits: 22, doc: A wait bit.}
+  l2_result:
+    ResultType: {bits: [1, 0], enum: result_type, always_show: true, doc: The value 1 occurs too.}
+    L2BfrMode: {bits: 3, doc: Called direct by vane.}
+    AliasConvSrc: {bits: 4, doc: A wait bit.}
+    AliasConvRslt: {bits: 5, doc: A wait bit.}
+    DMAFmt: {bits: [7, 6], enum: dma_format}
+    DMAInterleave: {bits: [11, 8]}
+    AliasPlanarSrc: {bits: 20, doc: A wait bit.}
+    AliasPlanarRslt: {bits: 22, doc: A wait bit.}
+  wrap:
+    WrapNumBlocks: {bits: [11, 0]}
+    WrapLen: {bits: [31, 12]}
+
+  # PE
+  pe_cfg:
+    PoolMode:
+      bits: [1, 0]
+      enum: {0: sum, 1: avg, 2: max, 3: min}
+      doc: Operator of a pooling or reduction. Only ft has avg.
+    OpMode:
+      bits: [4, 2]
+      enum: {0: add, 1: mul, 2: max, 3: min, 4: sum_sqr}
+      always_show: true
+      doc: Operation on the two sources; sum_sqr is (a+b)^2.
+    ReluEn: {bits: 5, doc: From H16 on ft calls this bit lut_en.}
+    NonlinearMode:
+      bits: [13, 12]
+      enum: {0: none, 1: recip, 2: rsqrt, 3: sqrt}
+      doc: Applied after a reduction.
+    FirstSource: {bits: 16, type: uint, doc: Layer norm sets it for the variance.}
+    SecondSource:
+      bits: [19, 18]
+      enum: {0: none, 2: src2, 3: neg_src2}
+      doc: Adding neg_src2 subtracts.
+  pe_quant:
+    Src1InputOffset: {bits: [7, 0]}
+    Src2InputOffset: {bits: [15, 8]}
+    OutputZeroPoint: {bits: [23, 16]}
+
+  # NE
+  kernel_cfg:
+    KernelFmt: {bits: [1, 0], enum: format, always_show: true}
+    PalettizedEn: {bits: 2}
+    PalettizedBits: {bits: [7, 4], doc: Width of a palette index; 8 without a palette.}
+    SparseFmt: {bits: 8, doc: The kernel holds masks and its non-zero weights.}
+    GroupKernelReuse: {bits: 10}
+  mac_cfg:
+    OpMode:
+      bits: [2, 0]
+      enum: {0: conv, 2: elem_mult, 3: max_pool, 4: bypass}
+      always_show: true
+      doc: Named after its uses; 1 and 5 have not been seen.
+    KernelMode: {bits: 3, enum: {0: kernel, 1: unity}, doc: With unity no weights are read.}
+    BiasMode: {bits: 4, enum: coefficient}
+    MatrixBiasEn: {bits: 6}
+    BinaryPoint: {bits: [12, 8], type: int, doc: It is -4 with fp16 kernels.}
+    PostScaleMode: {bits: 14, enum: coefficient}
+    NonlinearMode: {bits: [17, 16], enum: {0: none, 1: relu, 2: lut}, doc: The activation.}
+  matrix_bias:
+    MatrixVectorBias: {bits: [15, 0], type: raw, doc: Its number format is unknown.}
+  acc_bias:
+    AccBias: {bits: [15, 0], type: fp16}
+    AccBiasShift: {bits: [20, 16]}
+  post_scale:
+    PostScale: {bits: [15, 0], type: fp16, doc: Multiplies the sum before the activation.}
+    PostRightShift: {bits: [20, 16]}
+
+  # DMA. The config word has this shape from H14 on.
+  dma_config:
+    En: {bits: 0}
+    CacheHint: {bits: [7, 4], enum: cache_hint}
+    DataSetId: {bits: [15, 8]}
+    UserTag: {bits: [23, 16], doc: The compiler puts the task's index here.}
+  reuse_hints:
+    CacheHintReuse: {bits: [3, 0], enum: cache_hint}
+    CacheHintNoReuse: {bits: [7, 4], enum: cache_hint}
+  tile_format:
+    FmtMode:
+      bits: [1, 0]
+      doc: For H16, ft gives the word's low half as 0 for uint8, 0x1000 for int8, 0x2031 for fp16,
+        0x3002 for int16 and 0x3103 for fp32.
+    Truncate: {bits: [5, 4]}
+    Shift: {bits: 8, type: uint}
+    MemFmt: {bits: [13, 12], enum: format, doc: It is 3 for both int16 and fp32.}
+    OffsetCh: {bits: [18, 16]}
+    Interleave: {bits: [27, 24]}
+    CmpVec: {bits: [31, 28]}
+  compressed_info:
+    CompressedEn: {bits: 0}
+    MacroblockSize: {bits: 2, type: uint}
+    PackingFormat: {bits: [9, 4]}
+    LossyEn: {bits: 13}
+  metadata_cfg:
+    FormatMode: {bits: [1, 0]}
+    MetaDataSize: {bits: [31, 7], type: raw, doc: Its unit is unknown.}
+  kernel_master:
+    GroupKernelReuse: {bits: 4, doc: Repeats the bit in NE.KernelCfg.}
+    SparseFmt: {bits: 5, doc: Repeats the bit in NE.KernelCfg.}
+    En: {bits: 6}
+    IsLast: {bits: 7, doc: Set in the last task. Named by vane.}
+    KernCfg: {bits: 9, doc: Its meaning is unknown. Named by vane.}
+    Stage: {bits: [23, 16], doc: The task's index plus 1. Named by vane.}
+  kernel_prefetch:
+    EarlyTermEn: {bits: 0}
+    StopOnError: {bits: 1}
+    PrefetchRate: {bits: [31, 16]}
+
+  # CacheDMA
+  cache_control:
+    Flush: {bits: 0}
+    En: {bits: 1}
+    TaskSync: {bits: [3, 2]}
+    EarlyTerm: {bits: [8, 4]}
+    FootprintLimiter: {bits: 9}
+    FootprintThreshold: {bits: [31, 16]}
+  cache_pre0:
+    BandwidthLimit: {bits: [9, 0]}
+    Sieve2: {bits: [19, 16]}
+    TelemetryAgeOut: {bits: [23, 20]}
+  cache_pre1:
+    Sieve1: {bits: [13, 0]}
+    UserTag: {bits: [23, 16], doc: The task's index. The name is ft's and the bits are vane's.}
+  cache_backoff:
+    En: {bits: 0}
+    Delay: {bits: [7, 4]}
+    Min: {bits: [15, 8]}
+    Max: {bits: [23, 16]}
+    Scale: {bits: [31, 24]}
