@@ -251,6 +251,10 @@ class Bare(HexCase):
                     self.assert_refused(edit(text, number, lambda line: word + "\n"), f"{number}:1",
                                         f"expected 8 hex digits, not '{word}'")
 
+    def test_lost_digit(self):
+        self.assert_reads(rows(WORDS, "#010x", 1).replace("0x00000422", "0x0000422"),
+                          remark="in.txt:3:1: remark: 0x0000422 is shorter than the other values")
+
     def test_star_needs_offsets(self):
         self.assert_refused(self.dump("od -An -tx1"), "5:1", "without offsets, nothing tells")
 
@@ -263,6 +267,7 @@ class Surroundings(HexCase):
     def test_titles_and_prose(self):
         for before, after in [
             ("add\n", "face off\n"), ("dead beef\n\n", "\nbad\n"), ("face\n", ""),
+            ("it fails :(\n", ""),
             ("$ cat dumps/*.bin | xxd\n", "$ ls */\n"),
             ("Here's task 1 of 2 (628 bytes, shape [1, 64, 1, 1]):\n\n```text\n", "```\nIs it ok?"),
             ("/* 00 11 22 33\n44 55 66 77 */\n// 88\n# 99\n", "// 00 11\n"),
@@ -323,6 +328,16 @@ class Offsets(HexCase):
         for number in 1, 2, 40:
             self.assert_refused(edit(self.dump("xxd"), number, lambda s: s[:15] + "0g" + s[17:]),
                                 f"{number}:16", "expected 4 hex digits, not '0g")
+
+    def test_mangled_row_is_no_title(self):
+        self.assert_refused(edit(self.dump("xxd"), 40, lambda s: s.replace(": ", ":")), "40:1",
+                            "expected an offset like 00000260")
+        self.assert_refused(edit(self.dump("hexdump -C"), 6, lambda line: "...\n"), "6:1",
+                            "expected a row of the dump next to the '*'")
+
+    def test_groups_that_spell_each_other(self):
+        data = PROGRAM + bytes(12) + b"    33 3"
+        self.assert_reads(chexdump(data), data)
 
     def test_star_at_the_end(self):
         padded = PROGRAM + bytes(12)

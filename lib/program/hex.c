@@ -49,6 +49,14 @@ static bool try_literals(struct hex_reader *r, struct span *rest, struct find *f
 	return false;
 }
 
+static bool first_line_has_column(struct span rest)
+{
+	struct span line;
+
+	return text_next_line(&rest, &line) && hex_has_column(trim_end(skip_space(line)));
+}
+
+/* Literals go before bare hex, which the lines inside an array would pass for. */
 static bool next_find(struct hex_reader *r, struct span *rest, struct find *find)
 {
 	while (rest->len) {
@@ -57,7 +65,9 @@ static bool next_find(struct hex_reader *r, struct span *rest, struct find *find
 
 		if (whole_line && try_reader(r, hex_read_table, rest, find))
 			return true;
-		if (try_literals(r, rest, find))
+		if (whole_line && first_line_has_column(line))
+			hex_next_line(rest, &(struct span){ 0 });
+		else if (try_literals(r, rest, find))
 			return true;
 		if (whole_line && try_reader(r, hex_read_bare, &line, find)) {
 			*rest = line;

@@ -297,6 +297,8 @@ int hex_read_array(struct hex_reader *r, struct span *rest)
 	scan_array(r, &s);
 	if (s.ngood < MIN_ITEMS && s.nhex < MIN_HEX_ITEMS)
 		return 0;
+	if (s.open == '(' && s.fault && !s.has_commas && !s.nquoted)
+		return 0; /* "it fails :(" above a dump */
 	*rest = s.rest;
 	return store_array(r, &s, hex_lead_in(r, r->start)) < 0 ? -1 : 1;
 }

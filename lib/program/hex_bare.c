@@ -42,7 +42,7 @@ static bool is_hex_token(struct span token)
 
 static struct census take_census(struct span line)
 {
-	struct census c = { 0 };
+	struct census c = { .first = { line.data, 0 } };
 	struct span token;
 
 	for (line = without_column(line); hex_next_token(&line, SEPARATORS, &token); c.ntokens++) {
@@ -101,9 +101,9 @@ static struct span take_run(struct span line, struct span *rest)
 
 	while (hex_next_line(&ahead, &line) && (is_star(line) || is_nearly_hex(line))) {
 		size_t next_width = take_census(line).first.len;
+		bool may_be_offset = next_width != width || span_u8(line, width - 1) == ':';
 
-		if (next_width != width &&
-		    hex_table_starts(span_between(line.data, span_end(ahead))))
+		if (may_be_offset && hex_table_starts(span_between(line.data, span_end(ahead))))
 			break;
 		width = is_star(line) ? width : next_width;
 		run = span_between(run.data, span_end(line));
@@ -151,14 +151,17 @@ static struct notation notation_of(struct hex_reader *r, struct span run)
 /* A mistyped item counts, so that it gets its error. */
 static bool resembles_item(struct span token, const struct notation *n)
 {
+	bool near = token.len + 1 >= n->width && token.len <= n->width + 1;
+
 	if (is_star(token))
 		return true;
-	if (n->prefixed || has_0x(token))
-		return n->prefixed && (has_0x(token) || all_digits(token, 1));
+	if (has_0x(token))
+		return n->prefixed;
 	if (!count_digits(token, 10))
-		return token.len == n->width && all_digits(token, 16);
-	return n->ragged || token.len > MAX_TITLE_NUMBER ||
-	       (token.len + 1 >= n->width && token.len <= n->width + 1);
+		return !n->prefixed && token.len == n->width && all_digits(token, 16);
+	if (n->prefixed)
+		return near || all_digits(token, 1);
+	return near || n->ragged || token.len > MAX_TITLE_NUMBER;
 }
 
 static bool is_title(struct span line, const struct notation *n)
@@ -192,17 +195,33 @@ static bool ends_stream(struct span run, struct span line, size_t width)
 	       c.nhex && (c.nnumeric || c.first.len % 2 == 0);
 }
 
+/* A title that is all numbers could as well be a row cut short. */
+static void note_title(struct hex_reader *r, struct span line, bool *noted)
+{
+	struct census c = take_census(line);
+
+	if (*noted || !c.nnumeric || c.nhex < c.ntokens)
+		return;
+	diag_remark(r->diag, hex_loc(r, c.first.data),
+		    "this line is not written like the dump, and is skipped");
+	*noted = true;
+}
+
 static struct span trim_titles(struct hex_reader *r, struct span run)
 {
 	struct notation n = notation_of(r, run);
 	struct span rest = run, line;
+	bool noted = false;
 
-	while (hex_next_line(&rest, &line) && is_title(line, &n))
+	while (hex_next_line(&rest, &line) && is_title(line, &n)) {
+		note_title(r, line, &noted);
 		run = skip_space(rest);
+	}
 	while (run.len) {
 		line = last_line(run);
 		if (!is_title(line, &n) || ends_stream(run, line, n.width))
 			break;
+		note_title(r, line, &noted);
 		run = trim_end(span_between(run.data, line.data));
 	}
 	return run;
@@ -269,7 +288,8 @@ static int store_run(struct hex_reader *r, struct span run, struct span after)
 	if (star && star + 1 < span_end(run))
 		return diag_error(
 			r->diag, hex_loc(r, star),
-			"without offsets, nothing tells how many rows this '*' stands for; give od or hexdump -v");
+			"without offsets, nothing tells how many rows this '*' stands for; "
+			"dump again with -v");
 	return star ? hex_open_star(r, star, without_column(repeated)) : 0;
 }
 

@@ -5,6 +5,7 @@
 #include "program/hex_private.h"
 
 enum {
+	ONLY_ZERO = 1, /* as a radix: printf's %#x gives every number a 0x but 0 */
 	MAX_WORD_DIGITS = 16,
 	MAX_TYPOS = 2,	 /* so few odd items are a slip, not a different notation, */
 	MIN_SAMPLE = 32, /* if there are this many in all */
@@ -92,7 +93,9 @@ static int store_groups(struct hex_reader *r, struct hex_list *list, const struc
 	list->size = format.size;
 	for (size_t i = 0; is_stored(r, list, i); i++) {
 		struct span item = item_at(r, i);
-		bool may_be_short = i + 1 == hex_count_items(r) && (!words || format.size == 2);
+		/* xxd leaves its last group short; a short 32-bit word is likelier a paste cut off.
+		 */
+		bool may_be_short = i + 1 == hex_count_items(r) && format.size != 4;
 
 		if (!format.radix)
 			return diag_error(r->diag, hex_loc(r, item.data),
@@ -127,7 +130,9 @@ static bool parse_number(struct span text, const struct hex_list *list, unsigned
 	if (has_0x(text)) {
 		digits = count_digits(without_0x(text), 16);
 		ok = parse_uint(text, &n->magnitude);
-	} else if (radix != 10) {
+	} else if (radix == ONLY_ZERO) {
+		ok = name_is("0", text);
+	} else if (radix == 16) {
 		digits = text.len;
 		ok = hex_parse_digits(text, radix, &n->magnitude);
 	} else if (span_u8(text, 0) == '0' && is_digit(span_u8(text, 1))) {
@@ -178,18 +183,19 @@ static int store_numbers(struct hex_reader *r, struct hex_list *list, unsigned r
 	r->weight = hex_count_items(r) * list->size;
 	r->order = HEX_LITTLE;
 	if (outlier)
-		return diag_error(
-			r->diag, hex_loc(r, outlier),
-			"this value is wider than the others; correct it, or declare a type such as uint%zu_t",
-			8 * list->size);
+		return diag_error(r->diag, hex_loc(r, outlier),
+				  "this value is wider than the others; "
+				  "correct it, or declare a type such as uint%zu_t",
+				  8 * list->size);
 	for (size_t i = 0; is_stored(r, list, i); i++) {
 		struct span item = item_at(r, i);
 		struct number n;
 
 		if (!parse_number(item, list, radix, &n))
-			return diag_error(
-				r->diag, hex_loc(r, item.data), "expected a number%s, not '%.*s'",
-				radix == 1 ? " with 0x, like the others" : "", SPAN_ARG(item));
+			return diag_error(r->diag, hex_loc(r, item.data),
+					  "expected a number%s, not '%.*s'",
+					  radix == ONLY_ZERO ? " with 0x, like the others" : "",
+					  SPAN_ARG(item));
 		if (!fits(&n, list->size))
 			return diag_error(r->diag, hex_loc(r, item.data),
 					  "%.*s does not fit in an element of %zu bits",
@@ -199,23 +205,39 @@ static int store_numbers(struct hex_reader *r, struct hex_list *list, unsigned r
 	return 0;
 }
 
+/* 0x0200000 among words of eight digits is a fine number, but hardly the one meant. */
+static void note_lost_digit(struct hex_reader *r, const struct survey *s)
+{
+	if (s->nodd > MAX_TYPOS || s->nprefixed < MIN_SAMPLE || s->width < strlen("0x00000000"))
+		return;
+	for (size_t i = 0; i < hex_count_items(r); i++) {
+		struct span item = item_at(r, i);
+
+		if (item.len + 1 == s->width)
+			diag_remark(r->diag, hex_loc(r, item.data),
+				    "%.*s is shorter than the other values; is a digit missing?",
+				    SPAN_ARG(item));
+	}
+}
+
 static int store_items(struct hex_reader *r, struct hex_list *list)
 {
 	struct survey s = survey_items(r);
 	bool lettered = s.nlettered > MAX_TYPOS;
 
+	note_lost_digit(r, &s);
 	if (list->source && (list->size || s.nprefixed || !(lettered || s.padded)))
 		return store_numbers(r, list, 10);
 	if (s.nprefixed > MAX_TYPOS || s.nprefixed == hex_count_items(r))
-		return store_numbers(r, list, 1); /* printf's %#x leaves 0 without a prefix */
+		return store_numbers(r, list, ONLY_ZERO);
 	if (list->size)
 		return store_numbers(r, list, s.padded || s.nlettered || !s.nodd ? 16 : 10);
 	if (s.padded || s.width > MAX_WORD_DIGITS || (!s.nodd && s.width % 2 == 0))
 		return store_groups(r, list, &s);
 	if (!lettered && hex_count_items(r))
-		diag_remark(
-			r->diag, hex_loc(r, item_at(r, 0).data),
-			"these numbers have no hex letters or leading zeros, and are read as decimal");
+		diag_remark(r->diag, hex_loc(r, item_at(r, 0).data),
+			    "these numbers have no hex letters or leading zeros, "
+			    "and are read as decimal");
 	return store_numbers(r, list, lettered ? 16 : 10);
 }
 

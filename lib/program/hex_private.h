@@ -51,6 +51,9 @@ int hex_read_string(struct hex_reader *r, struct span *rest);
 int hex_clean(struct hex_reader *r, struct span text, struct arena *a);
 struct loc hex_loc(const struct hex_reader *r, const uint8_t *p);
 
+/* A text column shows whatever the bytes are, comment marks and brackets included. */
+bool hex_has_column(struct span line);
+
 /* The next line that is not blank, without the blanks at its ends. */
 bool hex_next_line(struct span *rest, struct span *line);
 
@@ -114,7 +117,7 @@ struct hex_list {
 	bool source;	    /* numbers in a programming language, so decimal unless marked */
 	bool c_octal;	    /* and a leading 0 is such a mark */
 	bool array;	    /* for the name of the form */
-	size_t size;	    /* of an element; 0 if not declared, until hex_store_list() sets it */
+	size_t size;	    /* of an element; hex_store_list() infers it if 0 */
 	const uint8_t *end; /* if set, items from here on are weighed but not stored */
 };
 

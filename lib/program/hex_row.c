@@ -83,11 +83,9 @@ void hex_put_group(struct hex_reader *r, struct span digits, struct hex_format f
 	}
 }
 
-/* Runs of spaces may have been trimmed or squeezed on the way here. */
-static bool spells(struct span text, const uint8_t *bytes, size_t n)
+/* Runs of spaces may have been trimmed or squeezed on the way here. A comment may follow. */
+static bool spells(struct span text, const uint8_t *bytes, size_t n, const char *closers)
 {
-	const uint8_t *start = text.data;
-
 	for (size_t i = 0; i < n; i++) {
 		if (bytes[i] == ' ')
 			text = span_skip(text, span_u8(text, 0) == ' ');
@@ -96,16 +94,18 @@ static bool spells(struct span text, const uint8_t *bytes, size_t n)
 		else
 			return false;
 	}
-	if (!text.len || is_one_of(*text.data, "|<"))
-		return true;
-	return text.data > start && (is_space(*text.data) || is_space(text.data[-1])) &&
-	       hex_digit(span_u8(skip_space(text), 0)) < 0;
+	text = skip_space(text);
+	if (is_one_of(span_u8(text, 0), closers))
+		text = skip_space(span_skip(text, 1));
+	return !text.len || (is_space(text.data[-1]) && is_one_of(*text.data, "#/"));
 }
 
 static bool is_column(struct span text, const uint8_t *bytes, size_t n)
 {
-	return spells(text, bytes, n) ||
-	       (is_one_of(*text.data, "|>") && spells(skip_space(span_skip(text, 1)), bytes, n));
+	if (spells(text, bytes, n, ""))
+		return true;
+	return is_one_of(*text.data, "|>") &&
+	       spells(skip_space(span_skip(text, 1)), bytes, n, "|<");
 }
 
 static bool take_column(struct hex_row *row, const struct spelling *s, size_t gap)
@@ -259,8 +259,8 @@ int hex_open_star(struct hex_reader *r, const uint8_t *star, struct span row)
 			return diag_error(
 				r->diag, hex_loc(r, star),
 				"no offset follows this '*' to tell how many rows it stands for");
-	diag_remark(
-		r->diag, hex_loc(r, star),
-		"no offset follows this '*' to tell how many rows of zeros it stands for; one is read");
+	diag_remark(r->diag, hex_loc(r, star),
+		    "no offset follows this '*' to tell how many rows of zeros it stands for; "
+		    "one is read");
 	return 0;
 }

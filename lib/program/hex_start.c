@@ -43,8 +43,11 @@ static bool offsets_count_up(const struct hex_row *first, struct span rest)
 			continue;
 		hex_parse_digits(row.offset, 16, &offset);
 		steps++;
-		good += offset > before &&
-			(star ? (offset - before) % nbytes == 0 : offset - before == nbytes);
+		if (star)
+			good += offset > before && (offset - before) % nbytes == 0;
+		else /* a closing offset leaves out the padding of the last word */
+			good += offset - before == nbytes ||
+				(!row.nbytes && offset - before < nbytes);
 		before = offset;
 		nbytes = row.nbytes;
 		star = false;

@@ -186,38 +186,44 @@ static bool starts_afresh(const struct walk *w, const struct hex_row *row, bool 
 	return offset <= w->base || (titled && (!row->nbytes || w->last.nbytes < w->first.nbytes));
 }
 
-/* A line that is no row, but would be with a proper offset. */
+/* A line that is no row, but begins much as the last one did. */
 static bool has_damaged_offset(const struct walk *w, struct span line)
 {
-	struct span offset, group;
+	struct span offset = w->last.offset;
+	size_t same = 0;
 
-	hex_next_token(&line, "", &offset);
-	offset = without_0x(offset);
-	return 2 * count_digits(offset, 10) > offset.len && offset.len <= w->first.offset.len + 2 &&
-	       offset.len >= w->first.offset.len && hex_next_token(&line, "", &group) &&
-	       hex_is_group(without_0x(group), w->last.layout.format) && count_digits(group, 10);
+	line = without_0x(line);
+	for (size_t i = 0; i < offset.len; i++)
+		same += span_u8(line, i) == offset.data[i];
+	return same >= 2 && 2 * same >= offset.len;
 }
 
 /* 1 with the next row of this dump, 0 at its end, or -1. */
 static int next_row(struct walk *w, struct hex_row *row)
 {
+	struct hex_reader *r = w->r;
 	struct span rest = w->rest, line;
+	const uint8_t *title = NULL;
 
-	for (unsigned titles = 0; titles <= MAX_TITLE_LINES && hex_next_line(&rest, &line);
-	     titles++) {
+	for (unsigned i = 0; i <= MAX_TITLE_LINES && hex_next_line(&rest, &line); i++) {
 		bool parted = memchr(w->rest.data, '\n', (size_t)(line.data - w->rest.data));
 
 		if (hex_parse_row(line, w->last.layout, row) &&
 		    (row->star || hex_rows_match(&w->first, row))) {
-			if (parted && starts_afresh(w, row, titles > 0))
+			if (parted && starts_afresh(w, row, title))
 				return 0;
 			w->rest = rest;
+			/* Elsewhere the offsets prove that a title is not a mangled row. */
+			if (title && (w->star || row->star))
+				return diag_error(r->diag, hex_loc(r, title),
+						  "expected a row of the dump next to the '*'");
 			return 1;
 		}
 		if (!parted && has_damaged_offset(w, line))
-			return diag_error(w->r->diag, hex_loc(w->r, line.data),
-					  "expected offset %s at the start of this row",
-					  offset_text(w, w->base + w->size).s);
+			return diag_error(r->diag, hex_loc(r, line.data),
+					  "expected an offset like %.*s at the start of this row",
+					  SPAN_ARG(w->last.offset));
+		title = title ? title : line.data;
 	}
 	return 0;
 }
@@ -351,7 +357,7 @@ int hex_read_table(struct hex_reader *r, struct span *rest)
 	struct walk w = { .r = r, .rest = *rest };
 	struct span line;
 
-	/* A blank line is not ours to skip: the caller would have us do so once for each. */
+	/* Skipping blank lines here would be done again for each of them. */
 	if (!text_next_line(&w.rest, &line) || !skip_space(line).len || !hex_table_starts(*rest))
 		return 0;
 	w.rest = *rest;

@@ -143,15 +143,15 @@ static struct span blank_backticks(struct cleaner *c, struct span line)
 		inner = span_skip(inner, 1);
 	if (inner.len < line.len && !is_digit(span_u8(inner, 0)))
 		return line;
-	if (inner.len < line.len || span_starts_with(span_from(line, line.len - 3), "```"))
+	if (inner.len < line.len ||
+	    (span_starts_with(span_from(line, line.len - 3), "```") && !hex_has_column(line)))
 		for (; span_last(inner) == '`'; inner.len--)
 			blank(c, span_skip(inner, inner.len - 1), 1);
 	blank(c, line, (size_t)(inner.data - line.data));
 	return inner;
 }
 
-/* A text column shows whatever the bytes are, comment marks included. */
-static bool has_text_column(struct span line)
+bool hex_has_column(struct span line)
 {
 	struct hex_row row;
 
@@ -232,7 +232,7 @@ int hex_clean(struct hex_reader *r, struct span text, struct arena *a)
 	c.last_close = find_last_close(r->text);
 	for (rest = r->text; hex_next_line(&rest, &line);) {
 		line = blank_backticks(&c, blank_quoting(&c, line));
-		if (c.in_comment || (may_hold_comment(line) && !has_text_column(line)))
+		if (c.in_comment || (may_hold_comment(line) && !hex_has_column(line)))
 			blank_comments(&c, line);
 	}
 	return 0;
