@@ -8,6 +8,7 @@
 
 enum {
 	MAX_DEPTH = 4,
+	ITEMS_PER_SLIP = 8,
 	MIN_ITEMS = 8,	   /* fewer are a shape or a call's arguments, */
 	MIN_HEX_ITEMS = 4, /* unless they are in hex */
 	MAX_SEQUEL = 200,  /* how far a dtype or a length may follow */
@@ -289,16 +290,24 @@ static int store_array(struct hex_reader *r, const struct scan *s, struct span l
 	return check_len_variable(r, name, s->rest, list.size);
 }
 
+/* Rather than code that happens to have numbers in it, or "it fails :(" above a dump. */
+static bool is_data(const struct scan *s)
+{
+	if (s->open == '(' && s->fault && !s->has_commas && !s->nquoted)
+		return false;
+	if (s->nbad * ITEMS_PER_SLIP > s->ngood)
+		return false;
+	return s->ngood >= MIN_ITEMS || s->nhex >= MIN_HEX_ITEMS;
+}
+
 int hex_read_array(struct hex_reader *r, struct span *rest)
 {
 	struct scan s = { .rest = *rest, .open = *rest->data };
 
 	s.close = s.open == '(' ? ')' : s.open == '[' ? ']' : '}';
 	scan_array(r, &s);
-	if (s.ngood < MIN_ITEMS && s.nhex < MIN_HEX_ITEMS)
+	if (!is_data(&s))
 		return 0;
-	if (s.open == '(' && s.fault && !s.has_commas && !s.nquoted)
-		return 0; /* "it fails :(" above a dump */
 	*rest = s.rest;
 	return store_array(r, &s, hex_lead_in(r, r->start)) < 0 ? -1 : 1;
 }
