@@ -1,6 +1,7 @@
 # Only the subtype is stored in a container. Descriptor versions are Apple's, and do not rise in
 # step with it. Where a bare stream fits several generations, the first one here is assumed.
 format: 1
+default_generation: h13    # the best known
 
 generations:
   h11: {subtype: 1, framing: linked, descriptor_version: 5, targets: [h11], sources: [ft, real]}

@@ -21,10 +21,13 @@ void arena_release(struct arena *a);
 
 bool arena_grow(struct arena *a, void *array_ptr, size_t n, size_t size);
 
+/* NOLINTNEXTLINE(bugprone-sizeof-expression): an array of pointers is meant as such */
+#define ELEMENT_SIZE(array) sizeof(*(array))
+
 #define ARENA_NEW(a, type) ((type *)arena_alloc(a, 1, sizeof(type)))
 
 /* Appends a zeroed element, or gives NULL. The array may move; only this macro may size it. */
 #define ARENA_PUSH(a, array, n) \
-	(arena_grow(a, &(array), n, sizeof(*(array))) ? &(array)[(n)++] : NULL)
+	(arena_grow(a, &(array), n, ELEMENT_SIZE(array)) ? &(array)[(n)++] : NULL)
 
 #endif

@@ -40,6 +40,16 @@ char *out_make_room(struct out *o, size_t n)
 	return buf + o->len;
 }
 
+const char *out_string(struct out *o)
+{
+	char *end = out_room(o, 1);
+
+	if (!end)
+		return "";
+	*end = '\0';
+	return o->buf;
+}
+
 void out_fill(struct out *o, char c, size_t n)
 {
 	char *p = out_room(o, n);
@@ -94,6 +104,14 @@ void out_printf(struct out *o, const char *fmt, ...)
 	va_end(args);
 }
 
+void out_joined(struct out *o, const char *const *texts, size_t n, const char *separator)
+{
+	for (size_t i = 0; i < n; i++) {
+		out_str(o, i ? separator : "");
+		out_text(o, texts[i]);
+	}
+}
+
 void out_count(struct out *o, uint64_t n, const char *noun)
 {
 	out_uint(o, n);
@@ -108,7 +126,11 @@ static size_t write_safely(struct out *o, struct span s, bool pass_newlines)
 {
 	size_t columns = 0;
 
-	while (s.len) {
+	while (columns < s.len && s.data[columns] >= ' ' && s.data[columns] < 0x7f)
+		columns++;
+	if (o)
+		out_bytes(o, s.data, columns);
+	for (s = span_from(s, columns); s.len;) {
 		uint32_t c;
 		size_t n = utf8_decode(s, &c);
 		bool safe = n && (!is_control(c) || (pass_newlines && c == '\n'));

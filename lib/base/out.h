@@ -74,12 +74,18 @@ static inline struct span out_span(const struct out *o)
 	return (struct span){ (const uint8_t *)o->buf, o->len };
 }
 
+/* The same as a string; "" after a failure. */
+const char *out_string(struct out *o);
+
 void out_fill(struct out *o, char c, size_t n);
 void out_spaces(struct out *o, size_t n);
 void out_uint(struct out *o, uint64_t v);
 void out_hex(struct out *o, uint64_t v); /* with its 0x */
 PRINTF_LIKE(2, 3) void out_printf(struct out *o, const char *fmt, ...);
 PRINTF_LIKE(2, 0) void out_vprintf(struct out *o, const char *fmt, va_list args);
+
+/* Each as out_text() would write it. */
+void out_joined(struct out *o, const char *const *texts, size_t n, const char *separator);
 
 /* "1 task", "2 tasks" */
 void out_count(struct out *o, uint64_t n, const char *noun);

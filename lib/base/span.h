@@ -10,6 +10,7 @@
 #define ARRAY_LEN(a) (sizeof(a) / sizeof((a)[0]))
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b))) /* for qsort() */
 
 /* Valid while the file or arena that it came from stays open. */
 struct span {
@@ -98,6 +99,16 @@ static inline bool span_starts_with(struct span s, const char *prefix)
 	struct span p = span_of_string(prefix);
 
 	return span_equal(span_clip(s, 0, p.len), p);
+}
+
+/* Moves what precedes `separator`, or else everything, to `before`. True if there was one. */
+static inline bool span_cut(struct span *s, char separator, struct span *before)
+{
+	const uint8_t *found = s->len ? memchr(s->data, separator, s->len) : NULL;
+
+	*before = (struct span){ s->data, found ? (size_t)(found - s->data) : s->len };
+	*s = span_from(*s, before->len + 1);
+	return found != NULL;
 }
 
 static inline bool span_is_zero(struct span s)

@@ -151,14 +151,26 @@ int text_normalise(struct span file, struct arena *a, struct span *text)
 
 bool text_next_line(struct span *text, struct span *line)
 {
-	const uint8_t *end;
+	return span_cut(text, '\n', line) || line->len;
+}
 
-	if (!text->len)
-		return false;
-	end = memchr(text->data, '\n', text->len);
-	*line = (struct span){ text->data, end ? (size_t)(end - text->data) : text->len };
-	*text = span_from(*text, line->len + 1);
-	return true;
+struct span span_trim(struct span s)
+{
+	while (s.len && (s.data[s.len - 1] == ' ' || s.data[s.len - 1] == '\t'))
+		s.len--;
+	while (s.len && (s.data[0] == ' ' || s.data[0] == '\t'))
+		s = span_from(s, 1);
+	return s;
+}
+
+const uint8_t *span_find(struct span s, const char *wanted)
+{
+	for (const uint8_t *p; s.len && (p = memchr(s.data, *wanted, s.len)); s = span_from(s, 1)) {
+		s = span_from(s, (size_t)(p - s.data));
+		if (span_starts_with(s, wanted))
+			return p;
+	}
+	return NULL;
 }
 
 bool name_is(const char *name, struct span text)

@@ -22,6 +22,10 @@ int text_normalise(struct span file, struct arena *a, struct span *text);
 /* Takes the next line, without its LF, off the front of `text`. */
 bool text_next_line(struct span *text, struct span *line);
 
+/* Without the spaces and tabs at its ends. */
+struct span span_trim(struct span s);
+const uint8_t *span_find(struct span s, const char *wanted);
+
 static inline int ascii_lower(int c)
 {
 	return c >= 'A' && c <= 'Z' ? c | 0x20 : c;
@@ -50,6 +54,6 @@ bool nearest_offer(struct nearest *n, const char *name);
 	(n)->name ? "; did you mean " : "", (n)->name ? (n)->name : "", (n)->name ? "?" : ""
 
 /* For "%.*s". */
-#define SPAN_ARG(s) (int)MIN((s).len, 200), (s).len ? (const char *)(s).data : ""
+#define SPAN_ARG(s) (int)MIN((s).len, 1000), (s).len ? (const char *)(s).data : ""
 
 #endif

@@ -88,7 +88,7 @@ static struct span skip_label(struct span line)
 		n--;
 	c = take_census(span_skip(line, n));
 	if (c.nhex == c.ntokens &&
-	    (c.nnumeric >= MIN_SURE_TOKENS || c.first.len >= 2 * HEX_CONVINCING))
+	    (c.nnumeric >= MIN_SURE_TOKENS || c.first.len >= 2 * (size_t)HEX_CONVINCING))
 		return skip_space(span_skip(line, n));
 	return line;
 }
@@ -302,7 +302,7 @@ static bool has_sure_line(struct span run)
 		struct census c = take_census(line);
 
 		if (c.nnumeric >= (c.nhex == c.ntokens ? 1 : MIN_SURE_TOKENS) ||
-		    (c.ntokens == 1 && c.first.len >= 2 * HEX_CONVINCING &&
+		    (c.ntokens == 1 && c.first.len >= 2 * (size_t)HEX_CONVINCING &&
 		     count_digits(c.first, 16) + 2 >= c.first.len))
 			return true;
 	}

@@ -34,11 +34,11 @@ static struct offset_text offset_text(const struct walk *w, uint64_t offset)
 	struct offset_text text;
 	int digits = (int)w->first.offset.len;
 
-	snprintf(text.s, sizeof(text.s),
-		 w->radix == 16	 ? "%0*" PRIx64
-		 : w->radix == 8 ? "%0*" PRIo64
-				 : "%0*" PRIu64,
-		 digits, offset);
+	(void)snprintf(text.s, sizeof(text.s),
+		       w->radix == 16  ? "%0*" PRIx64
+		       : w->radix == 8 ? "%0*" PRIo64
+				       : "%0*" PRIu64,
+		       digits, offset);
 	return text;
 }
 

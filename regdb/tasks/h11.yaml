@@ -4,7 +4,11 @@
 # H13's, H13's are used and ant's are aliases. One real task is known.
 format: 1
 generation: h11
-stream: {destination: TileDMADst, first_port_slot: 4, core_mask: 0xff}
+stream:
+  destination: TileDMADst
+  kernel: KernelDMASrc
+  first_port_slot: 4
+  core_mask: 0xff
 
 fieldsets:
   h11_l2_channel_stride: {Stride: {bits: [15, 4], type: stride}}

@@ -4,4 +4,3 @@ format: 1
 generation: h12
 extends: h11
 inherit_confidence: seen
-stream: {core_mask: 0xff}

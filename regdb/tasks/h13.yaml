@@ -6,7 +6,11 @@
 # differently, real programs agree with tg.
 format: 1
 generation: h13
-stream: {destination: TileDMADst, first_port_slot: 4, core_mask: 0xffff}
+stream:
+  destination: TileDMADst
+  kernel: KernelDMASrc
+  first_port_slot: 4
+  core_mask: 0xffff
 
 fieldsets:
   h13_source_config:

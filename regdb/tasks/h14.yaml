@@ -9,7 +9,6 @@
 format: 1
 generation: h14
 extends: h13
-stream: {destination: TileDMADst, first_port_slot: 4, core_mask: 0xffff}
 reset:
   value: 0
   confidence: inferred

@@ -8,7 +8,13 @@
 # The evidence for reset values is at the end.
 format: 1
 generation: h16
-stream: {destination: TileDMADst, first_port_slot: 6, data_set_slot: 4, core_mask: 0xffff}
+stream:
+  destination: TileDMADst
+  kernel: KernelDMASrc
+  first_port_slot: 6
+  data_set_slot: 4
+  core_mask: 0xffff
+  weights_after_ports: true
 reset:
   value: 0
   confidence: inferred

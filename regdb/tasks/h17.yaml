@@ -6,7 +6,6 @@
 format: 1
 generation: h17
 extends: h16
-stream: {first_port_slot: 6, data_set_slot: 4}
 reset: {value: 0, confidence: inferred, sources: [aurora]}
 
 blocks:

@@ -8,7 +8,6 @@
 format: 1
 generation: h18
 extends: h17
-stream: {first_port_slot: 6, data_set_slot: 4}
 reset: {value: 0, confidence: inferred, sources: ["via:h16"]}
 enums:
   h18_format: {0: uint8, 1: int8, 2: fp16, 4: e4m3}

@@ -8,7 +8,9 @@
 format: 1
 generation: h19
 extends: h18
-stream: {first_port_slot: 6, data_set_slot: 5}
+stream:
+  data_set_slot: 5
+  weights_after_ports: false
 
 blocks:
   Header:

@@ -1,0 +1,227 @@
+#include "base/file.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+	MAP_FROM = 1 << 18, /* below this, reading is quicker than mapping */
+	READ_SIZE = 1 << 16,
+	MAX_UNMAPPED_MIB = 512,
+	NAME_ATTEMPTS = 100,
+};
+
+/* These two return 0 or an errno. */
+static int read_all(struct file *f, int fd)
+{
+	struct out all = { 0 };
+	ssize_t n;
+
+	do {
+		char *p = out_room(&all, READ_SIZE);
+
+		f->memory = all.buf;
+		if (!p)
+			return all.error;
+		n = read(fd, p, READ_SIZE);
+		if (n < 0 && errno != EINTR)
+			return errno;
+		all.len += (size_t)MAX(n, 0);
+		if (all.len > (size_t)MAX_UNMAPPED_MIB << 20)
+			return EFBIG;
+	} while (n);
+	f->bytes = out_span(&all);
+	return 0;
+}
+
+static int load(struct file *f, int fd)
+{
+	struct stat st;
+
+	if (fstat(fd, &st) < 0)
+		return errno;
+	if (S_ISDIR(st.st_mode))
+		return EISDIR;
+	if (S_ISREG(st.st_mode) && st.st_size >= MAP_FROM && lseek(fd, 0, SEEK_CUR) == 0) {
+		void *p = mmap(NULL, (size_t)st.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+
+		if (p != MAP_FAILED) {
+			*f = (struct file){ f->name, { p, (size_t)st.st_size }, p, true };
+			return 0;
+		}
+	}
+	return read_all(f, fd);
+}
+
+int file_open(struct file *f, const char *path, struct loc at, struct diag *d)
+{
+	bool is_stdin = strcmp(path, "-") == 0;
+	int fd = is_stdin ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
+	int error = errno;
+
+	*f = (struct file){ .name = is_stdin ? "<stdin>" : path };
+	if (fd >= 0)
+		error = load(f, fd);
+	if (fd >= 0 && !is_stdin)
+		close(fd);
+	if (fd >= 0 && !error)
+		return 0;
+	file_close(f);
+	if (error == EFBIG)
+		return diag_error(d, at, "%s gives more than %d MiB; save it to a file first",
+				  f->name, MAX_UNMAPPED_MIB);
+	return diag_error(d, at, "cannot read %s: %s", f->name, strerror(error));
+}
+
+void file_close(struct file *f)
+{
+	if (f->mapped)
+		munmap(f->memory, f->bytes.len);
+	else
+		free(f->memory);
+	*f = (struct file){ .name = f->name };
+}
+
+bool path_is_folder(const char *path)
+{
+	struct stat st;
+
+	return stat(path, &st) == 0 && S_ISDIR(st.st_mode);
+}
+
+bool path_exists(const char *path)
+{
+	return access(path, F_OK) == 0;
+}
+
+bool paths_are_one_file(const char *a, const char *b)
+{
+	struct stat x, y;
+
+	return stat(a, &x) == 0 && stat(b, &y) == 0 && x.st_dev == y.st_dev && x.st_ino == y.st_ino;
+}
+
+const char *path_last_part(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash ? slash + 1 : path;
+}
+
+static int compare_paths(const void *a, const void *b)
+{
+	return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+int folder_list(const char *folder, struct arena *a, const char ***paths, size_t *npaths)
+{
+	const char *slash = *path_last_part(folder) ? "/" : "";
+	DIR *dir = opendir(folder);
+	int status = 0;
+
+	*paths = NULL;
+	*npaths = 0;
+	if (!dir)
+		return diag_error(a->diag, LOC_NONE, "cannot read %s: %s", folder, strerror(errno));
+	for (struct dirent *entry; status == 0 && (entry = readdir(dir));) {
+		const char **path;
+
+		if (entry->d_name[0] == '.')
+			continue;
+		path = ARENA_PUSH(a, *paths, *npaths);
+		if (path)
+			*path = arena_printf(a, "%s%s%s", folder, slash, entry->d_name);
+		status = path && *path ? 0 : -1;
+	}
+	closedir(dir);
+	if (status == 0 && *npaths)
+		qsort(*paths, *npaths, sizeof(**paths), compare_paths);
+	return status;
+}
+
+/* Beside the target, so that renaming stays within one file system. */
+static FILE *open_temporary(struct new_file *f, const struct stat *old)
+{
+	int folder_len = (int)(path_last_part(f->path) - f->path);
+	int fd = -1;
+
+	errno = EEXIST;
+	for (int attempt = 0; fd < 0 && errno == EEXIST && attempt < NAME_ATTEMPTS; attempt++) {
+		struct out name = { 0 };
+
+		out_printf(&name, "%.*s.anekit-%ld-%d", folder_len, f->path, (long)getpid(),
+			   attempt);
+		f->temporary = out_take_string(&name);
+		if (!f->temporary)
+			return NULL;
+		fd = open(f->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+		if (fd < 0) {
+			free(f->temporary);
+			f->temporary = NULL;
+		}
+	}
+	if (fd >= 0 && old)
+		fchmod(fd, old->st_mode & 0777);
+	return fd < 0 ? NULL : fdopen(fd, "wb");
+}
+
+static int write_failed(struct new_file *f, int error, struct diag *d)
+{
+	new_file_abandon(f);
+	return diag_error(d, LOC_NONE, "cannot write %s: %s", f->name, strerror(error));
+}
+
+int new_file_open(struct new_file *f, const char *path, struct diag *d)
+{
+	struct stat old;
+	bool exists;
+
+	*f = (struct new_file){ .name = path };
+	if (strcmp(path, "-") == 0) {
+		*f = (struct new_file){ .name = "standard output", .out.stream = stdout };
+		return 0;
+	}
+	exists = stat(path, &old) == 0;
+	if (exists && !S_ISREG(old.st_mode)) {
+		f->out.stream = fopen(path, "wb");
+	} else if (!exists || access(path, W_OK) == 0) {
+		f->path = exists ? realpath(path, NULL)
+				 : strdup(path); /* a symbolic link stays one */
+		f->out.stream = f->path ? open_temporary(f, exists ? &old : NULL) : NULL;
+	}
+	return f->out.stream ? 0 : write_failed(f, errno, d);
+}
+
+int new_file_commit(struct new_file *f, struct diag *d)
+{
+	int error = out_flush(&f->out);
+	FILE *stream = f->out.stream;
+
+	f->out.stream = NULL;
+	if (stream != stdout && fclose(stream) != 0 && !error)
+		error = errno;
+	if (!error && f->temporary && rename(f->temporary, f->path) < 0)
+		error = errno;
+	if (error)
+		return write_failed(f, error, d);
+	free(f->temporary);
+	f->temporary = NULL;
+	new_file_abandon(f);
+	return 0;
+}
+
+void new_file_abandon(struct new_file *f)
+{
+	if (f->out.stream && f->out.stream != stdout)
+		(void)fclose(f->out.stream);
+	if (f->temporary)
+		unlink(f->temporary);
+	free(f->temporary);
+	free(f->path);
+	out_release(&f->out);
+	*f = (struct new_file){ .name = f->name };
+}

@@ -1,0 +1,39 @@
+/* Whole files in, and whole files out. The path "-" is standard input or output. */
+#ifndef ANE_BASE_FILE_H
+#define ANE_BASE_FILE_H
+
+#include "base/arena.h"
+
+struct file {
+	const char *name; /* for messages; borrowed */
+	struct span bytes;
+	void *memory;
+	bool mapped;
+};
+
+/* Large files are mapped, so that parts which nobody reads cost nothing. `at` places an error. */
+int file_open(struct file *f, const char *path, struct loc at, struct diag *d);
+void file_close(struct file *f);
+
+bool path_is_folder(const char *path);
+bool path_exists(const char *path);
+bool paths_are_one_file(const char *a, const char *b);
+const char *path_last_part(const char *path);
+
+/* The entries of a folder that do not start with a dot, as paths in name order. */
+int folder_list(const char *folder, struct arena *a, const char ***paths, size_t *npaths);
+
+/* Written under another name, and renamed once it is whole. Devices and pipes get it directly. */
+struct new_file {
+	struct out out;
+	const char *name;
+	char *path, *temporary;
+};
+
+int new_file_open(struct new_file *f, const char *path, struct diag *d);
+
+/* Exactly one of these ends it. Unless a commit succeeds, what was at the path is untouched. */
+int new_file_commit(struct new_file *f, struct diag *d);
+void new_file_abandon(struct new_file *f);
+
+#endif

@@ -1,0 +1,34 @@
+/* Writes a JSON document on one line. `key` is NULL inside arrays and at the top. */
+#ifndef ANE_BASE_JSON_H
+#define ANE_BASE_JSON_H
+
+#include "base/diag.h"
+
+struct json {
+	struct out *out;
+	bool comma; /* whether the next value needs one before it */
+};
+
+/* The top object, with its "format", and the end of the line. */
+struct json json_begin(struct out *o);
+void json_end(struct json *j);
+
+void json_object(struct json *j, const char *key);
+void json_object_end(struct json *j);
+void json_array(struct json *j, const char *key);
+void json_array_end(struct json *j);
+
+/* NULL is null. Bytes that are not UTF-8 are taken as Latin-1. */
+void json_string(struct json *j, const char *key, const char *s);
+void json_strings(struct json *j, const char *key, const char *const *strings, size_t n);
+void json_uint(struct json *j, const char *key, uint64_t v);
+void json_uints(struct json *j, const char *key, const uint64_t *values, size_t n);
+void json_int(struct json *j, const char *key, int64_t v);
+void json_double(struct json *j, const char *key, double v); /* null unless finite */
+void json_bool(struct json *j, const char *key, bool v);
+void json_null(struct json *j, const char *key);
+
+/* The key "messages", with those that `d` holds. */
+void json_messages(struct json *j, const struct diag *d);
+
+#endif

@@ -1,0 +1,222 @@
+#include "base/yaml_tree.h"
+
+#include <yaml.h>
+
+#include "base/text.h"
+
+enum {
+	MAX_DEPTH = 32,
+	MAX_ANCHORS = 1000,
+	MAX_NODES = 1 << 22,
+};
+
+struct anchor {
+	const char *name;
+	const struct node *node;
+};
+
+/* A list or map that is still being filled. */
+struct level {
+	struct node *parent, **tail;
+	const struct node *key; /* read, and waiting for its value */
+	const char *anchor;
+};
+
+struct reader {
+	const char *file;
+	struct arena *arena;
+	struct level levels[MAX_DEPTH], *top;
+	struct anchor *anchors;
+	size_t nanchors, nnodes;
+};
+
+static struct loc mark_loc(const struct reader *r, yaml_mark_t mark)
+{
+	return loc_line(r->file, (unsigned)mark.line + 1, (unsigned)mark.column + 1);
+}
+
+static int report_syntax(const struct reader *r, const yaml_parser_t *parser, struct span text)
+{
+	struct loc at = mark_loc(r, parser->problem_mark);
+
+	if (parser->error == YAML_MEMORY_ERROR)
+		return diag_no_memory(r->arena->diag);
+	if (parser->error == YAML_READER_ERROR) { /* these come with a byte offset alone */
+		at = loc_line(r->file, 1, 1);
+		for (size_t i = 0; i < MIN(parser->problem_offset, text.len); i++) {
+			at.line += text.data[i] == '\n';
+			at.column = text.data[i] == '\n' ? 1 : at.column + 1;
+		}
+	}
+	if (parser->error == YAML_SCANNER_ERROR) {
+		struct span line = { 0 };
+
+		for (unsigned n = 0; n < at.line && text_next_line(&text, &line);)
+			n++;
+		if (span_u8(line, at.column - 1) == '\t')
+			return diag_error(r->arena->diag, at,
+					  "a tab; YAML is indented with spaces");
+	}
+	if (parser->context)
+		return diag_error(r->arena->diag, at, "%s %s that starts on line %zu",
+				  parser->problem, parser->context, parser->context_mark.line + 1);
+	return diag_error(r->arena->diag, at, "%s", parser->problem);
+}
+
+/* Creates the node for an event, in the list or map that is open. */
+static struct node *add_node(struct reader *r, const yaml_event_t *event, enum node_kind kind)
+{
+	struct loc at = mark_loc(r, event->start_mark);
+	struct level *level = r->top;
+	struct node *n;
+
+	if (++r->nnodes > MAX_NODES) {
+		diag_error(r->arena->diag, at, "more than %d values in one file", MAX_NODES);
+		return NULL;
+	}
+	n = ARENA_NEW(r->arena, struct node);
+	if (!n)
+		return NULL;
+	*n = (struct node){ "", level->key, NULL, NULL, r->file, at.line, at.column, kind };
+	if (level->parent->kind == NODE_MAP && !level->key) {
+		level->key = n;
+	} else {
+		*level->tail = n;
+		level->tail = &n->next;
+		level->key = NULL;
+	}
+	return n;
+}
+
+static int add_anchor(struct reader *r, const char *name, const struct node *n)
+{
+	struct anchor *anchor;
+
+	if (r->nanchors == MAX_ANCHORS)
+		return diag_error(r->arena->diag, node_loc(n), "more than %d anchors", MAX_ANCHORS);
+	anchor = ARENA_PUSH(r->arena, r->anchors, r->nanchors);
+	if (!anchor)
+		return -1;
+	*anchor = (struct anchor){ arena_string(r->arena, span_of_string(name)), n };
+	return anchor->name ? 0 : -1;
+}
+
+static int on_scalar(struct reader *r, const yaml_event_t *event)
+{
+	struct span text = { event->data.scalar.value, event->data.scalar.length };
+	bool null = event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE &&
+		    (!text.len || name_is("~", text) || name_is("null", text));
+	struct node *n = add_node(r, event, null ? NODE_NULL : NODE_SCALAR);
+	const char *anchor = (const char *)event->data.scalar.anchor;
+
+	if (!n)
+		return -1;
+	if (!null)
+		n->text = arena_string(r->arena, text);
+	if (!n->text)
+		return -1;
+	return anchor ? add_anchor(r, anchor, n) : 0;
+}
+
+/* Shares the children. An anchor counts only once its node is closed, so there is no cycle. */
+static int on_alias(struct reader *r, const yaml_event_t *event)
+{
+	const char *name = (const char *)event->data.alias.anchor;
+
+	for (size_t i = r->nanchors; i-- > 0;) {
+		const struct node *target = r->anchors[i].node;
+		struct node *n;
+
+		if (strcmp(r->anchors[i].name, name) != 0)
+			continue;
+		n = add_node(r, event, target->kind);
+		if (!n)
+			return -1;
+		n->text = target->text;
+		n->first = target->first;
+		return 0;
+	}
+	return diag_error(r->arena->diag, mark_loc(r, event->start_mark), "unknown anchor %s",
+			  name);
+}
+
+static int on_open(struct reader *r, const yaml_event_t *event, enum node_kind kind,
+		   const yaml_char_t *anchor)
+{
+	struct node *n = add_node(r, event, kind);
+
+	if (!n)
+		return -1;
+	if (r->top == &r->levels[MAX_DEPTH - 1])
+		return diag_error(r->arena->diag, node_loc(n), "nested more than %d deep",
+				  MAX_DEPTH);
+	*++r->top = (struct level){ .parent = n, .tail = &n->first };
+	if (anchor)
+		r->top->anchor = arena_string(r->arena, span_of_string((const char *)anchor));
+	return 0;
+}
+
+static int on_event(struct reader *r, const yaml_event_t *event)
+{
+	const struct level *closed;
+
+	switch (event->type) {
+	case YAML_SCALAR_EVENT:
+		return on_scalar(r, event);
+	case YAML_ALIAS_EVENT:
+		return on_alias(r, event);
+	case YAML_SEQUENCE_START_EVENT:
+		return on_open(r, event, NODE_LIST, event->data.sequence_start.anchor);
+	case YAML_MAPPING_START_EVENT:
+		return on_open(r, event, NODE_MAP, event->data.mapping_start.anchor);
+	case YAML_SEQUENCE_END_EVENT:
+	case YAML_MAPPING_END_EVENT:
+		if (r->top == r->levels)
+			return 0;
+		closed = r->top--;
+		return closed->anchor ? add_anchor(r, closed->anchor, closed->parent) : 0;
+	default:
+		return 0;
+	}
+}
+
+const struct node *node_parse(const char *file, struct span text, struct arena *a)
+{
+	struct node *documents = ARENA_NEW(a, struct node);
+	struct reader r = { .file = file, .arena = a };
+	yaml_parser_t parser;
+	int status = 0;
+
+	if (!documents || text_normalise(text, a, &text) < 0)
+		return NULL;
+	if (!yaml_parser_initialize(&parser)) {
+		diag_no_memory(a->diag);
+		return NULL;
+	}
+	*documents = (struct node){ "", .file = file, .line = 1, .column = 1, .kind = NODE_LIST };
+	r.top = r.levels;
+	*r.top = (struct level){ .parent = documents, .tail = &documents->first };
+	yaml_parser_set_input_string(&parser, text.len ? text.data : (const uint8_t *)"", text.len);
+	for (bool done = false; status == 0 && !done;) {
+		yaml_event_t event;
+
+		if (!yaml_parser_parse(&parser, &event)) {
+			status = report_syntax(&r, &parser, text);
+			break;
+		}
+		status = on_event(&r, &event);
+		done = event.type == YAML_STREAM_END_EVENT;
+		yaml_event_delete(&event);
+	}
+	yaml_parser_delete(&parser);
+	return status == 0 ? documents : NULL;
+}
+
+const struct node *node_get(const struct node *map, const char *key)
+{
+	NODE_EACH(value, map)
+		if (value->key && value->key->text[0] == key[0] &&
+		    strcmp(value->key->text, key) == 0)
+			return value;
+	return NULL;
+}

@@ -1,0 +1,129 @@
+/* The one in-memory form of a program, whatever file it came from. */
+#ifndef ANE_PROGRAM_PROGRAM_H
+#define ANE_PROGRAM_PROGRAM_H
+
+#include "base/file.h"
+#include "base/macho.h"
+#include "program/task.h"
+
+enum container {
+	CONTAINER_HWX,
+	CONTAINER_ANE, /* the Linux driver's wrapper */
+	CONTAINER_TD,  /* none: a bare task stream */
+};
+
+/* Where every container and loader puts these. */
+enum {
+	SLOT_TASKS = 0,
+	SLOT_WEIGHTS = 1,
+	SLOT_SCRATCH = 3,
+	PAGE_BYTES = 0x4000,
+};
+
+enum role {
+	ROLE_OTHER,
+	ROLE_TASKS,
+	ROLE_WEIGHTS,
+	ROLE_SCRATCH,
+	ROLE_INPUT,
+	ROLE_OUTPUT,
+};
+
+enum {
+	NAXES = 4, /* n, c, h, w */
+	ELEMENT_FP16 = 5,
+};
+
+struct tensor {
+	uint32_t element; /* the container's number for its type; 0 if not given */
+	uint64_t shape[NAXES];
+	uint64_t strides[NAXES]; /* in bytes */
+};
+
+/* What a slot holds. Inputs and outputs are the ports. */
+struct buffer {
+	const char *name;
+	enum role role;
+	int slot;	   /* NO_SLOT for a port that is bound to none */
+	uint64_t size;	   /* 0 if not known */
+	struct span bytes; /* of weights */
+	bool inferred;	   /* known only from the tasks that use it */
+	bool has_tensor;
+	struct tensor tensor;
+};
+
+/* A stream of tasks, with its own table of slots. */
+struct procedure {
+	const char *name; /* NULL where the container has none */
+	size_t file_off, size;
+	size_t first_task, ntasks;
+	struct buffer *buffers; /* by slot */
+	size_t nbuffers;
+};
+
+struct extent {
+	size_t file_off, size;
+};
+
+struct program {
+	struct arena arena; /* owns all that is not part of `file` */
+	struct file file;
+	const char *name;
+	struct span bytes;     /* those of the file, or those that its hex spells */
+	const char *text_form; /* "xxd dump" and the like; NULL for a binary file */
+
+	enum container container;
+	const struct generation *gen; /* NULL, or with no map, if the tasks cannot be decoded */
+	bool gen_assumed;
+	bool damaged;
+
+	struct macho macho; /* these four only of an .hwx */
+	const char *banner, *compiler, *target;
+
+	struct procedure *procedures;
+	struct task *tasks;
+	struct extent *unclaimed; /* bytes that belong to nothing, and are not zero padding */
+	size_t nprocedures, ntasks, nunclaimed;
+};
+
+struct read_options {
+	struct generation *gen; /* loaded; NULL to detect it */
+	uint32_t first_size;	/* in bytes, of a bare stream's first task; 0 to detect it */
+};
+
+/*
+ * A damaged file gives what could be decoded, with `damaged` set and the cause in `d`. NULL if
+ * there is nothing to give. The result borrows `db`, `path` and `bytes`; release it with
+ * program_free().
+ */
+struct program *program_open(struct regdb *db, const char *path, const struct read_options *options,
+			     struct diag *d);
+struct program *program_parse(struct regdb *db, const char *name, struct span bytes,
+			      const struct read_options *options, struct diag *d);
+
+struct program *program_new(const char *name, struct diag *d);
+void program_free(struct program *p);
+
+/* Both move their array, so pointers to earlier entries do not last. */
+struct procedure *program_add_procedure(struct program *p, const char *name);
+struct buffer *procedure_add_buffer(struct program *p, struct procedure *proc, const char *name,
+				    enum role role, int slot);
+
+const struct buffer *procedure_buffer(const struct procedure *proc, int slot);
+
+/* False where only the container could be read. */
+static inline bool program_is_decoded(const struct program *p)
+{
+	return p->gen && p->gen->map;
+}
+
+static inline bool buffer_is_port(const struct buffer *b)
+{
+	return b->role == ROLE_INPUT || b->role == ROLE_OUTPUT;
+}
+
+const char *container_name(enum container container);
+const char *role_name(enum role role);
+const char *element_name(uint32_t element); /* NULL for an unknown number */
+
+#endif

@@ -1,0 +1,204 @@
+/* Decides from its bytes what a file is, and hands it to that kind's reader. */
+#include "program/read.h"
+
+#include "base/text.h"
+#include "program/hex.h"
+
+enum {
+	BARE_WEIGHTS_ALIGNMENT = 16,
+};
+
+int read_note_unclaimed(struct program *p, size_t from, size_t to)
+{
+	struct span gap = span_clip(p->bytes, from, to > from ? to - from : 0);
+	struct extent *u;
+
+	if (span_is_zero(gap))
+		return 0;
+	while (!gap.data[0])
+		gap = span_from(gap, 1);
+	while (!gap.data[gap.len - 1])
+		gap.len--;
+	u = ARENA_PUSH(&p->arena, p->unclaimed, p->nunclaimed);
+	if (!u)
+		return -1;
+	*u = (struct extent){ (size_t)(gap.data - p->bytes.data), gap.len };
+	return 0;
+}
+
+int read_check_count(const struct reader *r, const struct procedure *proc, uint32_t count,
+		     size_t file_off)
+{
+	if (proc->ntasks == count)
+		return 0;
+	return diag_error(r->diag, loc_offset(r->p->name, file_off),
+			  "the task count here is %" PRIu32 ", but the stream has %zu", count,
+			  proc->ntasks);
+}
+
+static struct stream bare_stream(const struct reader *r, struct span bytes)
+{
+	return (struct stream){ .size = bytes.len, .first_words = r->options->first_size / 4 };
+}
+
+static int read_bare_tail(const struct reader *r, struct procedure *proc)
+{
+	struct program *p = r->p;
+	size_t start = (size_t)round_up(proc->size, BARE_WEIGHTS_ALIGNMENT);
+	struct buffer *weights;
+
+	if (p->gen->framing == FRAMING_SIZED || start >= p->bytes.len)
+		return read_note_unclaimed(p, proc->size, p->bytes.len);
+	weights = procedure_add_buffer(p, proc, "weights", ROLE_WEIGHTS, SLOT_WEIGHTS);
+	if (!weights)
+		return -1;
+	weights->bytes = span_from(p->bytes, start);
+	weights->size = weights->bytes.len;
+	return read_note_unclaimed(p, proc->size, start);
+}
+
+static int read_bare(const struct reader *r)
+{
+	struct program *p = r->p;
+	struct stream stream = bare_stream(r, p->bytes);
+	struct procedure *proc;
+	struct guess guess;
+	int status;
+
+	if (guess_generation(r, p->bytes, &stream, &guess) < 0)
+		return -1;
+	if (!guess.gen)
+		return diag_error(
+			r->diag, loc_offset(p->name, 0),
+			"not a Neural Engine program: %s %zu bytes are no .hwx or .ane file, "
+			"and no known task stream (--gen forces one)",
+			p->text_form ? "this hex dump's" : "these", p->bytes.len);
+	guess_adopt(r, &guess);
+	p->container = CONTAINER_TD;
+	proc = program_add_procedure(p, NULL);
+	if (!proc)
+		return -1;
+	status = stream_walk(p, proc, &stream);
+	if (status == 0 && !proc->ntasks)
+		status = diag_error(r->diag, loc_offset(p->name, p->bytes.len),
+				    "the file ends here, and has no task");
+	if (status == 0)
+		status = read_bare_tail(r, proc);
+	return status | slots_infer_buffers(p, proc);
+}
+
+static int report_foreign(struct diag *d, const char *name, const char *what)
+{
+	return diag_error(d, loc_file(name), "not a Neural Engine program: this is %s", what);
+}
+
+static int read_binary(const struct reader *r)
+{
+	struct span bytes = r->p->bytes;
+	const char *foreign = foreign_binary(bytes);
+
+	if (hwx_recognise(bytes))
+		return hwx_read(r);
+	if (wrapper_recognise(bytes))
+		return wrapper_read(r);
+	/* A task may start with any word, so --gen overrules these. */
+	if (foreign && !(r->options->gen && bytes.len))
+		return report_foreign(r->diag, r->p->name, foreign);
+	return read_bare(r);
+}
+
+/* Lower is better. */
+static uint64_t misfit(const struct reader *r, struct span bytes)
+{
+	struct stream stream = bare_stream(r, bytes);
+	struct guess guess;
+
+	if (hwx_recognise(bytes) || wrapper_recognise(bytes))
+		return 0;
+	if (guess_generation(r, bytes, &stream, &guess) < 0 || !guess.gen)
+		return UINT64_MAX;
+	return guess.misfit;
+}
+
+static struct span choose_byte_order(const struct reader *r, const struct hex_dump *dump)
+{
+	uint64_t first = misfit(r, dump->bytes), other = misfit(r, dump->other_bytes);
+
+	if (first != UINT64_MAX || other != UINT64_MAX)
+		diag_remark(r->diag, loc_file(r->p->name),
+			    "the text does not show its byte order; assumed %s%s",
+			    other < first ? dump->other_order : dump->order,
+			    other == first ? "" : ", which decode best");
+	return other < first ? dump->other_bytes : dump->bytes;
+}
+
+static int read_text(const struct reader *r)
+{
+	struct program *p = r->p;
+	struct hex_dump dump = { 0 };
+	const char *foreign;
+	struct span text;
+	int found;
+
+	if (text_normalise(p->bytes, &p->arena, &text) < 0)
+		return -1;
+	foreign = foreign_text(text);
+	found = foreign ? 0 : hex_read(p->name, text, &dump, &p->arena, r->diag);
+	if (!found)
+		return report_foreign(r->diag, p->name,
+				      foreign ? foreign : "text with no hex dump in it");
+	p->text_form = dump.form;
+	p->bytes = dump.other_order ? choose_byte_order(r, &dump) : dump.bytes;
+	if (found > 0)
+		return read_binary(r);
+	/* The fault in the text has been reported; that the bytes then stop is no news. */
+	p->arena.diag = NULL;
+	read_binary(&(struct reader){ r->db, p, r->options, NULL });
+	p->arena.diag = r->diag;
+	return -1;
+}
+
+static struct program *read_program(struct regdb *db, struct program *p,
+				    const struct read_options *options, struct diag *d)
+{
+	struct reader r = { db, p, options, d };
+	bool text = p->bytes.len && looks_like_text(p->bytes) && !foreign_binary(p->bytes);
+
+	if ((text ? read_text(&r) : read_binary(&r)) < 0)
+		p->damaged = true;
+	if (!p->damaged || p->ntasks || p->macho.ncommands ||
+	    (p->nprocedures && p->procedures[0].nbuffers))
+		return p;
+	program_free(p);
+	return NULL;
+}
+
+struct program *program_parse(struct regdb *db, const char *name, struct span bytes,
+			      const struct read_options *options, struct diag *d)
+{
+	struct program *p = program_new(name, d);
+
+	if (!p)
+		return NULL;
+	p->bytes = bytes;
+	return read_program(db, p, options, d);
+}
+
+struct program *program_open(struct regdb *db, const char *path, const struct read_options *options,
+			     struct diag *d)
+{
+	struct program *p;
+
+	if (path_is_folder(path)) {
+		report_foreign(d, path, foreign_folder(path));
+		return NULL;
+	}
+	p = program_new(path, d);
+	if (!p || file_open(&p->file, path, LOC_NONE, d) < 0) {
+		program_free(p);
+		return NULL;
+	}
+	p->name = p->file.name;
+	p->bytes = p->file.bytes;
+	return read_program(db, p, options, d);
+}

@@ -1,0 +1,59 @@
+/*
+ * Private to program/: the readers of each kind of file. They fill in a program from its `bytes`,
+ * and return -1 after damage, leaving there what they could decode.
+ */
+#ifndef ANE_PROGRAM_READ_H
+#define ANE_PROGRAM_READ_H
+
+#include "program/stream.h"
+
+struct reader {
+	struct regdb *db;
+	struct program *p;
+	const struct read_options *options;
+	struct diag *diag;
+};
+
+/* Notes the bytes between two file offsets, unless they are all zero. */
+int read_note_unclaimed(struct program *p, size_t from, size_t to);
+
+/* Holds the tasks that were found against the number that the container states at `file_off`. */
+int read_check_count(const struct reader *r, const struct procedure *proc, uint32_t count,
+		     size_t file_off);
+
+bool hwx_recognise(struct span bytes);
+int hwx_read(const struct reader *r);
+
+bool wrapper_recognise(struct span bytes);
+int wrapper_read(const struct reader *r);
+
+/* What the bytes are, such as "an ELF file", if they are known to be no program. */
+const char *foreign_binary(struct span bytes);
+const char *foreign_text(struct span text);
+const char *foreign_folder(const char *path);
+
+/* How well a generation explains the first tasks of a stream. */
+struct guess {
+	struct generation *gen; /* NULL if none does */
+	bool damaged;
+	uint64_t misfit;
+	char rivals[64]; /* those that the bytes do not rule out */
+};
+
+int guess_generation(const struct reader *r, struct span bytes, const struct stream *stream,
+		     struct guess *best);
+
+/* Takes the guess, or the generation that the user gave, and says what was assumed. */
+void guess_adopt(const struct reader *r, const struct guess *guess);
+
+/* The slots that a procedure's tasks read and write, as bit sets. */
+struct slot_use {
+	uint64_t read, written, kernel;
+};
+
+struct slot_use slots_used(const struct program *p, const struct procedure *proc);
+
+/* Adds a buffer for each slot that is used and has none. */
+int slots_infer_buffers(struct program *p, struct procedure *proc);
+
+#endif

@@ -1,0 +1,27 @@
+/*
+ * The Linux driver's .ane or .anec file: a fixed record, zeros up to the payload, then the task
+ * stream and the weights. It has no magic, and names neither its generation nor its ports.
+ */
+#ifndef ANE_PROGRAM_WRAPPER_H
+#define ANE_PROGRAM_WRAPPER_H
+
+enum {
+	WRAPPER_PAYLOAD_SIZE = 0x00, /* u64 */
+	WRAPPER_FIRST_SIZE = 0x08,
+	WRAPPER_NTASKS = 0x0c,
+	WRAPPER_STREAM_SIZE = 0x10,  /* u64 */
+	WRAPPER_WEIGHTS_SIZE = 0x18, /* u64 */
+	WRAPPER_NINPUTS = 0x20,
+	WRAPPER_NOUTPUTS = 0x24,
+	WRAPPER_PAGES = 0x28,  /* for each slot */
+	WRAPPER_SHAPES = 0xa8, /* for each slot u64 n, c, h, w, and the strides of c and h */
+	WRAPPER_SHAPE_SIZE = 6 * 8,
+	WRAPPER_RECORD_SIZE = 0x6a8,
+
+	WRAPPER_SLOTS = 32,
+	WRAPPER_FIRST_PORT = 4, /* the outputs, and then the inputs */
+	WRAPPER_HEADER_SIZE = 0x1000,
+	WRAPPER_OLD_HEADER_SIZE = 0x800,
+};
+
+#endif

@@ -1,0 +1,223 @@
+/* The part of the database that is always read: sources, generations and chips. */
+#include "regdb/draft.h"
+
+#include <strings.h>
+
+#include "base/text.h"
+
+static const char *const framings[] = {
+	[FRAMING_LINKED] = "linked",
+	[FRAMING_SIZED] = "sized",
+};
+
+const char *framing_name(enum framing framing)
+{
+	return framings[framing];
+}
+
+const struct source *regdb_find_source(const struct regdb *db, const char *key)
+{
+	for (size_t i = 0; i < db->nsources; i++)
+		if (strcmp(db->sources[i].key, key) == 0)
+			return &db->sources[i];
+	return NULL;
+}
+
+struct generation *catalogue_find(const struct regdb *db, const char *name)
+{
+	for (size_t i = 0; i < db->ngenerations; i++)
+		if (strcasecmp(db->generations[i]->name, name) == 0)
+			return db->generations[i];
+	return NULL;
+}
+
+struct generation *regdb_find_subtype(const struct regdb *db, uint32_t subtype)
+{
+	/* Backwards, so that an overlay's new generation can claim a subtype. */
+	for (size_t i = db->ngenerations; i-- > 0;)
+		if (db->generations[i]->subtype == subtype)
+			return db->generations[i];
+	return NULL;
+}
+
+struct generation *catalogue_add(struct regdb *db, const char *name)
+{
+	struct generation *gen = catalogue_find(db, name), **entry;
+
+	if (gen)
+		return gen;
+	gen = ARENA_NEW(&db->arena, struct generation);
+	entry = gen ? ARENA_PUSH(&db->arena, db->generations, db->ngenerations) : NULL;
+	if (!entry)
+		return NULL;
+	*gen = (struct generation){
+		.name = name,
+		.subtype = NOT_GIVEN,
+		.descriptor_version = NOT_GIVEN,
+		.first_port_slot = NOT_GIVEN,
+		.data_set_slot = NOT_GIVEN,
+		.core_mask = NOT_GIVEN,
+	};
+	return *entry = gen;
+}
+
+static void report_unknown(struct regdb *db, struct loc at, const char *what, struct span name)
+{
+	struct out known = { 0 };
+
+	for (size_t i = 0; i < db->ngenerations; i++)
+		if (db->generations[i]->framing)
+			out_printf(&known, " %s", db->generations[i]->name);
+	diag_error(db->arena.diag, at, "unknown %s '%.*s'; the database has%.*s", what,
+		   SPAN_ARG(name), SPAN_ARG(out_span(&known)));
+	out_release(&known);
+}
+
+struct generation *catalogue_require(struct regdb *db, const struct node *name, const char *what)
+{
+	struct generation *gen = catalogue_find(db, name->text);
+
+	if (!gen)
+		report_unknown(db, node_loc(name), what, span_of_string(name->text));
+	return gen;
+}
+
+static struct generation *find_by_any_name(const struct regdb *db, struct span name)
+{
+	for (size_t i = 0; i < db->ngenerations; i++)
+		if (name_is(db->generations[i]->name, name))
+			return db->generations[i];
+	for (size_t i = 0; i < db->ngenerations; i++)
+		for (size_t t = 0; t < db->generations[i]->targets.n; t++)
+			if (name_is(db->generations[i]->targets.at[t], name))
+				return db->generations[i];
+	for (size_t i = 0; i < db->nchips; i++)
+		if (name_is(db->chips[i].name, name))
+			return db->chips[i].generation;
+	return NULL;
+}
+
+struct generation *regdb_generation(struct regdb *db, struct span name, struct loc at)
+{
+	struct generation *gen = find_by_any_name(db, name);
+
+	if (!gen)
+		report_unknown(db, at, "generation", name);
+	else if (!gen->framing)
+		diag_error(db->arena.diag, at, "the task format of %s is unknown", gen->name);
+	else if (regdb_load(db, gen) == 0)
+		return gen;
+	return NULL;
+}
+
+static void merge_source(struct regdb *db, const struct node *n)
+{
+	static const char *const keys[] = { "repository", "commit", "licence", "doc", NULL };
+	const struct source *old = regdb_find_source(db, n->key->text);
+	struct source *s;
+
+	if (!schema_map(db, n, keys))
+		return;
+	s = old ? &db->sources[old - db->sources]
+		: ARENA_PUSH(&db->arena, db->sources, db->nsources);
+	if (!s)
+		return;
+	s->key = n->key->text;
+	schema_text(db, node_get(n, "repository"), &s->repository);
+	schema_text(db, node_get(n, "commit"), &s->commit);
+	schema_text(db, node_get(n, "licence"), &s->licence);
+	schema_text(db, node_get(n, "doc"), &s->doc);
+}
+
+static void merge_generation(struct regdb *db, const struct node *n)
+{
+	static const char *const keys[] = {
+		"subtype", "framing", "descriptor_version", "targets", "sources", "doc", NULL,
+	};
+	struct generation *gen;
+	const char *name;
+	unsigned framing;
+
+	if (!schema_name(db, n->key, &name) || !schema_map(db, n, keys))
+		return;
+	gen = catalogue_add(db, name);
+	if (!gen)
+		return;
+	schema_number(db, node_get(n, "subtype"), &gen->subtype);
+	schema_number(db, node_get(n, "descriptor_version"), &gen->descriptor_version);
+	if (schema_choice(db, node_get(n, "framing"), framings, ARRAY_LEN(framings), &framing))
+		gen->framing = (enum framing)framing;
+	schema_list(db, node_get(n, "targets"), &gen->targets);
+	evidence_sources(db, node_get(n, "sources"), &gen->sources);
+	schema_text(db, node_get(n, "doc"), &gen->doc);
+}
+
+static void merge_chip(struct regdb *db, const struct node *n)
+{
+	static const char *const keys[] = { "generation", "sources", "doc", NULL };
+	const struct node *generation = node_get(n, "generation");
+	struct chip *chip = NULL;
+
+	if (!schema_map(db, n, keys))
+		return;
+	for (size_t i = 0; i < db->nchips; i++)
+		if (strcasecmp(db->chips[i].name, n->key->text) == 0)
+			chip = &db->chips[i];
+	if (!chip && !(chip = ARENA_PUSH(&db->arena, db->chips, db->nchips)))
+		return;
+	chip->name = n->key->text;
+	if (generation && strcmp(generation->text, "unknown") == 0)
+		chip->generation = NULL;
+	else if (generation)
+		chip->generation = catalogue_require(db, generation, "generation");
+	evidence_sources(db, node_get(n, "sources"), &chip->sources);
+	schema_text(db, node_get(n, "doc"), &chip->doc);
+}
+
+static void list_chips(struct regdb *db)
+{
+	for (size_t i = 0; i < db->nchips; i++) {
+		struct generation *gen = db->chips[i].generation;
+		const char **name =
+			gen ? ARENA_PUSH(&db->arena, gen->chips.at, gen->chips.n) : NULL;
+
+		if (name)
+			*name = db->chips[i].name;
+	}
+}
+
+static void merge_all(struct regdb *db, const char *key,
+		      void (*merge)(struct regdb *, const struct node *))
+{
+	for (size_t i = 0; i < db->nlayers; i++) {
+		const struct node *map = node_get(db->layers[i]->root, key);
+
+		if (schema_map(db, map, NULL))
+			NODE_EACH(entry, map)
+				merge(db, entry);
+	}
+}
+
+/* Kind by kind, so that the order of the files does not matter. */
+void catalogue_merge(struct regdb *db)
+{
+	merge_all(db, "sources", merge_source);
+	merge_all(db, "generations", merge_generation);
+	for (size_t i = 0; i < db->nlayers; i++) {
+		const struct node *root = db->layers[i]->root;
+		const char *name;
+
+		if (node_get(root, "extends"))
+			SCHEMA_EACH(declared, node_get(root, "generation"))
+				if (schema_name(db, declared, &name))
+					catalogue_add(db, name);
+	}
+	merge_all(db, "chips", merge_chip);
+	list_chips(db);
+	for (size_t i = 0; i < db->nlayers; i++) {
+		const struct node *name = node_get(db->layers[i]->root, "default_generation");
+
+		if (name)
+			db->default_generation = catalogue_require(db, name, "generation");
+	}
+}

@@ -1,0 +1,112 @@
+/*
+ * Private to regdb/: a generation while its files are being merged, oldest ancestor first. Names
+ * that refer to other things stay nodes until the end, when every file has had its say.
+ */
+#ifndef ANE_REGDB_DRAFT_H
+#define ANE_REGDB_DRAFT_H
+
+#include "regdb/schema.h"
+
+/* Removed items stay in the list, so that a child generation may still mention them. */
+struct items {
+	struct item **at;
+	size_t n;
+};
+
+/* Each draft starts with the thing that it will become, which starts with its item. */
+struct draft_field {
+	struct field field;
+	const struct node *type, *shift, *enable, *shared_enum;
+	const struct node **enums; /* its own, in the order given */
+	size_t nenums;
+};
+
+struct draft_reg {
+	struct reg reg;
+	struct items fields;
+	const struct shared *fieldset;
+	const struct node *offset, *points_into, *present_if;
+};
+
+struct draft_block {
+	struct block block;
+	struct items regs;
+	const struct node *base;
+};
+
+/* A shared enum or field set: its definition, and then each amendment. */
+struct shared {
+	const char *name;
+	const struct node **parts;
+	size_t nparts;
+};
+
+struct shared_list {
+	struct shared **at;
+	size_t n;
+};
+
+struct draft {
+	struct regdb *db;
+	struct generation *gen;
+	struct items blocks;
+	struct shared_list enums, fieldsets;
+	struct reset reset;
+	const struct node *destination, *kernel;
+	const struct layer **layers; /* merged so far; the last is the one in hand */
+	size_t nlayers;
+};
+
+static inline struct draft_block *block_at(const struct draft *dr, size_t i)
+{
+	return (struct draft_block *)dr->blocks.at[i];
+}
+
+static inline struct draft_reg *reg_at(const struct draft_block *b, size_t i)
+{
+	return (struct draft_reg *)b->regs.at[i];
+}
+
+static inline struct draft_field *field_at(const struct draft_reg *r, size_t i)
+{
+	return (struct draft_field *)r->fields.at[i];
+}
+
+static inline const struct layer *draft_layer(const struct draft *dr)
+{
+	return dr->layers[dr->nlayers - 1];
+}
+
+/* catalogue.c */
+void catalogue_merge(struct regdb *db);
+struct generation *catalogue_find(const struct regdb *db, const char *name);
+struct generation *catalogue_add(struct regdb *db, const char *name);
+struct generation *catalogue_require(struct regdb *db, const struct node *name, const char *what);
+
+/* item.c */
+#define ITEM_KEYS "doc", "aliases", "rename", "replace", "remove"
+struct item *item_find(const struct items *list, const char *name);
+struct item *item_require(struct draft *dr, const struct items *list, const struct node *name,
+			  const char *what);
+struct item *item_merge(struct draft *dr, struct items *list, const struct node *n, size_t size,
+			const char *placing_key);
+void item_add_alias(struct draft *dr, struct item *item, const char *alias);
+
+/* merge.c */
+void draft_merge(struct draft *dr, const struct layer *layer);
+const struct shared *shared_require(struct draft *dr, const struct shared_list *list,
+				    const struct node *name, const char *what);
+
+/* evidence.c */
+void evidence_merge(struct regdb *db, const struct node *map, struct evidence *e);
+bool evidence_sources(struct regdb *db, const struct node *n, struct names *sources);
+void evidence_merge_list(struct draft *dr, const struct node *list);
+void evidence_inherit(struct draft *dr, const char *parent, bool keep_seen);
+
+/* field.c, finish.c */
+void fields_finish(struct draft *dr, struct draft_reg *r);
+bool draft_shadows(struct draft *dr, const struct item *a, const struct item *b,
+		   const struct item **winner);
+void draft_finish(struct draft *dr);
+
+#endif

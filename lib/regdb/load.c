@@ -1,0 +1,286 @@
+/* Finds the files of the database, and decides in which order they are laid over one another. */
+#include "regdb/draft.h"
+
+#include <stdlib.h>
+#include <strings.h>
+
+#include "base/file.h"
+#include "base/text.h"
+
+enum {
+	SCHEMA_FORMAT = 1,
+	MAX_FOLDER_DEPTH = 8,
+	MAX_ANCESTORS = 64,
+};
+
+#define GENERATION_KEYS "extends", "inherit_confidence", "stream", "reset", "blocks", "evidence"
+
+static bool check_root(struct regdb *db, const struct node *root)
+{
+	static const char *const keys[] = {
+		"format",    "generation",	   "sources",	    "generations", "chips", "enums",
+		"fieldsets", "default_generation", GENERATION_KEYS, NULL,
+	};
+	static const char *const generation_keys[] = { GENERATION_KEYS };
+	uint32_t format = SCHEMA_FORMAT;
+
+	/* First, since a later format may well have keys that are unknown here. */
+	if (schema_uint(db, node_get(root, "format"), UINT32_MAX, &format) &&
+	    format != SCHEMA_FORMAT)
+		return schema_error(db, node_get(root, "format"),
+				    "this file has format %" PRIu32
+				    ", and this anekit reads format %d",
+				    format, SCHEMA_FORMAT);
+	if (!schema_map(db, root, keys))
+		return false;
+	for (size_t i = 0; i < ARRAY_LEN(generation_keys); i++) {
+		const struct node *n = node_get(root, generation_keys[i]);
+
+		if (n && !schema_first(node_get(root, "generation")))
+			return schema_error(
+				db, n->key,
+				"'%s' needs a 'generation' key that says whose they are",
+				generation_keys[i]);
+	}
+	return true;
+}
+
+static void read_layers(struct regdb *db, const char *path, bool overlay, struct layer ***layers,
+			size_t *nlayers)
+{
+	const struct node *documents;
+	struct file file;
+
+	if (!path || file_open(&file, path, LOC_NONE, db->arena.diag) < 0)
+		return;
+	documents = node_parse(file.name, file.bytes, &db->arena);
+	file_close(&file);
+	NODE_EACH(root, documents) {
+		struct layer *layer = ARENA_NEW(&db->arena, struct layer), **entry;
+
+		if (!layer || !check_root(db, root))
+			continue;
+		*layer = (struct layer){ root, overlay };
+		entry = ARENA_PUSH(&db->arena, *layers, *nlayers);
+		if (entry)
+			*entry = layer;
+	}
+}
+
+/* The shipped folder is read flat: its subfolders hold what is loaded on demand. */
+static void read_folder(struct regdb *db, const char *folder, bool overlay, unsigned depth)
+{
+	const char **paths;
+	size_t npaths;
+
+	if (folder_list(folder, &db->arena, &paths, &npaths) < 0)
+		return;
+	for (size_t i = 0; i < npaths; i++) {
+		if (glob_matches("*.yaml", paths[i]) || glob_matches("*.yml", paths[i]))
+			read_layers(db, paths[i], overlay, &db->layers, &db->nlayers);
+		else if (overlay && depth < MAX_FOLDER_DEPTH && path_is_folder(paths[i]))
+			read_folder(db, paths[i], overlay, depth + 1);
+	}
+}
+
+static void read_generation_file(struct regdb *db, struct generation *gen)
+{
+	const char *path;
+
+	if (gen->file_read)
+		return;
+	gen->file_read = true;
+	path = arena_printf(&db->arena, "%s/tasks/%s.yaml", db->folder, gen->name);
+	if (path && path_exists(path))
+		read_layers(db, path, false, &gen->layers, &gen->nlayers);
+	for (size_t i = 0; i < gen->nlayers; i++) {
+		const struct node *root = gen->layers[i]->root,
+				  *name = node_get(root, "generation");
+
+		if (!name || strcmp(name->text, gen->name) != 0)
+			(void)schema_error(db, name ? name : root, "expected 'generation: %s'",
+					   gen->name);
+	}
+}
+
+/* With no `gen`: whether it is for all generations. */
+static bool layer_is_for(const struct layer *layer, const struct generation *gen)
+{
+	const struct node *names = node_get(layer->root, "generation");
+
+	SCHEMA_EACH(name, names)
+		if (gen && strcasecmp(name->text, gen->name) == 0)
+			return true;
+	return !gen && !names;
+}
+
+/* What the last of a generation's files that has this key says. */
+static const struct node *setting(const struct regdb *db, const struct generation *gen,
+				  const char *key)
+{
+	const struct node *value = NULL;
+
+	for (size_t i = 0; i < gen->nlayers + db->nlayers; i++) {
+		const struct layer *layer =
+			i < gen->nlayers ? gen->layers[i] : db->layers[i - gen->nlayers];
+
+		if (layer_is_for(layer, gen) && node_get(layer->root, key))
+			value = node_get(layer->root, key);
+	}
+	return value;
+}
+
+static void report_cycle(struct regdb *db, struct generation *const *cycle, size_t n)
+{
+	const struct node *at = NULL;
+	struct out names = { 0 };
+
+	for (size_t i = 0; i < n; i++) {
+		const struct node *extends = setting(db, cycle[i], "extends");
+
+		out_printf(&names, "%s extends ", cycle[i]->name);
+		/* Blame the overlay, if there is one. */
+		if (!at || strncmp(extends->file, db->folder, strlen(db->folder)) != 0)
+			at = extends;
+	}
+	if (at)
+		(void)schema_error(db, at, "a cycle of inheritance: %.*s%s",
+				   SPAN_ARG(out_span(&names)), cycle[0]->name);
+	out_release(&names);
+}
+
+/* The generation itself, then its parent, and so on. 0 after an error. */
+static size_t find_ancestors(struct regdb *db, struct generation *gen, struct generation **chain)
+{
+	for (size_t n = 0;;) {
+		const struct node *extends;
+
+		for (size_t i = 0; i < n; i++) {
+			if (chain[i] == gen) {
+				report_cycle(db, chain + i, n - i);
+				return 0;
+			}
+		}
+		chain[n++] = gen;
+		read_generation_file(db, gen);
+		extends = setting(db, gen, "extends");
+		if (!extends)
+			return n;
+		if (n == MAX_ANCESTORS)
+			return schema_error(db, extends, "more than %d ancestors", MAX_ANCESTORS);
+		gen = catalogue_require(db, extends, "parent generation");
+		if (!gen)
+			return 0;
+	}
+}
+
+static void merge_layers(struct draft *dr, const struct generation *gen, bool overlay)
+{
+	for (size_t i = 0; i < dr->db->nlayers; i++)
+		if (dr->db->layers[i]->overlay == overlay && layer_is_for(dr->db->layers[i], gen))
+			draft_merge(dr, dr->db->layers[i]);
+}
+
+static void inherit(struct draft *dr, const struct generation *child,
+		    const struct generation *parent)
+{
+	static const char *const limits[] = { "reported", "seen" };
+	unsigned keep_seen = 0;
+
+	schema_choice(dr->db, setting(dr->db, child, "inherit_confidence"), limits,
+		      ARRAY_LEN(limits), &keep_seen);
+	evidence_inherit(dr, parent->name, keep_seen);
+}
+
+/* An overlay goes on right after the file that it amends, so that descendants inherit it. */
+static void merge_chain(struct draft *dr, struct generation *const *chain, size_t n)
+{
+	merge_layers(dr, NULL, false);
+	for (size_t i = n; i-- > 0;) {
+		if (i + 1 < n)
+			inherit(dr, chain[i], chain[i + 1]);
+		for (size_t k = 0; k < chain[i]->nlayers; k++)
+			draft_merge(dr, chain[i]->layers[k]);
+		merge_layers(dr, chain[i], false);
+		if (i + 1 == n)
+			merge_layers(dr, NULL, true);
+		merge_layers(dr, chain[i], true);
+	}
+}
+
+int regdb_load(struct regdb *db, struct generation *gen)
+{
+	struct generation *chain[MAX_ANCESTORS];
+	struct draft dr = { .db = db, .gen = gen };
+	unsigned nerrors = db->arena.diag->nerrors;
+	size_t n;
+
+	if (gen->map || gen->broken)
+		return gen->broken ? -1 : 0;
+	n = find_ancestors(db, gen, chain);
+	for (size_t i = 1; i < n; i++) {
+		gen->parent = chain[1];
+		gen->framing = gen->framing ? gen->framing : chain[i]->framing;
+	}
+	if (db->arena.diag->nerrors == nerrors) {
+		merge_chain(&dr, chain, n);
+		draft_finish(&dr);
+	}
+	gen->broken = db->arena.diag->nerrors != nerrors;
+	return gen->broken ? -1 : 0;
+}
+
+static void load_overlaid_generations(struct regdb *db)
+{
+	for (size_t i = 0; i < db->nlayers; i++) {
+		SCHEMA_EACH(name, node_get(db->layers[i]->root, "generation")) {
+			struct generation *gen = catalogue_require(db, name, "generation");
+
+			if (gen)
+				regdb_load(db, gen);
+		}
+	}
+}
+
+struct regdb *regdb_open(const char *folder, const char *const *overlays, size_t noverlays,
+			 struct diag *d)
+{
+	struct regdb *db = calloc(1, sizeof(*db));
+	unsigned nerrors = d->nerrors;
+
+	if (!db) {
+		diag_no_memory(d);
+		return NULL;
+	}
+	db->arena.diag = d;
+	db->folder = arena_string(&db->arena, span_of_string(folder));
+	if (db->folder)
+		read_folder(db, db->folder, false, 0);
+	for (size_t i = 0; i < noverlays; i++) {
+		const char *path = arena_string(&db->arena, span_of_string(overlays[i]));
+		size_t before = db->nlayers;
+
+		if (!path || !path_is_folder(path)) {
+			read_layers(db, path, true, &db->layers, &db->nlayers);
+			continue;
+		}
+		read_folder(db, path, true, 0);
+		if (db->nlayers == before && d->nerrors == nerrors)
+			diag_remark(d, loc_file(path), "no .yaml file in this folder");
+	}
+	if (d->nerrors == nerrors)
+		catalogue_merge(db);
+	if (d->nerrors == nerrors)
+		load_overlaid_generations(db);
+	if (d->nerrors == nerrors)
+		return db;
+	regdb_close(db);
+	return NULL;
+}
+
+void regdb_close(struct regdb *db)
+{
+	if (db)
+		arena_release(&db->arena);
+	free(db);
+}

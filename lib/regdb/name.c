@@ -1,0 +1,414 @@
+#include "regdb/name.h"
+
+#include "base/number.h"
+#include "base/text.h"
+
+enum {
+	MAX_PARTS = 3,
+	MAX_LISTED = 12,
+};
+
+/* A name, taken apart. */
+struct query {
+	struct span text;
+	struct span parts[MAX_PARTS];
+	size_t nparts;
+	struct span brackets[2]; /* an index, a bit range, or both in that order */
+	size_t nbrackets;
+	size_t bracketed; /* the part that they follow */
+};
+
+/* Better matches have higher ranks. */
+enum rank {
+	RANK_NONE,
+	RANK_ALIAS,
+	RANK_TAIL,
+	RANK_FULL,
+};
+
+struct matches {
+	enum rank rank;
+	struct ref refs[MAX_LISTED];
+	size_t n;
+};
+
+static enum rank item_rank(const struct item *item, struct span name)
+{
+	if (name_is(item->name, name))
+		return RANK_TAIL;
+	for (size_t i = 0; i < item->aliases.n; i++)
+		if (name_is(item->aliases.at[i], name))
+			return RANK_ALIAS;
+	return RANK_NONE;
+}
+
+bool item_is_named(const struct item *item, struct span name)
+{
+	return item_rank(item, name) != RANK_NONE;
+}
+
+const struct field *reg_find_field(const struct reg *r, struct span name)
+{
+	const struct field *by_alias = NULL;
+
+	for (size_t i = 0; i < r->nfields + r->nshadowed; i++) {
+		enum rank rank = item_rank(&r->fields[i]->item, name);
+
+		if (rank == RANK_TAIL)
+			return r->fields[i];
+		if (rank == RANK_ALIAS)
+			by_alias = r->fields[i];
+	}
+	return by_alias;
+}
+
+struct ref ref_of_reg(const struct reg *r, unsigned element)
+{
+	return (struct ref){ r, NULL, reg_addr(r, element), element, 1, 0, 32 };
+}
+
+struct ref ref_with_bits(struct ref ref, unsigned lsb, unsigned width)
+{
+	ref.lsb = lsb;
+	ref.width = width;
+	return ref;
+}
+
+struct ref ref_of_field(const struct field *f, unsigned element)
+{
+	struct ref ref = ref_with_bits(ref_of_reg(f->reg, element), f->lsb, f->width);
+
+	ref.field = f;
+	return ref;
+}
+
+struct ref ref_of_piece(const struct reg *r, const struct piece *p, unsigned element)
+{
+	return p->field ? ref_of_field(p->field, element)
+			: ref_with_bits(ref_of_reg(r, element), p->lsb, p->width);
+}
+
+struct ref ref_of_cell(const struct regmap *map, unsigned cell)
+{
+	return ref_of_reg(map->cell_regs[cell], cell - map->cell_regs[cell]->cell);
+}
+
+struct ref ref_of_address(const struct regmap *map, uint32_t addr)
+{
+	unsigned cell = regmap_cell(map, addr);
+
+	if (cell == NO_CELL)
+		return (struct ref){ .addr = addr, .count = 1, .width = 32 };
+	return ref_of_cell(map, cell);
+}
+
+char *put_bit_range(char *p, unsigned lsb, unsigned width)
+{
+	*p++ = '[';
+	if (width > 1) {
+		p = put_uint(p, lsb + width - 1);
+		*p++ = ':';
+	}
+	p = put_uint(p, lsb);
+	*p++ = ']';
+	return p;
+}
+
+char *put_elements(char *p, const struct ref *ref)
+{
+	p = put_uint(stpcpy(p, "["), ref->element);
+	if (ref->count > 1)
+		p = put_uint(stpcpy(p, ".."), ref->element + ref->count - 1);
+	return stpcpy(p, "]");
+}
+
+static char *put_register(char *p, const struct ref *ref)
+{
+	return ref->reg ? stpcpy(p, ref->reg->full_name) : put_hex(stpcpy(p, "@"), ref->addr);
+}
+
+/* Ends the name, with its NUL. */
+static void put_selector(char *p, const struct ref *ref)
+{
+	if (ref->field)
+		p = stpcpy(stpcpy(p, "."), ref->field->item.name);
+	else if (ref->width < 32)
+		p = put_bit_range(p, ref->lsb, ref->width);
+	*p = '\0';
+}
+
+const char *ref_name(const struct ref *ref, char name[static FULL_NAME_SIZE])
+{
+	char *p = put_register(name, ref);
+
+	put_selector(ref->reg && ref->reg->count > 1 ? put_elements(p, ref) : p, ref);
+	return name;
+}
+
+const char *ref_plain_name(const struct ref *ref, char name[static FULL_NAME_SIZE])
+{
+	put_selector(put_register(name, ref), ref);
+	return name;
+}
+
+static bool split(struct span text, struct query *q)
+{
+	*q = (struct query){ .text = text };
+	for (size_t i = span_u8(text, 0) == '@';; i++) {
+		size_t start = i;
+
+		while (is_name_char(span_u8(text, i)))
+			i++;
+		if (i == start || q->nparts == MAX_PARTS)
+			return false;
+		q->parts[q->nparts++] = span_clip(text, start, i - start);
+		while (span_u8(text, i) == '[') {
+			const uint8_t *end = memchr(text.data + i, ']', text.len - i);
+
+			if (!end || q->nbrackets == 2 ||
+			    (q->nbrackets && q->bracketed != q->nparts))
+				return false;
+			q->brackets[q->nbrackets] =
+				span_clip(text, i, (size_t)(end + 1 - text.data) - i);
+			q->bracketed = q->nparts;
+			i += q->brackets[q->nbrackets++].len;
+		}
+		if (span_u8(text, i) != '.')
+			return i == text.len;
+	}
+}
+
+/* Reads "[a]" as a to a, or "[a<separator>b]". */
+static bool parse_range(struct span text, const char *separator, uint64_t *a, uint64_t *b)
+{
+	struct span inside = span_clip(text, 1, text.len - 2);
+
+	for (size_t i = 0; i < inside.len; i++)
+		if (span_starts_with(span_from(inside, i), separator))
+			return parse_uint(span_clip(inside, 0, i), a) &&
+			       parse_uint(span_from(inside, i + strlen(separator)), b);
+	return parse_uint(inside, a) && parse_uint(inside, b);
+}
+
+int name_parse_bits(struct span text, struct ref *ref, struct loc at, struct diag *d)
+{
+	uint64_t msb, lsb;
+
+	if (!parse_range(text, ":", &msb, &lsb) || msb > 31 || lsb > msb)
+		return diag_error(d, at,
+				  "%.*s is not a range of bits: write [high:low], within [31:0]",
+				  SPAN_ARG(text));
+	*ref = ref_with_bits(*ref, (unsigned)lsb, (unsigned)(msb - lsb + 1));
+	return 0;
+}
+
+static int apply_brackets(const struct query *q, bool indexed, struct ref *ref, struct loc at,
+			  struct diag *d)
+{
+	const struct span *bracket = q->brackets, *end = bracket + q->nbrackets;
+	uint64_t first = 0, last = indexed ? ref->reg->count - 1 : 0;
+
+	if (indexed && bracket < end && !memchr(bracket->data, ':', bracket->len)) {
+		if (!parse_range(*bracket, "..", &first, &last) || first > last ||
+		    last >= ref->reg->count)
+			return diag_error(d, at, "%s has elements 0 to %" PRIu32 ", not %.*s",
+					  ref->reg->full_name, ref->reg->count - 1,
+					  SPAN_ARG(*bracket));
+		bracket++;
+	}
+	if (indexed) {
+		ref->element = (unsigned)first;
+		ref->count = (unsigned)(last - first + 1);
+		ref->addr = reg_addr(ref->reg, ref->element);
+	}
+	if (bracket == end)
+		return 0;
+	if (ref->field || bracket + 1 < end)
+		return diag_error(d, at, "%.*s has an index where there is no array",
+				  SPAN_ARG(q->text));
+	return name_parse_bits(*bracket, ref, at, d);
+}
+
+static void add_match(struct matches *m, enum rank rank, struct ref ref)
+{
+	if (rank > m->rank)
+		*m = (struct matches){ .rank = rank };
+	if (rank && rank == m->rank && m->n++ < MAX_LISTED)
+		m->refs[m->n - 1] = ref;
+}
+
+static enum rank lower(enum rank a, enum rank b)
+{
+	return MIN(a, b);
+}
+
+static enum rank field_rank(const struct query *q, const struct field *f)
+{
+	enum rank rank = item_rank(&f->item, q->parts[q->nparts - 1]);
+	const struct item *reg = &f->reg->item, *block = &f->reg->block->item;
+
+	if (q->nparts == 2)
+		return lower(rank, MAX(item_rank(reg, q->parts[0]), item_rank(block, q->parts[0])));
+	if (q->nparts == 3)
+		return lower(rank,
+			     lower(item_rank(block, q->parts[0]), item_rank(reg, q->parts[1])));
+	return rank;
+}
+
+static void match_register(const struct query *q, const struct reg *r, enum name_kind kind,
+			   struct matches *m)
+{
+	struct span last = q->parts[q->nparts - 1];
+	enum rank rank = q->nparts > 2 ? RANK_NONE : item_rank(&r->item, last);
+	bool bits =
+		q->bracketed == q->nparts && (r->count == 1 || q->nbrackets == 2 ||
+					      memchr(q->brackets[0].data, ':', q->brackets[0].len));
+	const struct field *f = kind == NAME_ANY && !bits ? reg_find_field(r, last) : NULL;
+
+	if (rank && q->nparts == 2) {
+		rank = lower(rank, item_rank(&r->block->item, q->parts[0]));
+		rank = rank == RANK_TAIL ? RANK_FULL : rank;
+	}
+	if (f && field_rank(q, f))
+		add_match(m, MAX(rank, field_rank(q, f)), ref_of_field(f, 0));
+	else
+		add_match(m, rank, ref_of_reg(r, 0));
+}
+
+static void list_matches(const struct matches *m, struct out *o)
+{
+	char name[FULL_NAME_SIZE];
+
+	for (size_t i = 0; i < MIN(m->n, MAX_LISTED); i++)
+		out_printf(o, "%s%s",
+			   !i		   ? ""
+			   : i + 1 == m->n ? " or "
+					   : ", ",
+			   ref_plain_name(&m->refs[i], name));
+	if (m->n > MAX_LISTED)
+		out_printf(o, " or %zu more", m->n - MAX_LISTED);
+}
+
+/* Keeps the names that need the fewest edits to their tail of as many parts as the query has. */
+static void offer(const struct query *q, struct ref ref, struct nearest *best, struct matches *m)
+{
+	char name[FULL_NAME_SIZE], short_name[FULL_NAME_SIZE] = "";
+	const char *tail = ref_plain_name(&ref, name);
+	struct nearest nearest = { best->wanted, NULL, 0 };
+
+	for (size_t n = ref.field ? 3 : 2; n > q->nparts; n--)
+		tail = strchr(tail, '.') + 1;
+	nearest_offer(&nearest, tail);
+	if (ref.field && q->nparts == 2) {
+		stpcpy(stpcpy(stpcpy(short_name, ref.reg->block->item.name), "."),
+		       ref.field->item.name);
+		nearest_offer(&nearest, short_name);
+	}
+	if (!nearest.name || (m->n && nearest.distance > best->distance))
+		return;
+	if (nearest.distance < best->distance)
+		m->n = 0;
+	best->distance = nearest.distance;
+	add_match(m, RANK_TAIL, ref);
+}
+
+static int report_unknown(const struct regmap *map, const struct query *q, enum name_kind kind,
+			  struct loc at, struct diag *d)
+{
+	struct out wanted = { 0 }, hint = { 0 };
+	struct matches near = { 0 };
+	struct nearest best = { 0 };
+
+	for (size_t i = 0; i < q->nparts; i++)
+		out_printf(&wanted, "%s%.*s", i ? "." : "", SPAN_ARG(q->parts[i]));
+	best.wanted = out_span(&wanted);
+	for (size_t i = 0; i < map->nregs; i++) {
+		const struct reg *r = map->regs[i];
+
+		if (kind == NAME_REGISTER || !reg_find_field(r, span_of_string(r->item.name)))
+			offer(q, ref_of_reg(r, 0), &best, &near);
+		for (size_t k = 0; kind == NAME_ANY && k < r->nfields; k++)
+			offer(q, ref_of_field(r->fields[k], 0), &best, &near);
+	}
+	if (near.n) {
+		out_str(&hint, "; did you mean ");
+		list_matches(&near, &hint);
+		out_char(&hint, '?');
+	}
+	diag_error(d, at, "unknown %s '%.*s' in %s%.*s", kind == NAME_ANY ? "name" : "register",
+		   SPAN_ARG(q->text), map->name, SPAN_ARG(out_span(&hint)));
+	out_release(&wanted);
+	out_release(&hint);
+	return -1;
+}
+
+static int report_ambiguous(const struct query *q, const struct matches *m, struct loc at,
+			    struct diag *d)
+{
+	struct out list = { 0 };
+
+	list_matches(m, &list);
+	diag_error(d, at, "'%.*s' is ambiguous: it may be %.*s", SPAN_ARG(q->text),
+		   SPAN_ARG(out_span(&list)));
+	out_release(&list);
+	return -1;
+}
+
+static int resolve_address(const struct regmap *map, const struct query *q, struct ref *ref,
+			   struct loc at, struct diag *d)
+{
+	uint64_t addr;
+
+	if (q->nparts > 1 || !parse_uint(q->parts[0], &addr) || addr > UINT32_MAX || addr % 4)
+		return diag_error(d, at,
+				  "'%.*s' is not a register address, which is a multiple of 4",
+				  SPAN_ARG(q->text));
+	*ref = ref_of_address(map, (uint32_t)addr);
+	return apply_brackets(q, false, ref, at, d);
+}
+
+int name_resolve(const struct regmap *map, struct span text, enum name_kind kind, struct ref *ref,
+		 struct loc at, struct diag *d)
+{
+	struct matches m = { 0 };
+	struct query q;
+
+	if (!split(text, &q))
+		return diag_error(
+			d, at, "'%.*s' is not a name such as PE.Cfg.OpMode, PE.Cfg[4:2] or @0x8800",
+			SPAN_ARG(text));
+	if (text.data[0] == '@')
+		return resolve_address(map, &q, ref, at, d);
+	for (size_t i = 0; i < map->nregs; i++)
+		match_register(&q, map->regs[i], kind, &m);
+	if (m.n != 1)
+		return !d    ? -1
+		       : m.n ? report_ambiguous(&q, &m, at, d)
+			     : report_unknown(map, &q, kind, at, d);
+	*ref = m.refs[0];
+	return apply_brackets(&q, ref->reg->count > 1, ref, at, d);
+}
+
+size_t name_count_matches(const struct regmap *map, struct span text)
+{
+	struct matches m = { 0 };
+	struct query q;
+
+	if (!split(text, &q))
+		return 0;
+	for (size_t i = 0; i < map->nregs; i++)
+		match_register(&q, map->regs[i], NAME_ANY, &m);
+	return m.n;
+}
+
+const struct field *name_bind(const struct regmap *map, const char *name, struct diag *d)
+{
+	struct ref ref;
+
+	if (name_resolve(map, span_of_string(name), NAME_ANY, &ref, LOC_NONE, NULL) == 0 &&
+	    ref.field)
+		return ref.field;
+	diag_error(d, LOC_NONE, "the database needs exactly one field called %s for %s", name,
+		   map->name);
+	return NULL;
+}

@@ -1,0 +1,81 @@
+/*
+ * The register database: the shipped YAML files and the user's overlays. Opening it reads the small
+ * catalogue of generations, chips and sources; a generation's registers are read on first use.
+ */
+#ifndef ANE_REGDB_REGDB_H
+#define ANE_REGDB_REGDB_H
+
+#include "base/arena.h"
+#include "regdb/regmap.h"
+
+enum {
+	NOT_GIVEN = -1,
+};
+
+struct source {
+	const char *key, *repository, *commit, *licence, *doc;
+};
+
+/* How tasks follow one another and pack their writes; program/packet.h has both. */
+enum framing {
+	FRAMING_UNKNOWN,
+	FRAMING_LINKED,
+	FRAMING_SIZED,
+};
+
+struct generation {
+	const char *name, *doc;
+	int64_t subtype, descriptor_version; /* or NOT_GIVEN */
+	enum framing framing;
+	struct names targets, chips, sources;
+
+	/* The rest is there after regdb_load(). */
+	const struct regmap *map;
+	const struct generation *parent;
+	const struct block *destination, *kernel; /* the DMA engines for results and for weights */
+	bool weights_after_ports; /* in a section and a slot of their own, rather than slot 1 */
+	int64_t first_port_slot, data_set_slot, core_mask; /* or NOT_GIVEN */
+
+	struct layer **layers; /* its shipped file */
+	size_t nlayers;
+	bool file_read, broken;
+};
+
+struct chip {
+	const char *name, *doc;
+	struct generation *generation; /* NULL where nobody knows */
+	struct names sources;
+};
+
+struct regdb {
+	struct arena arena;
+	const char *folder;
+	struct source *sources;
+	struct generation **generations;
+	struct generation *default_generation; /* for when nothing says which; may be NULL */
+	struct chip *chips;
+	struct layer **layers; /* the catalogue files, then the overlays */
+	size_t nsources, ngenerations, nchips, nlayers;
+};
+
+/*
+ * `overlays` are files or folders. The generations that they touch are checked at once, so that a
+ * mistake never goes unnoticed. `d` must outlive the result, since later loads report there too.
+ */
+struct regdb *regdb_open(const char *folder, const char *const *overlays, size_t noverlays,
+			 struct diag *d);
+void regdb_close(struct regdb *db);
+
+/* Fills in the generation's registers, once. */
+int regdb_load(struct regdb *db, struct generation *gen);
+
+/* By its name, a compiler's target or a chip; loaded. `at` places an error. */
+struct generation *regdb_generation(struct regdb *db, struct span name, struct loc at);
+
+/* Not loaded. NULL, without a message, if there is none. */
+struct generation *regdb_find_subtype(const struct regdb *db, uint32_t subtype);
+const struct source *regdb_find_source(const struct regdb *db, const char *key);
+
+const char *framing_name(enum framing framing);
+
+#endif

@@ -1,0 +1,49 @@
+/*
+ * Private to regdb/: reading nodes as the schema wants them. Each function accepts NULL, for a key
+ * that is absent. It returns false then and after an error, and leaves its result alone, so a
+ * caller can merge what is valid and carry on to the next mistake.
+ */
+#ifndef ANE_REGDB_SCHEMA_H
+#define ANE_REGDB_SCHEMA_H
+
+#include "base/yaml_tree.h"
+#include "regdb/regdb.h"
+
+/* One YAML document. */
+struct layer {
+	const struct node *root;
+	bool overlay;
+};
+
+#define schema_error(db, node, ...) \
+	((void)diag_error((db)->arena.diag, node_loc(node), __VA_ARGS__), false)
+
+/* A map without repeated keys. `keys`, if given, lists those allowed and ends with NULL. */
+bool schema_map(struct regdb *db, const struct node *n, const char *const *keys);
+
+bool schema_uint(struct regdb *db, const struct node *n, uint32_t max, uint32_t *v);
+bool schema_number(struct regdb *db, const struct node *n, int64_t *v);
+bool schema_bool(struct regdb *db, const struct node *n, bool *v);
+bool schema_text(struct regdb *db, const struct node *n, const char **text);
+
+/* Letters, digits and underscores, not starting with a digit. */
+bool schema_name(struct regdb *db, const struct node *n, const char **name);
+
+/* A list of texts, or just one. */
+bool schema_list(struct regdb *db, const struct node *n, struct names *list);
+
+/* One of `choices`, which may have gaps. */
+bool schema_choice(struct regdb *db, const struct node *n, const char *const *choices, size_t count,
+		   unsigned *choice);
+
+/* For walking what may be a list or a single value. */
+#define SCHEMA_EACH(item, n)                                      \
+	for (const struct node *(item) = schema_first(n); (item); \
+	     (item) = (item) == (n) ? NULL : (item)->next)
+
+static inline const struct node *schema_first(const struct node *n)
+{
+	return !n || n->kind == NODE_NULL ? NULL : n->kind == NODE_LIST ? n->first : n;
+}
+
+#endif

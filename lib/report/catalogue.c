@@ -1,0 +1,173 @@
+/* What the database covers: its generations, chips and sources, and a count of what is named. */
+#include "report/database.h"
+
+static void json_given(struct json *j, const char *key, int64_t v)
+{
+	if (v == NOT_GIVEN)
+		json_null(j, key);
+	else
+		json_int(j, key, v);
+}
+
+static void write_catalogue_json(struct out *o, const struct regdb *db)
+{
+	struct json json = json_begin(o), *j = &json;
+
+	json_array(j, "generations");
+	for (size_t i = 0; i < db->ngenerations; i++) {
+		const struct generation *gen = db->generations[i];
+
+		json_object(j, NULL);
+		json_string(j, "name", gen->name);
+		json_given(j, "subtype", gen->subtype);
+		json_string(j, "framing", framing_name(gen->framing));
+		json_given(j, "descriptor_version", gen->descriptor_version);
+		json_strings(j, "targets", gen->targets.at, gen->targets.n);
+		json_strings(j, "chips", gen->chips.at, gen->chips.n);
+		json_string(j, "doc", gen->doc);
+		json_object_end(j);
+	}
+	json_array_end(j);
+	json_array(j, "chips");
+	for (const struct chip *chip = db->chips; chip < db->chips + db->nchips; chip++) {
+		json_object(j, NULL);
+		json_string(j, "name", chip->name);
+		json_string(j, "generation", chip->generation ? chip->generation->name : NULL);
+		json_string(j, "doc", chip->doc);
+		json_object_end(j);
+	}
+	json_array_end(j);
+	json_array(j, "sources");
+	for (const struct source *s = db->sources; s < db->sources + db->nsources; s++) {
+		json_object(j, NULL);
+		json_string(j, "key", s->key);
+		json_string(j, "repository", s->repository);
+		json_string(j, "commit", s->commit);
+		json_string(j, "licence", s->licence);
+		json_string(j, "doc", s->doc);
+		json_object_end(j);
+	}
+	json_array_end(j);
+	json_end(j);
+}
+
+static void add_given(struct columns *c, int64_t v)
+{
+	columns_add(c, STYLE_PLAIN, v == NOT_GIVEN ? "-" : "%" PRId64, v);
+}
+
+static void write_generations(struct out *o, const struct regdb *db)
+{
+	struct columns c = { .align = "lrrlll" };
+
+	columns_headings(&c, "generation\tsubtype\tdescriptor\ttasks\ttargets\tchips");
+	for (size_t i = 0; i < db->ngenerations; i++) {
+		const struct generation *gen = db->generations[i];
+
+		columns_add(&c, STYLE_NAME, "%s", gen->name);
+		add_given(&c, gen->subtype);
+		add_given(&c, gen->descriptor_version);
+		columns_add(&c, STYLE_PLAIN, "%s",
+			    gen->framing ? framing_name(gen->framing) : "unknown");
+		columns_add_joined(&c, gen->targets.at, gen->targets.n);
+		columns_add_joined(&c, gen->chips.at, gen->chips.n);
+	}
+	for (const struct chip *chip = db->chips; chip < db->chips + db->nchips; chip++) {
+		if (!chip->generation) {
+			columns_headings(&c, "unknown\t\t\t\t");
+			columns_add(&c, STYLE_PLAIN, "%s", chip->name);
+		}
+	}
+	columns_print(&c, o, "");
+}
+
+void sources_add_row(struct columns *c, const struct source *s)
+{
+	columns_add(c, STYLE_NAME, "%s", s->key);
+	columns_add(c, STYLE_PLAIN, "%s", s->repository ? s->repository : "");
+	columns_add(c, STYLE_PLAIN, "%s", s->licence ? s->licence : "");
+	columns_add(c, STYLE_PLAIN, "%s", s->commit ? s->commit : "");
+}
+
+void catalogue_write(struct out *o, const struct regdb *db, bool json)
+{
+	struct columns c = { .align = "llll" };
+
+	if (json) {
+		write_catalogue_json(o, db);
+		return;
+	}
+	write_generations(o, db);
+	out_char(o, '\n');
+	columns_headings(&c, "source\trepository\tlicence\tcommit");
+	for (size_t i = 0; i < db->nsources; i++)
+		sources_add_row(&c, &db->sources[i]);
+	columns_print(&c, o, "");
+}
+
+struct census {
+	size_t nfields;
+	size_t by_confidence[CONFIDENCE_UNKNOWN + 1];
+};
+
+static struct census take_census(const struct regmap *map)
+{
+	struct census census = { 0 };
+
+	for (size_t i = 0; i < map->nregs; i++)
+		for (size_t k = 0; k < map->regs[i]->nfields; k++, census.nfields++)
+			census.by_confidence[map->regs[i]->fields[k]->item.evidence.confidence]++;
+	return census;
+}
+
+static void write_census_json(struct out *o, const struct regdb *db)
+{
+	struct json json = json_begin(o), *j = &json;
+
+	json_array(j, "generations");
+	for (size_t i = 0; i < db->ngenerations; i++) {
+		const struct regmap *map = db->generations[i]->map;
+		struct census census;
+
+		if (!map || !map->nregs)
+			continue;
+		census = take_census(map);
+		json_object(j, NULL);
+		json_string(j, "name", map->name);
+		json_uint(j, "registers", map->nregs);
+		json_uint(j, "fields", census.nfields);
+		for (enum confidence k = CONFIDENCE_MEASURED; k <= CONFIDENCE_GUESS; k++)
+			json_uint(j, confidence_name(k), census.by_confidence[k]);
+		json_object_end(j);
+	}
+	json_array_end(j);
+	json_end(j);
+}
+
+void census_write(struct out *o, const struct regdb *db, bool json)
+{
+	struct columns c = { .align = "lrrrrrrrr" };
+
+	if (json) {
+		write_census_json(o, db);
+		return;
+	}
+	columns_headings(&c, "generation\tregisters\tfields");
+	for (enum confidence k = CONFIDENCE_MEASURED; k <= CONFIDENCE_GUESS; k++)
+		columns_headings(&c, confidence_name(k));
+	for (size_t i = 0; i < db->ngenerations; i++) {
+		const struct regmap *map = db->generations[i]->map;
+		struct census census;
+
+		if (!map || !map->nregs)
+			continue;
+		census = take_census(map);
+		columns_add(&c, STYLE_NAME, "%s", map->name);
+		columns_add(&c, STYLE_PLAIN, "%zu", map->nregs);
+		columns_add(&c, STYLE_PLAIN, "%zu", census.nfields);
+		for (enum confidence k = CONFIDENCE_MEASURED; k <= CONFIDENCE_GUESS; k++)
+			columns_add(&c, STYLE_PLAIN, "%zu", census.by_confidence[k]);
+	}
+	columns_print(&c, o, "");
+	out_str(o, "\nThe database is valid.\n");
+}

@@ -1,0 +1,35 @@
+/* Reports on the register database itself. Each is written for people, or with `json` as JSON. */
+#ifndef ANE_REPORT_DATABASE_H
+#define ANE_REPORT_DATABASE_H
+
+#include "base/columns.h"
+#include "base/json.h"
+#include "regdb/regdb.h"
+
+/* The generations, chips and sources. */
+void catalogue_write(struct out *o, const struct regdb *db, bool json);
+
+/* For a table of sources, in four columns. */
+void sources_add_row(struct columns *c, const struct source *s);
+
+/* How much each loaded generation names, and how surely. */
+void census_write(struct out *o, const struct regdb *db, bool json);
+
+struct lookup {
+	const struct generation *gen; /* NULL for wherever it is found */
+	const char *name;	      /* or a glob, or an address */
+	const char *value;	      /* to decode; may be NULL */
+	bool json;
+};
+
+/* All generations must be loaded. Writes nothing unless it succeeds. */
+int lookup_write(struct out *o, const struct regdb *db, const struct lookup *query, struct diag *d);
+
+/* Returns the number of changes. */
+size_t changes_write(struct out *o, const struct generation *old, const struct generation *new,
+		     bool json);
+
+/* A C header in the style of the Linux kernel. */
+void c_header_write(struct out *o, const struct regdb *db, const struct generation *gen);
+
+#endif

@@ -1,0 +1,138 @@
+#include "report/listing.h"
+
+#include "model/summary.h"
+
+enum {
+	PROGRESS_TASKS = 1024,
+};
+
+struct listing {
+	struct out *out;
+	const struct program *p;
+	const struct listing_options *options;
+	struct printer *printer;
+	struct state *state;
+	struct summary_fields summary;
+};
+
+bool listing_wants(const struct listing_options *options, const struct program *p, size_t index)
+{
+	if (options->progress && index % PROGRESS_TASKS == 0)
+		options->progress(options->context, index, p->ntasks);
+	return ranges_contain(&options->tasks, index);
+}
+
+static void write_legend(struct out *o)
+{
+	out_char(o, '\n');
+	out_style(o, STYLE_COMMENT);
+	out_str(o,
+		"  # Each task starts from reset values. Lines marked `reset` show one (`reset?` if it is a\n"
+		"  # guess); the others were written by the task.");
+	out_style(o, STYLE_PLAIN);
+	out_char(o, '\n');
+}
+
+/* Without this line, a register that is missing from the listing would pass for zero. */
+static void write_unknown_resets(const struct listing *l)
+{
+	const struct regmap *map = l->p->gen->map;
+	struct out names = { 0 };
+
+	for (size_t i = 0; i < map->nregs; i++) {
+		const struct reg *r = map->regs[i];
+
+		if (r->reset.evidence.confidence == CONFIDENCE_UNKNOWN &&
+		    l->state->cells[r->cell].status == CELL_UNKNOWN) {
+			out_str(&names, names.len ? " " : "not written, reset value unknown: ");
+			out_str(&names, r->full_name);
+		}
+	}
+	if (names.len) {
+		out_style(l->out, STYLE_COMMENT);
+		out_str(l->out, "  # ");
+		out_wrapped(l->out, out_string(&names), strlen("  # "), "  # ", PRINT_WIDTH);
+		out_style(l->out, STYLE_PLAIN);
+		out_char(l->out, '\n');
+	}
+	out_release(&names);
+}
+
+static void write_task(const struct listing *l, const struct procedure *proc, size_t index)
+{
+	const struct task *t = &l->p->tasks[index];
+	char summary[SUMMARY_SIZE];
+	struct out *o = l->out;
+
+	state_load(l->state, t);
+	out_char(o, '\n');
+	out_style(o, STYLE_HEADING);
+	out_str(o, "task ");
+	out_uint(o, index);
+	out_str(o, ": ");
+	out_str(o, summary_text(&l->summary, l->state, summary));
+	out_style(o, STYLE_PLAIN);
+	out_style(o, STYLE_COMMENT);
+	out_str(o, "  (");
+	out_count(o, t->nwords, "word");
+	out_str(o, " at ");
+	out_hex(o, t->file_off);
+	out_char(o, ')');
+	out_style(o, STYLE_PLAIN);
+	if (t->damaged)
+		out_styled(o, STYLE_ERROR, "  incomplete");
+	out_char(o, '\n');
+	print_task(l->printer, o, l->state, proc);
+	if (l->p->gen->map->reset.known && !l->options->all && !l->options->selection &&
+	    !t->damaged)
+		write_unknown_resets(l);
+}
+
+static void write_procedure(const struct listing *l, const struct procedure *proc)
+{
+	struct out *o = l->out;
+
+	if (l->p->nprocedures > 1) {
+		out_char(o, '\n');
+		out_styled(o, STYLE_HEADING, "procedure ");
+		out_styled(o, STYLE_HEADING, proc->name ? proc->name : "");
+		out_str(o, ": ");
+		out_count(o, proc->ntasks, "task");
+		out_char(o, '\n');
+	}
+	if (!l->options->selection)
+		overview_write_buffers(o, proc);
+	if (!l->state)
+		return;
+	if (proc->ntasks && !proc->first_task && l->p->gen->map->reset.known &&
+	    !l->options->selection)
+		write_legend(o);
+	for (size_t i = proc->first_task; i < proc->first_task + proc->ntasks && !o->error; i++)
+		if (listing_wants(l->options, l->p, i))
+			write_task(l, proc, i);
+}
+
+int listing_write(struct out *o, const struct program *p, const struct listing_options *options,
+		  struct diag *d)
+{
+	struct listing l = { .out = o, .p = p, .options = options };
+	struct arena arena = { .diag = d };
+
+	if (program_is_decoded(p)) {
+		l.printer = printer_new(p->gen, options->all ? PRINT_ALL : PRINT_NONZERO,
+					options->selection, o->colour, &arena);
+		l.state = state_new(p->gen, &arena);
+		if (!l.printer || !l.state) {
+			arena_release(&arena);
+			return -1;
+		}
+		summary_bind(&l.summary, p->gen->map);
+	}
+	overview_write_title(o, p);
+	if (!options->selection)
+		overview_write(o, p, options->all);
+	for (size_t i = 0; i < p->nprocedures; i++)
+		write_procedure(&l, &p->procedures[i]);
+	arena_release(&arena);
+	return 0;
+}

@@ -1,0 +1,33 @@
+/* A decoded program, for people and as JSON. */
+#ifndef ANE_REPORT_LISTING_H
+#define ANE_REPORT_LISTING_H
+
+#include "base/ranges.h"
+#include "text/print.h"
+
+struct listing_options {
+	bool all;
+	struct ranges tasks;
+	const struct selection *selection; /* NULL for every field */
+
+	/* If set, called now and then. */
+	void (*progress)(void *context, size_t done, size_t total);
+	void *context;
+};
+
+int listing_write(struct out *o, const struct program *p, const struct listing_options *options,
+		  struct diag *d);
+
+/* `d` also supplies the messages about this program that the document repeats. */
+int listing_write_json(struct out *o, const struct program *p,
+		       const struct listing_options *options, struct diag *d);
+
+/* Whether to show the task; also reports progress. */
+bool listing_wants(const struct listing_options *options, const struct program *p, size_t index);
+
+/* The part before the tasks: the title, and then the container with its segments and buffers. */
+void overview_write_title(struct out *o, const struct program *p);
+void overview_write(struct out *o, const struct program *p, bool all);
+void overview_write_buffers(struct out *o, const struct procedure *proc);
+
+#endif

@@ -1,0 +1,56 @@
+"""What all commands have in common."""
+
+import os
+import shutil
+import subprocess
+
+import programs
+from support import BIN, ROOT, Case
+
+TOOLS = ["anedump", "anereg"]
+STREAM = programs.linked_stream([programs.h13_task()])
+
+
+class Commands(Case):
+    def test_help_and_version(self):
+        for tool in TOOLS:
+            text = self.run_tool(tool, "--help").out
+            self.assertIn(f"Examples:\n  {tool} ", text)
+            self.assertLessEqual(max(map(len, text.splitlines())), 80)
+            self.assertRegex(self.run_tool(tool, "--version").out, rf"^{tool} \(anekit\) \d+\.\d+")
+
+    def test_usage_errors(self):
+        for tool in TOOLS:
+            self.assert_fails(tool, saying=f"see '{tool} --help'")
+            self.assert_fails(tool, "--jsno", saying="did you mean --json?")
+            self.assert_fails(tool, "--regdb", saying="--regdb must be followed by PATH")
+        self.assert_fails("anedump", "--gen", "h99", "-", saying=["'h99'", "h13 h14"])
+
+    def test_output_file(self):
+        expected = self.run_tool("anedump", self.write("p", STREAM)).stdout
+        self.assertEqual(self.run_tool("anedump", "p", "-o", "listing").out, "")
+        self.assertEqual(self.read("listing"), expected)
+        self.assertEqual(sorted(os.listdir(self.dir)), ["listing", "p"])
+
+    def test_a_failure_leaves_the_output_alone(self):
+        self.write("out", "precious")
+        self.assert_fails("anedump", "absent", "-o", "out", saying="absent")
+        self.assert_fails("anereg", "lookup", "Nonsense", "-o", "out", saying="Nonsense")
+        self.assertEqual((self.read("out"), os.listdir(self.dir)), (b"precious", ["out"]))
+
+    def test_a_failed_write_is_a_failure(self):
+        self.write("p", STREAM)
+        self.assert_fails("anedump", "p", "-o", "no/such", saying="cannot write no/such")
+        self.write("out", "precious")
+        result = subprocess.run(["sh", "-c", f"trap '' XFSZ; ulimit -f 1; {BIN}/anedump p -o out"],
+                                cwd=self.dir, capture_output=True, text=True)
+        self.assertEqual((result.returncode, self.read("out")), (2, b"precious"))
+        self.assertIn("cannot write out", result.stderr)
+
+    def test_an_edit_to_the_database_shows_on_the_next_run(self):
+        shutil.copytree(ROOT / "regdb", self.dir / "regdb")
+        shutil.copytree(BIN, self.dir / "build/bin")
+        path = self.dir / "regdb/tasks/h13.yaml"
+        path.write_text(path.read_text().replace("      InDim:", "      Extent:"))
+        listing = self.run_tool(self.dir / "build/bin/anedump", "-", stdin=STREAM).out
+        self.assertRegex(listing, r"Common\.Extent +Win=1")

@@ -1,0 +1,121 @@
+/* anedump: prints Neural Engine programs by name. */
+#include "cli/cli.h"
+#include "report/listing.h"
+
+static const struct command_spec spec = {
+	.name = "anedump",
+	.usage = (const char *const[]){ "[OPTION]... FILE...", NULL },
+	.description =
+		"Decodes programs for Apple's Neural Engine: the container, its ports, and the\n"
+		"registers of each task by name. FILE is an .hwx, an .ane or .anec, a bare task\n"
+		"stream, or a hex dump of any of these; - is standard input.\n",
+	.options =
+		(const struct option_spec[]){
+			{ "all", 'a', NULL,
+			  "Also show fields that are zero, the banner and the symbols" },
+			{ "task", 't', "LIST", "Show only these tasks, as in 3,5-9" },
+			{ "field", 'f', "GLOB",
+			  "Show only these fields, registers or blocks; repeatable" },
+			OPTION_GEN,
+			OPTION_FIRST_SIZE,
+			{ 0 },
+		},
+	.examples =
+		(const char *const[]){
+			"anedump model.hwx",
+			"The container, and every field that is not zero",
+			"anedump --task 3 --field 'PE.*' model.hwx",
+			"The planar engine's settings in one task",
+			"xxd model.hwx | anedump -",
+			"The same from a hex dump",
+			"anedump --regdb mine.yaml --json *.hwx",
+			"With your own names, one document a line",
+			NULL,
+		},
+	.exit_status = "0 if all was decoded, 2 for a damaged file or other trouble.",
+};
+
+struct dump {
+	struct cli *cli;
+	struct listing_options listing;
+	struct names globs;
+	bool shown_any;
+};
+
+static void show_progress(void *cli, size_t done, size_t total)
+{
+	cli_progress(cli, "tasks", done, total);
+}
+
+/* Among several files, one may well lack a task or a field that the others have. */
+static int check_choice(struct dump *dump, const struct program *p)
+{
+	const struct selection *selection = dump->listing.selection;
+	const struct ranges *tasks = &dump->listing.tasks;
+	bool alone = dump->cli->arguments.n == 1;
+	struct diag *d = &dump->cli->diag;
+
+	if (selection && selection->unmatched && alone)
+		return selection_report_unmatched(selection, d);
+	if (selection && selection->unmatched)
+		diag_remark(d, loc_file(p->name), "'%s' matches nothing in %s",
+			    selection->unmatched, p->gen->name);
+	if (!tasks->n || tasks->highest < p->ntasks || p->damaged)
+		return 0;
+	diag_report(d, alone ? SEVERITY_ERROR : SEVERITY_REMARK, loc_file(p->name),
+		    "there is no task %" PRIu64 ": the program has %zu, counted from 0",
+		    tasks->highest, p->ntasks);
+	return alone ? -1 : 0;
+}
+
+static void show(struct dump *dump, struct program *p)
+{
+	struct cli *cli = dump->cli;
+	struct out *o;
+
+	dump->listing.selection = NULL;
+	if (dump->globs.n && p->ntasks &&
+	    !(dump->listing.selection = selection_new(p->gen->map, dump->globs, &p->arena)))
+		return;
+	if (check_choice(dump, p) < 0 || !(o = cli_output(cli)))
+		return;
+	if (cli->json) {
+		listing_write_json(o, p, &dump->listing, &cli->diag);
+		return;
+	}
+	out_str(o, dump->shown_any ? "\n" : "");
+	dump->shown_any = true;
+	listing_write(o, p, &dump->listing, &cli->diag);
+}
+
+static enum exit_status run(struct cli *cli)
+{
+	struct dump dump = { .cli = cli, .globs = cli_values(cli, "field") };
+	struct names tasks = cli_values(cli, "task");
+
+	if (!cli->arguments.n)
+		return cli_usage_error(cli, "name a file to decode, or - for standard input");
+	dump.listing = (struct listing_options){
+		.all = cli_flag(cli, "all"),
+		.progress = show_progress,
+		.context = cli,
+	};
+	for (size_t i = 0; i < tasks.n; i++)
+		if (ranges_parse(&dump.listing.tasks, span_of_string(tasks.at[i]), LOC_NONE,
+				 &cli->arena) < 0)
+			return EXIT_TROUBLE;
+	for (size_t i = 0; i < cli->arguments.n; i++) {
+		struct program *p = cli_open_program(cli, cli->arguments.at[i]);
+
+		if (p)
+			show(&dump, p);
+		program_free(p);
+		cli_report(cli);
+	}
+	return EXIT_FINE;
+}
+
+int main(int argc, char **argv)
+{
+	return cli_main(&spec, argc, argv, run);
+}

@@ -1,0 +1,179 @@
+#include "cli/cli.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/number.h"
+#include "base/text.h"
+
+static bool wants_colour(const struct cli *cli, FILE *stream)
+{
+	const char *when = cli_value(cli, "color"), *no_colour = getenv("NO_COLOR");
+	const char *terminal = getenv("TERM");
+
+	if (when && strcmp(when, "auto") != 0)
+		return strcmp(when, "always") == 0;
+	return isatty(fileno(stream)) && !(no_colour && *no_colour) &&
+	       !(terminal && strcmp(terminal, "dumb") == 0);
+}
+
+enum exit_status cli_usage_error(struct cli *cli, const char *fmt, ...)
+{
+	struct out text = { 0 };
+	va_list args;
+
+	va_start(args, fmt);
+	out_vprintf(&text, fmt, args);
+	va_end(args);
+	diag_error(&cli->diag, LOC_NONE, "%s; see '%s --help'", out_string(&text), cli->spec->name);
+	out_release(&text);
+	return EXIT_TROUBLE;
+}
+
+struct out *cli_output(struct cli *cli)
+{
+	const char *path = cli_value(cli, "output");
+
+	if (cli->output_open)
+		return &cli->output.out;
+	if (new_file_open(&cli->output, path ? path : "-", &cli->diag) < 0)
+		return NULL;
+	cli->output_open = true;
+	cli->output.out.colour = !cli->json && wants_colour(cli, cli->output.out.stream);
+	return &cli->output.out;
+}
+
+void cli_abandon_output(struct cli *cli)
+{
+	if (cli->output_open)
+		new_file_abandon(&cli->output);
+	cli->output_open = false;
+}
+
+struct program *cli_open_program(struct cli *cli, const char *path)
+{
+	return program_open(cli->db, path, &cli->read, &cli->diag);
+}
+
+void cli_report(struct cli *cli)
+{
+	struct out err = { .stream = stderr };
+
+	if (!cli->diag.first && !cli->diag.no_memory && !cli->progress_shown)
+		return;
+	if (cli->output_open)
+		out_flush(&cli->output.out);
+	err.colour = isatty(STDERR_FILENO) && wants_colour(cli, stderr);
+	out_str(&err, cli->progress_shown ? "\r\033[K" : "");
+	cli->progress_shown = false;
+	diag_flush(&cli->diag, &err, cli->spec->name);
+	out_flush(&err);
+	out_release(&err);
+}
+
+void cli_progress(struct cli *cli, const char *things, size_t done, size_t total)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	if (now.tv_sec - cli->started.tv_sec < (now.tv_nsec < cli->started.tv_nsec ? 2 : 1) ||
+	    !isatty(STDERR_FILENO) || (cli->output_open && isatty(fileno(cli->output.out.stream))))
+		return;
+	(void)fprintf(stderr, "\r\033[K%s: %zu of %zu %s", cli->spec->name, done, total, things);
+	cli->progress_shown = true;
+}
+
+static int list_overlays(struct cli *cli, struct names *overlays)
+{
+	const char *variable = getenv("ANE_REGDB");
+	struct span paths = span_of_string(variable ? variable : ""), path;
+	struct names given = cli_values(cli, "regdb");
+
+	for (size_t i = 0; paths.len || i < given.n;) {
+		const char **entry;
+
+		if (paths.len)
+			span_cut(&paths, ':', &path);
+		else
+			path = span_of_string(given.at[i++]);
+		if (!path.len)
+			continue;
+		entry = ARENA_PUSH(&cli->arena, overlays->at, overlays->n);
+		if (!entry || !(*entry = arena_string(&cli->arena, path)))
+			return -1;
+	}
+	return 0;
+}
+
+static int open_database(struct cli *cli, const char *argv0)
+{
+	const char *folder = locate_regdb(argv0, &cli->arena);
+	struct names overlays = { 0 };
+
+	if (!folder || list_overlays(cli, &overlays) < 0)
+		return -1;
+	cli->db = regdb_open(folder, overlays.at, overlays.n, &cli->diag);
+	return cli->db ? 0 : -1;
+}
+
+static int apply_read_options(struct cli *cli)
+{
+	const char *gen = cli_value(cli, "gen"), *first_size = cli_value(cli, "first-size");
+	uint64_t size;
+
+	if (gen && !(cli->read.gen = regdb_generation(cli->db, span_of_string(gen), LOC_NONE)))
+		return -1;
+	if (!first_size)
+		return 0;
+	if (!parse_uint(span_of_string(first_size), &size) || !size || size % 4 ||
+	    size > 4 * (uint64_t)MAX_TASK_WORDS) {
+		cli_usage_error(cli, "--first-size takes bytes, a multiple of 4 up to %d, not '%s'",
+				4 * MAX_TASK_WORDS, first_size);
+		return -1;
+	}
+	cli->read.first_size = (uint32_t)size;
+	return 0;
+}
+
+static enum exit_status start(struct cli *cli, int argc, char **argv,
+			      enum exit_status (*run)(struct cli *cli))
+{
+	struct out *o;
+
+	if (options_parse(cli, argc, argv) < 0)
+		return EXIT_TROUBLE;
+	cli->json = cli_flag(cli, "json");
+	if (!cli_flag(cli, "help") && !cli_flag(cli, "version")) {
+		if (open_database(cli, argc ? argv[0] : cli->spec->name) < 0 ||
+		    apply_read_options(cli) < 0)
+			return EXIT_TROUBLE;
+		return run(cli);
+	}
+	/* Never to what -o names, which would be lost for a look at the help. */
+	cli->output_open = new_file_open(&cli->output, "-", &cli->diag) == 0;
+	o = &cli->output.out;
+	if (cli_flag(cli, "help"))
+		options_write_help(o, cli->spec);
+	else
+		out_printf(o, "%s (anekit) %s\n", cli->spec->name, ANEKIT_VERSION);
+	return EXIT_FINE;
+}
+
+int cli_main(const struct command_spec *spec, int argc, char **argv,
+	     enum exit_status (*run)(struct cli *cli))
+{
+	struct cli cli = { .spec = spec, .arena.diag = &cli.diag };
+	enum exit_status status;
+
+	clock_gettime(CLOCK_MONOTONIC, &cli.started);
+	status = start(&cli, argc, argv, run);
+	if (cli.diag.no_memory)
+		cli_abandon_output(&cli);
+	if (cli.output_open)
+		new_file_commit(&cli.output, &cli.diag);
+	cli.output_open = false;
+	cli_report(&cli);
+	regdb_close(cli.db);
+	arena_release(&cli.arena);
+	return (int)(cli.diag.nerrors ? EXIT_TROUBLE : status);
+}

@@ -1,0 +1,100 @@
+/* What every command shares: its options and help, the database, the output, and how it ends. */
+#ifndef ANE_CLI_H
+#define ANE_CLI_H
+
+#include <time.h>
+
+#include "program/program.h"
+
+enum exit_status {
+	EXIT_FINE = 0,
+	EXIT_FINDINGS = 1,
+	EXIT_TROUBLE = 2,
+};
+
+struct option_spec {
+	const char *name;
+	char letter;
+	const char *argument; /* what help calls it; NULL for a flag */
+	const char *help;
+};
+
+/* Options for reading programs, which cli_open_program() honours. */
+#define OPTION_GEN                                                                             \
+	{                                                                                      \
+		"gen", 0, "GEN", "Decode as this generation (or chip) instead of detecting it" \
+	}
+#define OPTION_FIRST_SIZE                                                                 \
+	{                                                                                 \
+		"first-size", 0, "BYTES", "Size of a bare stream's first task, up to H13" \
+	}
+
+/* Help is made from this, so it cannot drift from what is parsed. Each list ends with NULL. */
+struct command_spec {
+	const char *name;
+	const char *const *usage;
+	const char *description;
+	const struct option_spec *options;
+	const char *const *examples; /* a command line, then what it does, and so on */
+	const char *exit_status;
+};
+
+struct option_use {
+	const struct option_spec *spec;
+	const char *value;
+};
+
+struct cli {
+	const struct command_spec *spec;
+	struct diag diag;
+	struct arena arena;
+	struct option_use *uses;
+	size_t nuses;
+	struct names arguments;
+
+	struct regdb *db;
+	struct read_options read;
+	bool json;
+	struct new_file output;
+	bool output_open;
+
+	struct timespec started;
+	bool progress_shown;
+};
+
+/*
+ * Parses the command line and opens the database, then calls `run`, and finishes the output. The
+ * result is the exit status: that of `run`, unless any error was reported.
+ */
+int cli_main(const struct command_spec *spec, int argc, char **argv,
+	     enum exit_status (*run)(struct cli *cli));
+
+bool cli_flag(const struct cli *cli, const char *option);
+const char *cli_value(const struct cli *cli, const char *option); /* the last given, or NULL */
+struct names cli_values(struct cli *cli, const char *option);
+
+/* Reports a mistake on the command line. */
+PRINTF_LIKE(2, 3) enum exit_status cli_usage_error(struct cli *cli, const char *fmt, ...);
+
+/* Opens what -o names, or else standard output, on first use. NULL after an error. */
+struct out *cli_output(struct cli *cli);
+
+/* Leaves what -o names as it was. */
+void cli_abandon_output(struct cli *cli);
+
+struct program *cli_open_program(struct cli *cli, const char *path);
+
+/* Prints the messages so far, after the output so far. */
+void cli_report(struct cli *cli);
+
+/* Shows how far the work is, once it has taken a second, and only on a terminal. */
+void cli_progress(struct cli *cli, const char *things, size_t done, size_t total);
+
+/* options.c */
+int options_parse(struct cli *cli, int argc, char **argv);
+void options_write_help(struct out *o, const struct command_spec *spec);
+
+/* locate.c: the shipped database, found from where the executable is. */
+const char *locate_regdb(const char *argv0, struct arena *a);
+
+#endif
