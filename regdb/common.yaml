@@ -29,10 +29,10 @@ fieldsets:
 
   # Task header
   linked_id:
-    TID: {bits: [15, 0], doc: Index of the task.}
+    TID: {bits: [15, 0], computed: index, doc: Index of the task.}
     NID: {bits: [23, 16], doc: The compiler leaves 0.}
-    LNID: {bits: 24, doc: On H13 it is set in every task but the first.}
-    EON: {bits: 25, doc: Marks the last task.}
+    LNID: {bits: 24, computed: not_first, doc: On H13 it is set in every task but the first.}
+    EON: {bits: 25, computed: last, doc: Marks the last task.}
   linked_flags:
     SPL: {bits: 11}
     TSR: {bits: 12}
@@ -45,14 +45,14 @@ fieldsets:
     DstLoc: {bits: 29, doc: Follows the destination DMA's enable.}
     TQDis: {bits: 31}
   sized_id:
-    TID: {bits: [15, 0], doc: Index of the task.}
-    TaskSize: {bits: [26, 16], doc: "Words in this task, with its header."}
+    TID: {bits: [15, 0], computed: index, doc: Index of the task.}
+    TaskSize: {bits: [26, 16], computed: link, doc: "Words in this task, with its header."}
   sized_control:
     TSR: {bits: 0}
     TDE: {bits: 1, doc: The header ends with DTID.}
     ENE: {bits: [18, 16], doc: "ActiveNE plus 1, or 0 if no core is used."}
   dependency:
-    DTID: {bits: [15, 0], doc: An earlier task that this one depends on.}
+    DTID: {bits: [15, 0], type: task, doc: An earlier task that this one depends on.}
 
   # Common
   conv:

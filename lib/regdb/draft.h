@@ -52,7 +52,7 @@ struct draft {
 	struct items blocks;
 	struct shared_list enums, fieldsets;
 	struct reset reset;
-	const struct node *destination, *kernel;
+	const struct node *destination, *kernel, *order;
 	const struct layer **layers; /* merged so far; the last is the one in hand */
 	size_t nlayers;
 };

@@ -10,7 +10,8 @@
 static const char *const types[] = {
 	[TYPE_UINT] = "uint",	  [TYPE_BOOL] = "bool", [TYPE_INT] = "int",   [TYPE_LOG2] = "log2",
 	[TYPE_ENUM] = "enum",	  [TYPE_FP16] = "fp16", [TYPE_FP32] = "fp32", [TYPE_ADDR] = "addr",
-	[TYPE_STRIDE] = "stride", [TYPE_SIZE] = "size", [TYPE_SLOT] = "slot", [TYPE_RAW] = "raw",
+	[TYPE_STRIDE] = "stride", [TYPE_SIZE] = "size", [TYPE_SLOT] = "slot", [TYPE_TASK] = "task",
+	[TYPE_RAW] = "raw",
 };
 
 const char *field_type_name(enum field_type type)
@@ -160,6 +161,8 @@ static void finish_field(struct draft *dr, const struct draft_reg *r, struct dra
 	if (draft->enable)
 		f->enable = (struct field *)item_require(dr, &r->fields, draft->enable,
 							 "unknown field");
+	if (f->computed && !r->reg.block->header)
+		(void)schema_error(dr->db, f->item.node, "only header fields can be computed");
 	if (!f->item.layer->overlay && (!e->confidence || !e->sources.n))
 		(void)schema_error(dr->db, f->item.node, "%s.%s needs a confidence and sources",
 				   r->reg.full_name, f->item.name);

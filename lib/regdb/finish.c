@@ -268,6 +268,12 @@ static void finish_stream(struct draft *dr, const struct regmap *map)
 
 	gen->destination = named_block(dr, dr->destination);
 	gen->kernel = named_block(dr, dr->kernel);
+	SCHEMA_EACH(name, dr->order) {
+		const struct block *b = named_block(dr, name), **entry;
+
+		if (b && (entry = ARENA_PUSH(&dr->db->arena, gen->order, gen->norder)))
+			*entry = b;
+	}
 	if (gen->framing && !map->header_words)
 		diag_error(dr->db->arena.diag, LOC_NONE, "the database has no task header for %s",
 			   gen->name);

@@ -73,11 +73,17 @@ static void merge_bits(struct draft *dr, struct field *f, const struct node *n)
 static void merge_field(struct draft *dr, struct draft_reg *r, const struct node *n)
 {
 	static const char *const keys[] = {
-		"bits",	 "confidence", "sources",     "type",	 "enum",
-		"shift", "enable",     "always_show", ITEM_KEYS, NULL,
+		"bits",	  "confidence",	 "sources",  "type",	"enum", "shift",
+		"enable", "always_show", "computed", ITEM_KEYS, NULL,
+	};
+	static const char *const computations[] = {
+		[COMPUTED_NO] = "no",	    [COMPUTED_LINK] = "link",
+		[COMPUTED_INDEX] = "index", [COMPUTED_NOT_FIRST] = "not_first",
+		[COMPUTED_LAST] = "last",   [COMPUTED_NOT_LAST] = "not_last",
 	};
 	const struct node *names = node_get(n, "enum");
 	struct draft_field *f;
+	unsigned computed;
 
 	if (!schema_map(dr->db, n, keys))
 		return;
@@ -90,6 +96,9 @@ static void merge_field(struct draft *dr, struct draft_reg *r, const struct node
 	keep_node(n, "shift", &f->shift);
 	keep_node(n, "enable", &f->enable);
 	schema_bool(dr->db, node_get(n, "always_show"), &f->field.always_show);
+	if (schema_choice(dr->db, node_get(n, "computed"), computations, ARRAY_LEN(computations),
+			  &computed))
+		f->field.computed = (enum computed)computed;
 	evidence_merge(dr->db, n, &f->field.item.evidence);
 
 	if (names && (names->kind == NODE_SCALAR || names->kind == NODE_NULL)) {
@@ -209,8 +218,8 @@ static void share_evidence(struct draft *dr, struct draft_reg *r, const struct n
 static void merge_register(struct draft *dr, struct draft_block *b, const struct node *n)
 {
 	static const char *const keys[] = {
-		"offset", "confidence", "sources",     "fields",     "fieldset", "reset",
-		"count",  "stride",	"points_into", "present_if", ITEM_KEYS,	 NULL,
+		"offset", "confidence",	 "sources",    "fields", "fieldset", "reset", "count",
+		"stride", "points_into", "present_if", "spare",	 ITEM_KEYS,  NULL,
 	};
 	struct draft_reg *r;
 
@@ -233,6 +242,7 @@ static void merge_register(struct draft *dr, struct draft_block *b, const struct
 				   "stride must be 4, 8, 12 and so on");
 	keep_node(n, "points_into", &r->points_into);
 	keep_node(n, "present_if", &r->present_if);
+	schema_bool(dr->db, node_get(n, "spare"), &r->reg.spare);
 	merge_reset(dr, &r->reg.reset, node_get(n, "reset"));
 	if (node_get(n, "fieldset"))
 		use_fieldset(dr, r, node_get(n, "fieldset"));
@@ -266,15 +276,26 @@ static void merge_block(struct draft *dr, const struct node *n)
 static void merge_stream(struct draft *dr, const struct node *n)
 {
 	static const char *const keys[] = {
-		"destination", "kernel", "weights_after_ports", "first_port_slot", "data_set_slot",
-		"core_mask",   NULL,
+		"destination",	   "kernel",	    "weights_after_ports", "order", "container",
+		"first_port_slot", "data_set_slot", "core_mask",	   NULL,
 	};
+	static const char *const containers[] = {
+		[CONTAINER_UNKNOWN] = "unknown",
+		[CONTAINER_REPORTED] = "reported",
+		[CONTAINER_SEEN_WITHOUT_WEIGHTS] = "seen_without_weights",
+		[CONTAINER_SEEN] = "seen",
+	};
+	unsigned container;
 	uint32_t slot;
 
 	if (!schema_map(dr->db, n, keys))
 		return;
 	keep_node(n, "destination", &dr->destination);
 	keep_node(n, "kernel", &dr->kernel);
+	keep_node(n, "order", &dr->order);
+	if (schema_choice(dr->db, node_get(n, "container"), containers, ARRAY_LEN(containers),
+			  &container))
+		dr->gen->container = (enum container_evidence)container;
 	schema_bool(dr->db, node_get(n, "weights_after_ports"), &dr->gen->weights_after_ports);
 	if (schema_uint(dr->db, node_get(n, "first_port_slot"), MAX_SLOT, &slot))
 		dr->gen->first_port_slot = slot;

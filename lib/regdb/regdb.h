@@ -23,6 +23,14 @@ enum framing {
 	FRAMING_SIZED,
 };
 
+/* How well the layout of a generation's .hwx is known. */
+enum container_evidence {
+	CONTAINER_UNKNOWN,
+	CONTAINER_REPORTED,
+	CONTAINER_SEEN_WITHOUT_WEIGHTS,
+	CONTAINER_SEEN,
+};
+
 struct generation {
 	const char *name, *doc;
 	int64_t subtype, descriptor_version; /* or NOT_GIVEN */
@@ -33,6 +41,9 @@ struct generation {
 	const struct regmap *map;
 	const struct generation *parent;
 	const struct block *destination, *kernel; /* the DMA engines for results and for weights */
+	const struct block **order; /* as the compiler writes them; it may not list them all */
+	size_t norder;
+	enum container_evidence container;
 	bool weights_after_ports; /* in a section and a slot of their own, rather than slot 1 */
 	int64_t first_port_slot, data_set_slot, core_mask; /* or NOT_GIVEN */
 

@@ -54,7 +54,18 @@ enum field_type {
 	TYPE_STRIDE,
 	TYPE_SIZE,
 	TYPE_SLOT,
+	TYPE_TASK,
 	TYPE_RAW,
+};
+
+/* Header fields that follow from a task's place in its stream. */
+enum computed {
+	COMPUTED_NO,
+	COMPUTED_LINK, /* a size or a pointer, on which the framing rests */
+	COMPUTED_INDEX,
+	COMPUTED_NOT_FIRST,
+	COMPUTED_LAST,
+	COMPUTED_NOT_LAST,
 };
 
 struct enum_name {
@@ -75,6 +86,7 @@ struct field {
 	uint32_t mask; /* in place */
 	uint8_t lsb, width, shift;
 	enum field_type type;
+	enum computed computed;
 	struct enumeration names;
 	const struct field *enable; /* of a slot */
 	bool always_show;
@@ -116,6 +128,7 @@ struct reg {
 	uint32_t named; /* the bits that have a field */
 	struct reset reset;
 	struct origin origin;
+	bool spare; /* left out of a linked task, unless it is set */
 };
 
 struct block {

@@ -7,6 +7,8 @@ generation: h11
 stream:
   destination: TileDMADst
   kernel: KernelDMASrc
+  order: [KernelDMASrc, Common, TileDMASrc, L2, NE, TileDMADst]
+  container: seen_without_weights
   first_port_slot: 4
   core_mask: 0xff
 
@@ -42,7 +44,7 @@ blocks:
         sources: [ant]
         fields:
           ExeCycles: {bits: [15, 0]}
-          NextSize: {bits: [23, 16], doc: "Taken to count as on H13, in words less 1."}
+          NextSize: {bits: [23, 16], computed: link, doc: Taken to count words less 1 as on H13.}
       W2:
         offset: 0x8
         confidence: seen
@@ -74,7 +76,7 @@ blocks:
         sources: [ant]
         doc: No program with a second task is known.
         fields:
-          NextPointer: {bits: [31, 0], type: addr}
+          NextPointer: {bits: [31, 0], type: addr, computed: link}
       W6:
         offset: 0x18
         confidence: seen
@@ -194,8 +196,8 @@ blocks:
         sources: [ant]
         fields:
           Category: {bits: [3, 0]}
-      Spare0: {offset: 0x2c, confidence: reported, sources: [ant]}
-      Spare1: {offset: 0x30, confidence: reported, sources: [ant]}
+      Spare0: {offset: 0x2c, spare: true, confidence: reported, sources: [ant]}
+      Spare1: {offset: 0x30, spare: true, confidence: reported, sources: [ant]}
 
   L2:
     base: 0x4800
@@ -268,8 +270,8 @@ blocks:
         fieldset: h11_l2_row_stride
         confidence: reported
         sources: [ant]
-      Spare0: {offset: 0x24, confidence: reported, sources: [ant]}
-      Spare1: {offset: 0x28, confidence: reported, sources: [ant]}
+      Spare0: {offset: 0x24, spare: true, confidence: reported, sources: [ant]}
+      Spare1: {offset: 0x28, spare: true, confidence: reported, sources: [ant]}
 
   NE:
     base: 0x8800
@@ -299,8 +301,8 @@ blocks:
         sources: [ant, real]
         fields:
           PostRightShift: {confidence: reported, sources: [ant]}
-      Spare0: {offset: 0x14, confidence: reported, sources: [ant]}
-      Spare1: {offset: 0x18, confidence: reported, sources: [ant]}
+      Spare0: {offset: 0x14, spare: true, confidence: reported, sources: [ant]}
+      Spare1: {offset: 0x18, spare: true, confidence: reported, sources: [ant]}
 
   TileDMASrc:
     base: 0xc800
@@ -344,8 +346,8 @@ blocks:
         sources: [ant]
         fields:
           Offset: {bits: [15, 0]}
-      Spare0: {offset: 0x24, confidence: reported, sources: [ant]}
-      Spare1: {offset: 0x28, confidence: reported, sources: [ant]}
+      Spare0: {offset: 0x24, spare: true, confidence: reported, sources: [ant]}
+      Spare1: {offset: 0x28, spare: true, confidence: reported, sources: [ant]}
 
   TileDMADst:
     base: 0x10800
@@ -380,8 +382,8 @@ blocks:
           ZeroPadFirst: {bits: 21}
           CmpVecFill: {bits: 22, confidence: reported, sources: [ant]}
           CmpVec: {confidence: reported, sources: [ant]}
-      Spare0: {offset: 0x14, confidence: reported, sources: [ant]}
-      Spare1: {offset: 0x18, confidence: reported, sources: [ant]}
+      Spare0: {offset: 0x14, spare: true, confidence: reported, sources: [ant]}
+      Spare1: {offset: 0x18, spare: true, confidence: reported, sources: [ant]}
 
   KernelDMASrc:
     base: 0x18800
@@ -414,5 +416,7 @@ blocks:
         sources: [ant, real]
         fields:
           MemBfrSize: {bits: [16, 6], type: size}
-      Spare0: {offset: 0xc, count: 8, stride: 0x80, confidence: reported, sources: [ant]}
-      Spare1: {offset: 0x10, count: 8, stride: 0x80, confidence: reported, sources: [ant]}
+      Spare0:
+        {offset: 0xc, count: 8, stride: 0x80, spare: true, confidence: reported, sources: [ant]}
+      Spare1:
+        {offset: 0x10, count: 8, stride: 0x80, spare: true, confidence: reported, sources: [ant]}

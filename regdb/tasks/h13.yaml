@@ -9,6 +9,8 @@ generation: h13
 stream:
   destination: TileDMADst
   kernel: KernelDMASrc
+  order: [KernelDMASrc, Common, TileDMASrc, L2, PE, NE, TileDMADst]
+  container: seen
   first_port_slot: 4
   core_mask: 0xffff
 
@@ -39,7 +41,7 @@ blocks:
         sources: [tg, real]
         fields:
           ExeCycles: {bits: [15, 0], doc: "The compiler's estimate of the time, often 0."}
-          NextSize: {bits: [24, 16], doc: Words in the next task less 1; 0 in the last task.}
+          NextSize: {bits: [24, 16], computed: link, doc: Words in the next task less 1.}
       W2:
         offset: 0x8
         confidence: seen
@@ -83,6 +85,7 @@ blocks:
           NextPointer:
             bits: [31, 0]
             type: addr
+            computed: link
             doc: From the stream's start; 0 in the last task.
       W8:
         offset: 0x20
@@ -102,7 +105,7 @@ blocks:
             confidence: reported
             sources: [tg]
             doc: Its purpose is unknown.
-          TBE: {bits: 23, doc: Set in every task but the last.}
+          TBE: {bits: 23, computed: not_last, doc: Set in every task but the last.}
           ENE: {bits: [26, 24], doc: "ActiveNE plus 1, or 0 if no core is used."}
       W9:
         offset: 0x24

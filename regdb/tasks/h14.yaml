@@ -9,6 +9,7 @@
 format: 1
 generation: h14
 extends: h13
+stream: {container: seen_without_weights}
 reset:
   value: 0
   confidence: inferred

@@ -15,7 +15,7 @@ blocks:
         confidence: seen
         sources: [real]
         fields:
-          LastTask: {bits: 3, doc: Set in a program's last task. The name is ours.}
+          LastTask: {bits: 3, computed: last, doc: Set in a program's last task. The name is ours.}
 
   Common:
     registers:

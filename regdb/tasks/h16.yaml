@@ -11,6 +11,8 @@ generation: h16
 stream:
   destination: TileDMADst
   kernel: KernelDMASrc
+  order: [KernelDMASrc, Common, TileDMASrc, L2, PE, NE, TileDMADst]
+  container: reported
   first_port_slot: 6
   data_set_slot: 4
   core_mask: 0xffff
@@ -91,6 +93,7 @@ blocks:
           TDE: {confidence: reported, sources: [ft, mil]}
           LastTask:
             bits: 3
+            computed: last
             confidence: seen
             sources: [real]
             doc: Set in a program's last task. The name is ours.

@@ -11,6 +11,7 @@ extends: h18
 stream:
   data_set_slot: 5
   weights_after_ports: false
+  container: unknown
 
 blocks:
   Header:

@@ -1,0 +1,23 @@
+/* The header fields that say where a task stands in its stream. */
+#ifndef ANE_PROGRAM_IDS_H
+#define ANE_PROGRAM_IDS_H
+
+#include "regdb/regmap.h"
+
+/* What the compiler gives task `index` of `ntasks`. `f` is computed, but not a link. */
+static inline uint32_t id_expected(const struct field *f, size_t index, size_t ntasks,
+				   uint32_t first_id)
+{
+	switch (f->computed) {
+	case COMPUTED_INDEX:
+		return (uint32_t)(first_id + index) & bits_mask(0, f->width);
+	case COMPUTED_NOT_FIRST:
+		return index > 0;
+	case COMPUTED_LAST:
+		return index + 1 == ntasks;
+	default:
+		return index + 1 < ntasks;
+	}
+}
+
+#endif
