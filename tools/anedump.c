@@ -1,6 +1,8 @@
 /* anedump: prints Neural Engine programs by name. */
+#include "base/json.h"
 #include "cli/cli.h"
 #include "report/listing.h"
+#include "text/dump.h"
 
 static const struct command_spec spec = {
 	.name = "anedump",
@@ -16,6 +18,8 @@ static const struct command_spec spec = {
 			{ "task", 't', "LIST", "Show only these tasks, as in 3,5-9" },
 			{ "field", 'f', "GLOB",
 			  "Show only these fields, registers or blocks; repeatable" },
+			{ "asm", 0, NULL,
+			  "Print source from which aneasm makes the very same file" },
 			OPTION_GEN,
 			OPTION_FIRST_SIZE,
 			{ 0 },
@@ -28,6 +32,8 @@ static const struct command_spec spec = {
 			"The planar engine's settings in one task",
 			"xxd model.hwx | anedump -",
 			"The same from a hex dump",
+			"anedump --asm model.hwx -o model.txt",
+			"Text to edit, and to assemble again",
 			"anedump --regdb mine.yaml --json *.hwx",
 			"With your own names, one document a line",
 			NULL,
@@ -68,6 +74,17 @@ static int check_choice(struct dump *dump, const struct program *p)
 	return alone ? -1 : 0;
 }
 
+static void show_source(struct cli *cli, const struct program *p)
+{
+	struct recipe *r = program_is_decoded(p) ? recipe_of_program(p, &cli->diag) : NULL;
+	struct out *o = r ? cli_output(cli) : NULL, text = { 0 };
+
+	if (o && dump_write(cli->json ? &text : o, r) == 0 && cli->json)
+		json_write_text(o, "source", &text);
+	out_release(&text);
+	recipe_free(r);
+}
+
 static void show(struct dump *dump, struct program *p)
 {
 	struct cli *cli = dump->cli;
@@ -95,6 +112,11 @@ static enum exit_status run(struct cli *cli)
 
 	if (!cli->arguments.n)
 		return cli_usage_error(cli, "name a file to decode, or - for standard input");
+	if (cli_flag(cli, "asm") &&
+	    (cli->arguments.n > 1 || tasks.n || dump.globs.n || cli_flag(cli, "all")))
+		return cli_usage_error(
+			cli,
+			"--asm gives the whole of one file, so it takes no --task, --field or --all");
 	dump.listing = (struct listing_options){
 		.all = cli_flag(cli, "all"),
 		.progress = show_progress,
@@ -107,7 +129,9 @@ static enum exit_status run(struct cli *cli)
 	for (size_t i = 0; i < cli->arguments.n; i++) {
 		struct program *p = cli_open_program(cli, cli->arguments.at[i]);
 
-		if (p)
+		if (p && cli_flag(cli, "asm"))
+			show_source(cli, p);
+		else if (p)
 			show(&dump, p);
 		program_free(p);
 		cli_report(cli);

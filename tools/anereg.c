@@ -124,7 +124,6 @@ static enum exit_status header(struct cli *cli, struct names args)
 {
 	struct generation *gen = cli->read.gen ? cli->read.gen : cli->db->default_generation;
 	struct out text = { 0 }, *o;
-	struct json j;
 
 	if (!gen && !args.n)
 		return cli_usage_error(cli, "name a generation");
@@ -132,13 +131,9 @@ static enum exit_status header(struct cli *cli, struct names args)
 	if (!gen || !(o = cli_output(cli)))
 		return EXIT_TROUBLE;
 	c_header_write(cli->json ? &text : o, cli->db, gen);
-	if (cli->json) {
-		j = json_begin(o);
-		json_string(&j, "generation", gen->name);
-		json_string(&j, "header", out_string(&text));
-		json_end(&j);
-		out_release(&text);
-	}
+	if (cli->json)
+		json_write_text(o, "header", &text);
+	out_release(&text);
 	return EXIT_FINE;
 }
 

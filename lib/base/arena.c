@@ -61,6 +61,16 @@ void *arena_copy(struct arena *a, const void *data, size_t size)
 	return p && size ? memcpy(p, data, size) : p;
 }
 
+struct span arena_take(struct arena *a, struct out *o)
+{
+	struct span taken = { o->error ? NULL : arena_copy(a, o->buf, o->len), o->len };
+
+	if (o->error)
+		diag_no_memory(a->diag);
+	out_release(o);
+	return taken.data ? taken : (struct span){ 0 };
+}
+
 char *arena_string(struct arena *a, struct span text)
 {
 	char *s = arena_alloc(a, 1, text.len + 1);

@@ -15,6 +15,10 @@ struct arena {
 /* `n` zeroed elements. */
 void *arena_alloc(struct arena *a, size_t n, size_t size);
 void *arena_copy(struct arena *a, const void *data, size_t size);
+
+/* Moves the contents of a memory output here, and releases it. On failure, `data` is NULL. */
+struct span arena_take(struct arena *a, struct out *o);
+
 char *arena_string(struct arena *a, struct span text);
 PRINTF_LIKE(2, 3) char *arena_printf(struct arena *a, const char *fmt, ...);
 void arena_release(struct arena *a);

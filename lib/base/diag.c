@@ -22,10 +22,11 @@ static void write_quote(struct out *o, struct loc at)
 {
 	size_t caret = at.column ? at.column - 1 : 0;
 	size_t first = caret > QUOTE_CONTEXT ? caret - QUOTE_CONTEXT : 0;
-	struct span line = span_clip(at.quote, first, caret - first + QUOTE_CONTEXT);
+	struct span rest = span_clip(at.quote, first, caret - first + QUOTE_CONTEXT), line;
 	size_t indent = 0;
 
-	if (!at.quote.len)
+	span_cut(&rest, '\n', &line);
+	if (!line.len)
 		return;
 	out_str(o, "    ");
 	for (size_t i = 0; i < line.len; i++) {

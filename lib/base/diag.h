@@ -15,7 +15,7 @@ struct loc {
 	unsigned line, column; /* from 1; 0 outside text */
 	bool has_offset;
 	uint64_t offset;
-	struct span quote; /* the line itself, if it is to be shown with a caret */
+	struct span quote; /* the text from the start of the line, to show it with a caret */
 };
 
 enum severity {

@@ -16,6 +16,7 @@ int file_open(struct file *f, const char *path, struct loc at, struct diag *d);
 void file_close(struct file *f);
 
 bool path_is_folder(const char *path);
+bool path_is_file(const char *path); /* an ordinary one, and no device or pipe */
 bool path_exists(const char *path);
 bool paths_are_one_file(const char *a, const char *b);
 const char *path_last_part(const char *path);

@@ -191,3 +191,13 @@ void json_messages(struct json *j, const struct diag *d)
 	}
 	json_array_end(j);
 }
+
+void json_write_text(struct out *o, const char *key, struct out *text)
+{
+	struct json j = json_begin(o);
+
+	json_string(&j, key, out_string(text));
+	json_end(&j);
+	if (text->error)
+		o->error = text->error;
+}

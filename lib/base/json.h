@@ -31,4 +31,7 @@ void json_null(struct json *j, const char *key);
 /* The key "messages", with those that `d` holds. */
 void json_messages(struct json *j, const struct diag *d);
 
+/* A whole document that holds some generated text. */
+void json_write_text(struct out *o, const char *key, struct out *text);
+
 #endif

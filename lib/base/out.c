@@ -65,6 +65,29 @@ void out_spaces(struct out *o, size_t n)
 	out_fill(o, ' ', n);
 }
 
+void out_pad_to(struct out *o, uint64_t off)
+{
+	if (off > o->len)
+		out_fill(o, 0, (size_t)(off - o->len));
+}
+
+void out_align(struct out *o, uint64_t multiple)
+{
+	out_pad_to(o, round_up(o->len, multiple));
+}
+
+void out_put32(struct out *o, size_t off, uint32_t v)
+{
+	if (span_holds(out_span(o), off, 4))
+		store_le32((uint8_t *)o->buf + off, v);
+}
+
+void out_put64(struct out *o, size_t off, uint64_t v)
+{
+	out_put32(o, off, (uint32_t)v);
+	out_put32(o, off + 4, (uint32_t)(v >> 32));
+}
+
 void out_uint(struct out *o, uint64_t v)
 {
 	char *p = out_room(o, NUMBER_MAX);

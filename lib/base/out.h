@@ -68,6 +68,26 @@ static inline void out_str(struct out *o, const char *s)
 	out_bytes(o, s, strlen(s));
 }
 
+static inline void out_le32(struct out *o, uint32_t v)
+{
+	uint8_t bytes[4];
+
+	store_le32(bytes, v);
+	out_bytes(o, bytes, sizeof(bytes));
+}
+
+static inline void out_le64(struct out *o, uint64_t v)
+{
+	out_le32(o, (uint32_t)v);
+	out_le32(o, (uint32_t)(v >> 32));
+}
+
+/* For binary output in memory: zeros up to an offset, and words put over what is there. */
+void out_pad_to(struct out *o, uint64_t off);
+void out_align(struct out *o, uint64_t multiple);
+void out_put32(struct out *o, size_t off, uint32_t v);
+void out_put64(struct out *o, size_t off, uint64_t v);
+
 /* What a memory output holds so far; the next write may move it. */
 static inline struct span out_span(const struct out *o)
 {

@@ -34,10 +34,12 @@ int ranges_parse(struct ranges *r, struct span text, struct loc at, struct arena
 	return 0;
 }
 
-bool ranges_contain(const struct ranges *r, uint64_t number)
+uint64_t ranges_next(const struct ranges *r, uint64_t from)
 {
+	uint64_t next = r->n ? UINT64_MAX : from;
+
 	for (size_t i = 0; i < r->n; i++)
-		if (number >= r->at[i].first && number <= r->at[i].last)
-			return true;
-	return !r->n;
+		if (from <= r->at[i].last)
+			next = MIN(next, MAX(from, r->at[i].first));
+	return next;
 }

@@ -17,6 +17,13 @@ struct ranges {
 
 /* Adds to `r`. */
 int ranges_parse(struct ranges *r, struct span text, struct loc at, struct arena *a);
-bool ranges_contain(const struct ranges *r, uint64_t number);
+
+/* The lowest number in the list that is not below `from`, or UINT64_MAX. */
+uint64_t ranges_next(const struct ranges *r, uint64_t from);
+
+static inline bool ranges_contain(const struct ranges *r, uint64_t number)
+{
+	return ranges_next(r, number) == number;
+}
 
 #endif

@@ -48,3 +48,16 @@ void *table_get(const struct table *t, uint64_t key)
 {
 	return t->capacity ? probe(t, key)->value : NULL;
 }
+
+uint64_t hash_bytes(uint64_t hash, struct span bytes)
+{
+	size_t i = 0;
+
+	hash = hash_mix(hash, bytes.len);
+	for (; i + 8 <= bytes.len; i += 8)
+		hash = hash_mix(hash, load_le32(bytes.data + i) |
+					      (uint64_t)load_le32(bytes.data + i + 4) << 32);
+	for (; i < bytes.len; i++)
+		hash = hash_mix(hash, bytes.data[i]);
+	return hash;
+}

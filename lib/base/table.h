@@ -21,4 +21,6 @@ static inline uint64_t hash_mix(uint64_t hash, uint64_t value)
 	return hash ^ hash >> 32;
 }
 
+uint64_t hash_bytes(uint64_t hash, struct span bytes);
+
 #endif

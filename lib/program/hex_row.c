@@ -179,7 +179,7 @@ static bool is_damaged(const struct hex_row *row, struct span token, size_t gap,
 static void parse_groups(struct hex_row *row, struct span rest)
 {
 	struct hex_layout *layout = &row->layout;
-	struct spelling spelling;
+	struct spelling spelling = { 0 };
 	struct span token;
 
 	row->groups = (struct span){ rest.data, 0 };

@@ -33,7 +33,8 @@ static int read_banner(struct program *p)
 	p->banner = arena_string(&p->arena, text);
 	while (text_next_line(&text, &line)) {
 		line = span_trim(line);
-		if (!p->compiler && span_find(line, "_compiler v"))
+		if (!p->compiler &&
+		    (span_find(line, "_compiler v") || name_is(HWX_OWN_COMPILER, line)))
 			p->compiler = copy_name(p, line);
 		else if (!p->target && span_starts_with(line, "-t "))
 			p->target = copy_name(p, span_trim(span_from(line, 3)));
@@ -334,7 +335,8 @@ static int read_procedures(const struct reader *r, bool frame_is_sound)
 			status |= read_procedure(r, &p->macho.commands[i]);
 	if (p->nprocedures || status < 0)
 		return status;
-	if (program_is_decoded(p) && macho_find_section(&p->macho, "__RUNTIME", "__runtime"))
+	if (program_is_decoded(p) &&
+	    macho_find_section(&p->macho, HWX_RUNTIME_SEGMENT, "__runtime"))
 		return read_marked_streams(r);
 	proc = program_add_procedure(p, NULL);
 	if (!proc || add_buffers(p, proc, NULL) < 0 || !frame_is_sound || !program_is_decoded(p))
@@ -381,7 +383,12 @@ static int note_unclaimed(struct program *p)
 		if (read_note_unclaimed(p, end, claims[i].file_off) < 0)
 			return -1;
 		end = MAX(end, claims[i].file_off + claims[i].size);
+		if (claims[i].size)
+			p->container_end = end;
 	}
+	for (size_t i = 0; i < m->nsegments; i++)
+		p->container_end =
+			MAX(p->container_end, m->segments[i].file_off + m->segments[i].file_size);
 	return 0;
 }
 

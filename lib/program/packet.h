@@ -40,6 +40,29 @@ static inline struct packet packet_decode(enum framing framing, uint32_t word)
 				word >> 29 & 1 ? (int)(word >> 23 & 0x3f) : NO_SLOT };
 }
 
+/* The inverse. The packet must be one that the framing can express. */
+static inline uint32_t packet_encode(enum framing framing, struct packet p)
+{
+	if (framing == FRAMING_LINKED)
+		return (p.count - 1) << 26 | p.addr;
+	if (p.masked)
+		return 1U << 31 | p.mask << 15 | p.addr / 4;
+	return (p.slot == NO_SLOT ? 0 : 1U << 29 | (uint32_t)p.slot << 23) | (p.count - 1) << 15 |
+	       p.addr / 4;
+}
+
+/* Changes nothing else of a based packet, so that bits which nobody has explained stay. */
+static inline uint32_t packet_with_slot(uint32_t word, int slot)
+{
+	return (word & ~(0x3fU << 23)) | (uint32_t)slot << 23;
+}
+
+/* One past the last address that a packet can start at. */
+static inline uint32_t packet_address_limit(enum framing framing)
+{
+	return framing == FRAMING_LINKED ? 1U << 26 : 4U << 15;
+}
+
 /* Call after each value, to move `addr` on to the next one's register. */
 static inline void packet_advance(struct packet *p)
 {

@@ -76,14 +76,27 @@ const char *role_name(enum role role)
 	return names[role];
 }
 
+/* In the order of the type symbols of an .hwx. Sizes are in whole bytes, and 2 if unknown. */
+static const struct {
+	const char *name;
+	unsigned bytes;
+} elements[] = {
+	{ NULL, 2 },	 { "void", 2 },	 { "int8", 1 },	 { "uint8", 1 },    { "int16", 2 },
+	{ "fp16", 2 },	 { "fp32", 4 },	 { "raw10", 2 }, { "lut", 2 },	    { "uint4", 1 },
+	{ "uint6", 1 },	 { "uint1", 1 }, { "uint2", 1 }, { "packed10", 2 }, { "y10", 2 },
+	{ "uint16", 2 }, { "e4m3", 1 },	 { "int32", 4 }, { "uint32", 4 },   { "int64", 8 },
+	{ "uint64", 8 }, { "raw12", 2 }, { "y12", 2 },	 { "int4", 1 },
+};
+
 const char *element_name(uint32_t element)
 {
-	/* The order of the type symbols in an .hwx. */
-	static const char *const names[] = {
-		NULL,	"void",	 "int8",   "uint8", "int16",  "fp16",	  "fp32", "raw10",
-		"lut",	"uint4", "uint6",  "uint1", "uint2",  "packed10", "y10",  "uint16",
-		"e4m3", "int32", "uint32", "int64", "uint64", "raw12",	  "y12",  "int4",
-	};
+	return element < ARRAY_LEN(elements) ? elements[element].name : NULL;
+}
 
-	return element < ARRAY_LEN(names) ? names[element] : NULL;
+void tensor_set_strides(struct tensor *t)
+{
+	t->strides[3] = elements[element_name(t->element) ? t->element : 0].bytes;
+	t->strides[2] = round_up(t->shape[3] * t->strides[3], 64);
+	t->strides[1] = t->shape[2] * t->strides[2];
+	t->strides[0] = t->shape[1] * t->strides[1];
 }

@@ -70,6 +70,7 @@ struct program {
 	struct file file;
 	const char *name;
 	struct span bytes;     /* those of the file, or those that its hex spells */
+	size_t container_end;  /* where trailing bytes would start; 0 if it has no stated end */
 	const char *text_form; /* "xxd dump" and the like; NULL for a binary file */
 
 	enum container container;
@@ -124,6 +125,11 @@ static inline bool buffer_is_port(const struct buffer *b)
 
 const char *container_name(enum container container);
 const char *role_name(enum role role);
-const char *element_name(uint32_t element); /* NULL for an unknown number */
+
+/* NULL for a number that is no known type. */
+const char *element_name(uint32_t element);
+
+/* The compiler's layout, with rows padded to 64 bytes. */
+void tensor_set_strides(struct tensor *t);
 
 #endif

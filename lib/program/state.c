@@ -2,26 +2,94 @@
 
 #include <stdlib.h>
 
+bool reg_is_always_written(const struct generation *gen, const struct reg *r)
+{
+	if (r->block->header)
+		return r->cell < gen->map->header_words;
+	return gen->framing == FRAMING_LINKED && !r->spare;
+}
+
 struct state *state_new(const struct generation *gen, struct arena *a)
 {
-	const struct regmap *map = gen->map;
+	size_t n = gen->map->ncells;
 	struct state *s = ARENA_NEW(a, struct state);
-	struct cell *cells = arena_alloc(a, 3 * (size_t)map->ncells, sizeof(*cells));
+	struct cell *cells = arena_alloc(a, 4 * n, sizeof(*cells));
 	struct stray *strays = arena_alloc(a, MAX_TASK_WORDS, sizeof(*strays));
 
 	if (!s || !cells || !strays)
 		return NULL;
-	*s = (struct state){
-		gen, cells, strays, 0, cells + map->ncells, cells + 2 * (size_t)map->ncells
-	};
-	for (unsigned i = 0; i < map->ncells; i++) {
-		const struct reset *reset = &map->cell_regs[i]->reset;
+	*s = (struct state){ gen, cells, strays, 0, cells + n, cells + 2 * n, cells + 3 * n };
+	for (size_t i = 0; i < n; i++) {
+		const struct reg *r = gen->map->cell_regs[i];
 
 		s->unknown[i] = s->at_reset[i] = (struct cell){ 0, CELL_UNKNOWN, NO_SLOT };
-		if (reset->known)
-			s->at_reset[i] = (struct cell){ reset->value, CELL_RESET, NO_SLOT };
+		if (r->reset.known)
+			s->at_reset[i] = (struct cell){ r->reset.value, CELL_RESET, NO_SLOT };
+		s->cleared[i] = s->at_reset[i];
+		if (reg_is_always_written(gen, r))
+			s->cleared[i].status = CELL_WRITTEN;
 	}
 	return s;
+}
+
+void state_clear(struct state *s)
+{
+	memcpy(s->cells, s->cleared, s->gen->map->ncells * sizeof(*s->cells));
+	s->nstrays = 0;
+}
+
+/* The first that is not below `addr`. */
+static size_t find_stray(const struct state *s, uint32_t addr)
+{
+	size_t low = 0, high = s->nstrays;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (s->strays[middle].addr < addr)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+size_t state_index(const struct state *s, uint32_t addr)
+{
+	size_t i = regmap_cell(s->gen->map, addr);
+
+	if (i != NO_CELL)
+		return i;
+	i = find_stray(s, addr);
+	return i < s->nstrays && s->strays[i].addr == addr ? s->gen->map->ncells + i : NO_INDEX;
+}
+
+struct cell *state_cell(struct state *s, const struct ref *ref, unsigned element)
+{
+	struct stray *stray;
+
+	if (ref->reg)
+		return &s->cells[ref_cell(ref) + element];
+	stray = &s->strays[find_stray(s, ref->addr)];
+	if (state_index(s, ref->addr) == NO_INDEX) {
+		if (s->nstrays == MAX_TASK_WORDS)
+			return NULL;
+		memmove(stray + 1, stray,
+			(size_t)(s->strays + s->nstrays++ - stray) * sizeof(*stray));
+		*stray = (struct stray){ ref->addr, { 0, CELL_UNKNOWN, NO_SLOT }, 0 };
+	}
+	return &stray->cell;
+}
+
+void state_omit(struct state *s, const struct ref *ref, unsigned element)
+{
+	struct stray *stray = &s->strays[find_stray(s, ref->addr)];
+
+	if (ref->reg)
+		s->cells[ref_cell(ref) + element] = s->at_reset[ref_cell(ref) + element];
+	else if (state_index(s, ref->addr) != NO_INDEX)
+		memmove(stray, stray + 1,
+			(size_t)(s->strays + --s->nstrays - stray) * sizeof(*stray));
 }
 
 static inline void write_cell(struct cell *c, uint32_t value, int slot)

@@ -3,6 +3,7 @@
 #define ANE_PROGRAM_STATE_H
 
 #include "program/task.h"
+#include "regdb/name.h"
 
 enum cell_status {
 	CELL_UNKNOWN, /* not written, and nobody knows what it then holds */
@@ -30,11 +31,42 @@ struct state {
 	struct cell *cells;
 	struct stray *strays; /* by address */
 	size_t nstrays;
-	struct cell *at_reset, *unknown;
+	struct cell *at_reset, *unknown, *cleared;
 };
 
 struct state *state_new(const struct generation *gen, struct arena *a);
 void state_load(struct state *s, const struct task *t);
+
+/*
+ * A task that sets nothing yet. A linked one writes zero to every register, as the compiler's do,
+ * and a sized one writes none.
+ */
+void state_clear(struct state *s);
+bool reg_is_always_written(const struct generation *gen, const struct reg *r);
+
+/* The cell of one element of `ref`. A stray is added if need be; NULL if there is no room. */
+struct cell *state_cell(struct state *s, const struct ref *ref, unsigned element);
+
+/* Counts the strays after the cells. NO_INDEX for an address that is neither. */
+#define NO_INDEX SIZE_MAX
+size_t state_index(const struct state *s, uint32_t addr);
+
+static inline const struct cell *state_at(const struct state *s, size_t index)
+{
+	size_t ncells = s->gen->map->ncells;
+
+	return index < ncells ? &s->cells[index] : &s->strays[index - ncells].cell;
+}
+
+/* Sets some bits; the others keep their value, which is zero where it was unknown. */
+static inline void cell_set(struct cell *c, uint32_t mask, uint32_t word)
+{
+	c->value = (c->value & ~mask) | word;
+	c->status = CELL_WRITTEN;
+}
+
+/* The task no longer writes it. */
+void state_omit(struct state *s, const struct ref *ref, unsigned element);
 
 static inline bool cells_equal(struct cell a, struct cell b)
 {

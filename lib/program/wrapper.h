@@ -5,6 +5,8 @@
 #ifndef ANE_PROGRAM_WRAPPER_H
 #define ANE_PROGRAM_WRAPPER_H
 
+#include "program/program.h"
+
 enum {
 	WRAPPER_PAYLOAD_SIZE = 0x00, /* u64 */
 	WRAPPER_FIRST_SIZE = 0x08,
@@ -15,6 +17,8 @@ enum {
 	WRAPPER_NOUTPUTS = 0x24,
 	WRAPPER_PAGES = 0x28,  /* for each slot */
 	WRAPPER_SHAPES = 0xa8, /* for each slot u64 n, c, h, w, and the strides of c and h */
+	WRAPPER_PLANE_STRIDE = 4 * 8,
+	WRAPPER_ROW_STRIDE = 5 * 8,
 	WRAPPER_SHAPE_SIZE = 6 * 8,
 	WRAPPER_RECORD_SIZE = 0x6a8,
 
@@ -23,5 +27,22 @@ enum {
 	WRAPPER_HEADER_SIZE = 0x1000,
 	WRAPPER_OLD_HEADER_SIZE = 0x800,
 };
+
+/* The slot that the wrapper gives one of these ports. Each kind keeps the order of its slots. */
+static inline int wrapper_slot(const struct buffer *ports, size_t nports, size_t index)
+{
+	const struct buffer *port = &ports[index];
+	int slot = WRAPPER_FIRST_PORT;
+
+	for (const struct buffer *other = ports; other < ports + nports; other++) {
+		if (other->role != port->role)
+			slot += other->role == ROLE_OUTPUT;
+		else if (other->slot != port->slot)
+			slot += (unsigned)other->slot < (unsigned)port->slot;
+		else
+			slot += other < port;
+	}
+	return slot;
+}
 
 #endif

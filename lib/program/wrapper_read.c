@@ -63,8 +63,8 @@ static int add_port(struct program *p, struct procedure *proc, enum role role, u
 	/* The driver's library knows no other element type. */
 	t->element = ELEMENT_FP16;
 	t->strides[3] = 2;
-	t->strides[2] = span_u64(shape, 40);
-	t->strides[1] = span_u64(shape, 32);
+	t->strides[2] = span_u64(shape, WRAPPER_ROW_STRIDE);
+	t->strides[1] = span_u64(shape, WRAPPER_PLANE_STRIDE);
 	t->strides[0] = t->shape[1] * t->strides[1];
 	b->has_tensor = shape.len >= WRAPPER_SHAPE_SIZE;
 	b->size = t->strides[0] ? t->shape[0] * t->strides[0] : slot_size(p, slot);
@@ -160,6 +160,7 @@ int wrapper_read(const struct reader *r)
 	int status = 0;
 
 	p->container = CONTAINER_ANE;
+	p->container_end = l.payload_off + l.payload_size;
 	if (!proc || read_note_unclaimed(p, WRAPPER_RECORD_SIZE, l.payload_off) < 0)
 		return -1;
 	if (!span_holds(p->bytes, l.payload_off, l.payload_size))
@@ -170,7 +171,7 @@ int wrapper_read(const struct reader *r)
 	if (p->bytes.len > l.payload_off)
 		status |= read_tasks(r, proc, &l);
 	status |= add_buffers(p, proc, &l);
-	if (proc->ntasks)
+	if (proc->ntasks && p->gen->first_port_slot == WRAPPER_FIRST_PORT)
 		remark_on_slots(r, proc);
 	return status;
 }

@@ -241,6 +241,7 @@ void fields_finish(struct draft *dr, struct draft_reg *r)
 		reg->fields[reg->nfields + reg->nshadowed] = reg->fields[reg->nfields];
 		reg->fields[reg->nfields++] = f;
 		reg->named |= f->mask;
+		reg->guessed |= f->guess ? f->mask : 0;
 	}
 	if (reg->fields)
 		qsort(reg->fields, reg->nfields, sizeof(struct field *), compare_fields);

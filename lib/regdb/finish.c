@@ -9,7 +9,6 @@
 enum {
 	MAX_ADDRESS = (1 << 26) - 4, /* what a linked packet can reach */
 	MAX_CELLS = 1 << 14,
-	MAX_HEADER_WORDS = 32,
 };
 
 static size_t layer_rank(const struct draft *dr, const struct layer *layer)
@@ -131,6 +130,7 @@ static void adopt(struct draft *dr, struct draft_reg *to, const struct draft_reg
 	}
 	if (!to->reg.reset.evidence.confidence)
 		to->reg.reset = from->reg.reset;
+	to->reg.spare = from->reg.spare;
 	to->points_into = to->points_into ? to->points_into : from->points_into;
 	to->present_if = to->present_if ? to->present_if : from->present_if;
 }

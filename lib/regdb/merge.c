@@ -232,6 +232,9 @@ static void merge_register(struct draft *dr, struct draft_block *b, const struct
 		r->reg.item.layer = draft_layer(dr);
 		r->reg.item.node = n->key;
 	}
+	/* Naming a register must not make the assembler add it to every task. */
+	if (!r->offset && !node_get(n, "replace"))
+		r->reg.spare = draft_layer(dr)->overlay;
 	if (node_get(n, "offset"))
 		r->offset = node_get(n, "offset");
 	if (schema_uint(dr->db, node_get(n, "count"), MAX_ELEMENTS, &r->reg.count) && !r->reg.count)
@@ -276,8 +279,17 @@ static void merge_block(struct draft *dr, const struct node *n)
 static void merge_stream(struct draft *dr, const struct node *n)
 {
 	static const char *const keys[] = {
-		"destination",	   "kernel",	    "weights_after_ports", "order", "container",
-		"first_port_slot", "data_set_slot", "core_mask",	   NULL,
+		"destination",
+		"kernel",
+		"weights_after_ports",
+		"long_attributes",
+		"implied_debug_events",
+		"order",
+		"container",
+		"first_port_slot",
+		"data_set_slot",
+		"core_mask",
+		NULL,
 	};
 	static const char *const containers[] = {
 		[CONTAINER_UNKNOWN] = "unknown",
@@ -293,6 +305,9 @@ static void merge_stream(struct draft *dr, const struct node *n)
 	keep_node(n, "destination", &dr->destination);
 	keep_node(n, "kernel", &dr->kernel);
 	keep_node(n, "order", &dr->order);
+	schema_bool(dr->db, node_get(n, "long_attributes"), &dr->gen->long_attributes);
+	schema_uint(dr->db, node_get(n, "implied_debug_events"), 32,
+		    &dr->gen->implied_debug_events);
 	if (schema_choice(dr->db, node_get(n, "container"), containers, ARRAY_LEN(containers),
 			  &container))
 		dr->gen->container = (enum container_evidence)container;

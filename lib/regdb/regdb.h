@@ -44,6 +44,8 @@ struct generation {
 	const struct block **order; /* as the compiler writes them; it may not list them all */
 	size_t norder;
 	enum container_evidence container;
+	uint32_t implied_debug_events; /* that the program descriptor counts for each task */
+	bool long_attributes;
 	bool weights_after_ports; /* in a section and a slot of their own, rather than slot 1 */
 	int64_t first_port_slot, data_set_slot, core_mask; /* or NOT_GIVEN */
 

@@ -8,6 +8,7 @@ enum {
 	NAME_MAX_LEN = 63, /* of a block, register, field or enum value */
 	FULL_NAME_SIZE = 3 * (NAME_MAX_LEN + 1) + 32,
 	NO_CELL = 0xffff,
+	MAX_HEADER_WORDS = 32,
 };
 
 struct names {
@@ -125,7 +126,8 @@ struct reg {
 	size_t nfields, nshadowed;
 	struct piece *pieces; /* they cover all 32 bits, lowest first */
 	size_t npieces;
-	uint32_t named; /* the bits that have a field */
+	uint32_t guessed; /* the bits of fields that are guesses */
+	uint32_t named;	  /* the bits that have a field */
 	struct reset reset;
 	struct origin origin;
 	bool spare; /* left out of a linked task, unless it is set */

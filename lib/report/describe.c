@@ -138,17 +138,14 @@ static void write_fields(struct out *o, const struct description *what)
 
 static void write_value(struct out *o, const struct description *what, struct arena *a)
 {
-	struct selection selection = { .map = what->gen->map };
+	struct printer *printer = printer_new(what->gen, PRINT_ALL, NULL, o->colour, a);
 	struct ref word = ref_of_reg(what->reg, 0);
-	struct printer *printer;
 
-	selection.masks = arena_alloc(a, selection.map->ncells, sizeof(*selection.masks));
-	printer = printer_new(what->gen, PRINT_ALL, &selection, o->colour, a);
-	if (!selection.masks || !printer)
+	if (!printer)
 		return;
-	selection.masks[what->reg->cell] = what->mask;
 	out_printf(o, "\n  0x%" PRIx32 " is:\n", what->word);
-	print_word(printer, o, &word, what->word);
+	print_bits(printer, o, &word, (struct cell){ what->word, CELL_WRITTEN, NO_SLOT },
+		   what->mask & (what->reg->named | what->word), NULL);
 }
 
 static const struct evidence *evidence_of(const struct ref *ref)

@@ -2,12 +2,12 @@
 
 #include "base/number.h"
 #include "regdb/value.h"
+#include "text/comment.h"
 
 enum {
 	INDENT = 2,
 	MAX_NAME_COLUMNS = 38,
 	COMMENT_COLUMN = 68,
-	COMMENT_SIZE = 1024,
 	STYLE_BYTES = 32, /* the most that colour adds to one name or value */
 	LINE_ROOM = 34 * (2 * FULL_NAME_SIZE + 4 * STYLE_BYTES),
 };
@@ -21,8 +21,7 @@ struct label {
 struct reg_labels {
 	struct label name;    /* indented and padded; of an array, without its index */
 	struct label *pieces; /* " Name=" */
-	uint32_t always, guesses;
-	bool has_slots;
+	uint32_t always;
 };
 
 struct printer {
@@ -32,21 +31,11 @@ struct printer {
 	struct reg_labels *labels; /* by first cell */
 	unsigned field_column;
 	struct label plain, unnamed; /* the escape sequences, if any */
-};
 
-/* One word, or a run of equal elements. */
-struct line {
-	struct ref ref;
-	struct cell cell;
-	uint32_t shown; /* the bits */
-	int target;	/* the slot that it points into */
-};
-
-/* What a line ends with, after the `#`. */
-struct comment {
-	char text[COMMENT_SIZE];
-	size_t len;
-	bool doubt;
+	/* Of the task in hand. A listing has `proc`, and source has `symbols`. */
+	const struct state *state;
+	const struct procedure *proc;
+	const struct symbols *symbols;
 };
 
 static struct label take_label(struct out *text, size_t columns, struct arena *a)
@@ -94,8 +83,6 @@ static void label_register(struct printer *pr, const struct reg *r, struct out *
 		out_style(text, f ? STYLE_VALUE : STYLE_UNNAMED);
 		l->pieces[i] = take_label(text, columns + 2, a);
 		l->always |= f && f->always_show ? f->mask : 0;
-		l->guesses |= f && f->guess ? f->mask : 0;
-		l->has_slots |= f && f->type == TYPE_SLOT;
 	}
 }
 
@@ -163,29 +150,43 @@ static char *put_name(const struct printer *pr, char *p, const struct ref *ref, 
 	return p;
 }
 
-static char *put_pieces(const struct printer *pr, char *p, const struct line *line, size_t *column)
+/* In source, slots and tasks go by name, so that they follow when their numbers change. */
+static char *put_piece_value(const struct printer *pr, char *p, const struct piece *piece,
+			     uint32_t word)
+{
+	const struct field *f = piece->field;
+	uint32_t bits = (word & piece->mask) >> piece->lsb;
+
+	if (pr->symbols && f && f->type == TYPE_TASK && pr->symbols->dependency)
+		return stpcpy(p, pr->symbols->dependency);
+	if (pr->symbols && f && f->type == TYPE_SLOT && bits < MAX_SLOTS &&
+	    pr->symbols->slots[bits] && (!f->enable || field_get(f->enable, word)))
+		return stpcpy(p, pr->symbols->slots[bits]);
+	return put_value(p, f, bits);
+}
+
+static char *put_pieces(const struct printer *pr, char *p, const struct line *line, size_t width,
+			size_t *column)
 {
 	const struct reg *r = line->ref.reg;
 	const struct label *labels = pr->labels[r->cell].pieces;
 	size_t first_column = *column;
-	size_t width = PRINT_WIDTH - (line->cell.slot == NO_SLOT ? 0 : strlen(" in slot 10"));
 
 	for (size_t i = 0; i < r->npieces; i++) {
-		const struct piece *piece = &r->pieces[i];
-		uint32_t bits = (line->cell.value & piece->mask) >> piece->lsb;
 		char *value, *end;
+		size_t columns;
 
-		if (!(line->shown & piece->mask))
+		if (!(line->shown & r->pieces[i].mask))
 			continue;
 		value = put_label(p, labels[i]);
-		end = put_value(value, piece->field, bits);
-		if (*column > first_column &&
-		    *column + labels[i].columns + (size_t)(end - value) > width) {
+		end = put_piece_value(pr, value, &r->pieces[i], line->cell.value);
+		columns = labels[i].columns + (size_t)(end - value);
+		if (*column > first_column && *column + columns > width) {
 			p = put_name(pr, stpcpy(p, "\n"), &line->ref, column);
-			value = put_label(p, labels[i]);
-			end = put_value(value, piece->field, bits);
+			end = put_piece_value(pr, put_label(p, labels[i]), &r->pieces[i],
+					      line->cell.value);
 		}
-		*column += labels[i].columns + (size_t)(end - value);
+		*column += columns;
 		p = put_label(end, pr->plain);
 	}
 	return p;
@@ -198,114 +199,6 @@ static char *put_whole_word(const struct printer *pr, char *p, uint32_t value, s
 	p = put_hex(start, value);
 	*column += strlen(" = ") + (size_t)(p - start);
 	return put_label(p, pr->plain);
-}
-
-static void append(struct comment *c, const char *text)
-{
-	size_t len = MIN(strlen(text), sizeof(c->text) - 1 - c->len);
-
-	memcpy(c->text + c->len, text, len);
-	c->len += len;
-	c->text[c->len] = '\0';
-}
-
-static void add_note(struct comment *c, const char *text)
-{
-	if (c->len)
-		append(c, "; ");
-	append(c, text);
-}
-
-static void append_buffer(struct comment *c, const struct procedure *proc, int slot)
-{
-	const struct buffer *b = proc ? procedure_buffer(proc, slot) : NULL;
-	char name[NUMBER_MAX];
-
-	if (!b)
-		*put_int(stpcpy(name, "unbound slot "), slot) = '\0';
-	append(c, b ? b->name : name);
-}
-
-static void note_selectors(struct comment *c, const struct line *line, const struct procedure *proc)
-{
-	const struct reg *r = line->ref.reg;
-
-	for (size_t i = 0; i < r->nfields; i++) {
-		const struct field *f = r->fields[i];
-		uint32_t slot = field_get(f, line->cell.value);
-
-		if (f->type != TYPE_SLOT || !(line->shown & f->mask) || !slot ||
-		    slot >= MAX_SLOTS || (f->enable && !field_get(f->enable, line->cell.value)))
-			continue;
-		append(c, c->len ? ", " : "");
-		append_buffer(c, proc, (int)slot);
-	}
-}
-
-static uint64_t address_in(const struct reg *r, uint32_t word)
-{
-	for (size_t i = 0; r && i < r->nfields; i++)
-		if (r->fields[i]->type == TYPE_ADDR)
-			return (uint64_t)field_value(r->fields[i], field_get(r->fields[i], word));
-	return 0;
-}
-
-static void note_target(struct comment *c, const struct line *line, const struct state *s,
-			const struct procedure *proc)
-{
-	const struct reg *r = line->ref.reg, *base = r ? r->origin.base : NULL;
-	uint64_t offset = address_in(r, line->cell.value);
-	char text[NUMBER_MAX];
-
-	if (base)
-		offset += address_in(base, s->cells[base->cell].value);
-	append(c, c->len ? "; " : "");
-	append_buffer(c, proc, line->target);
-	if (offset) {
-		*put_hex(stpcpy(text, "+"), offset) = '\0';
-		append(c, text);
-	}
-}
-
-static void note_guesses(struct comment *c, const struct line *line, uint32_t guesses)
-{
-	const struct reg *r = line->ref.reg;
-	uint32_t sure = 0;
-
-	for (size_t i = 0; i < r->nfields; i++)
-		sure |= r->fields[i]->mask & line->shown & ~guesses;
-	add_note(c, sure ? "guess:" : "guess");
-	for (size_t i = 0; sure && i < r->nfields; i++) {
-		if (r->fields[i]->mask & line->shown & guesses) {
-			append(c, " ");
-			append(c, r->fields[i]->item.name);
-		}
-	}
-	c->doubt = true;
-}
-
-static void compose_comment(const struct printer *pr, struct comment *c, const struct line *line,
-			    const struct state *s, const struct procedure *proc)
-{
-	const struct reg *r = line->ref.reg;
-	const struct reg_labels *l = r ? &pr->labels[r->cell] : NULL;
-
-	if (l && l->has_slots && proc)
-		note_selectors(c, line, proc);
-	if (line->target != NO_SLOT)
-		note_target(c, line, s, proc);
-	else if (line->cell.slot != NO_SLOT)
-		add_note(c, "data set");
-	else if (r && r->origin.l2)
-		add_note(c, "in L2");
-	if (r && line->cell.status == CELL_RESET)
-		add_note(c, evidence_is_guess(&r->reset.evidence) ? "reset?" : "reset");
-	if (line->cell.status == CELL_OVERWRITTEN)
-		add_note(c, "the last of several writes");
-	if (l && l->guesses & line->shown)
-		note_guesses(c, line, l->guesses);
-	else if (r && !r->nfields && evidence_is_guess(&r->item.evidence))
-		add_note(c, "guess");
 }
 
 static void end_line(const struct printer *pr, struct out *o, size_t column,
@@ -330,45 +223,59 @@ static void end_line(const struct printer *pr, struct out *o, size_t column,
 	out_char(o, '\n');
 }
 
-static void print_line(const struct printer *pr, struct out *o, const struct line *line,
-		       const struct state *s, const struct procedure *proc)
+static size_t slot_suffix(const struct printer *pr, int slot, char text[static VALUE_SIZE + 16])
 {
-	char *p = out_room(o, LINE_ROOM), *start;
+	const char *symbol = pr->symbols && slot != NO_SLOT ? pr->symbols->slots[slot] : NULL;
+
+	if (slot == NO_SLOT)
+		return 0;
+	return (size_t)((symbol ? stpcpy(stpcpy(text, " in "), symbol)
+				: put_int(stpcpy(text, " in slot "), slot)) -
+			text);
+}
+
+static void print_line(const struct printer *pr, struct out *o, const struct line *line)
+{
+	char *p = out_room(o, LINE_ROOM), suffix[VALUE_SIZE + 16];
+	size_t column, suffix_len = slot_suffix(pr, line->cell.slot, suffix);
 	struct comment comment;
-	size_t column;
 
 	if (!p)
 		return;
 	p = put_name(pr, p, &line->ref, &column);
 	if (line->ref.reg && line->ref.reg->nfields)
-		p = put_pieces(pr, p, line, &column);
+		p = put_pieces(pr, p, line, PRINT_WIDTH - suffix_len, &column);
 	else
 		p = put_whole_word(pr, p, line->cell.value, &column);
-	if (line->cell.slot != NO_SLOT) {
-		start = p;
-		p = put_int(stpcpy(p, " in slot "), line->cell.slot);
-		column += (size_t)(p - start);
-	}
 	out_commit(o, p);
+	out_bytes(o, suffix, suffix_len);
 	comment.len = 0;
 	comment.doubt = false;
-	compose_comment(pr, &comment, line, s, proc);
-	end_line(pr, o, column, &comment);
+	if (pr->proc)
+		comment_on_context(&comment, line, pr->state, pr->proc);
+	comment_on_guesses(&comment, line);
+	end_line(pr, o, column + suffix_len, &comment);
 }
 
-/* A zero is worth showing where it is not the reset value, or is an address that is in use. */
+/* A zero is worth showing where it is not the reset value, is written by choice, or is an address
+ * in use. */
 static uint32_t bits_to_show(const struct printer *pr, const struct line *line)
 {
 	const struct reg *r = line->ref.reg;
 	uint32_t value = line->cell.value, shown = value | (r->reset.known ? r->reset.value : 0);
-	bool written_by_choice = line->cell.status >= CELL_WRITTEN && r->reset.evidence.confidence;
+	bool written = line->cell.status >= CELL_WRITTEN;
 
 	if (pr->selection)
 		return pr->selection->masks[ref_cell(&line->ref)] &
 		       (r->nfields ? r->named | value : UINT32_MAX);
 	if (pr->mode == PRINT_ALL)
 		return r->nfields ? r->named | shown : UINT32_MAX;
-	if (!shown && (written_by_choice || (line->target != NO_SLOT && !line->ref.element)))
+	if (pr->symbols && !written)
+		return 0;
+	if (pr->symbols && r->block->header)
+		shown |= pr->symbols->stated[r->cell];
+	if (!shown && written &&
+	    (!reg_is_always_written(pr->gen, r) || (line->target != NO_SLOT && !line->ref.element)))
 		shown = r->nfields ? r->fields[0]->mask : UINT32_MAX;
 	return shown ? shown | pr->labels[r->cell].always : 0;
 }
@@ -397,9 +304,10 @@ static unsigned count_equal(const struct printer *pr, const struct state *s, con
 	return end - first;
 }
 
-static void print_register(const struct printer *pr, struct out *o, const struct state *s,
-			   const struct procedure *proc, const struct reg *r)
+static void print_register(const struct printer *pr, struct out *o, const struct reg *r)
 {
+	const struct state *s = pr->state;
+
 	for (unsigned element = 0, count; element < r->count; element += count) {
 		struct line line = { .cell = s->cells[r->cell + element] };
 
@@ -408,45 +316,60 @@ static void print_register(const struct printer *pr, struct out *o, const struct
 		line.target = state_address_slot(s, r, element);
 		line.shown = bits_to_show(pr, &line);
 		if (line.shown && line.cell.status != CELL_UNKNOWN)
-			print_line(pr, o, &line, s, proc);
+			print_line(pr, o, &line);
 		else if (line.shown && !r->block->header &&
 			 (pr->mode == PRINT_ALL || pr->selection))
 			print_unknown(o, &line.ref);
 	}
 }
 
-static void print_stray(const struct printer *pr, struct out *o, const struct state *s,
-			const struct procedure *proc, const struct stray *stray)
+static void print_stray(const struct printer *pr, struct out *o, const struct stray *stray)
 {
 	struct line line = { ref_of_address(pr->gen->map, stray->addr), stray->cell, UINT32_MAX,
 			     stray->cell.slot == pr->gen->data_set_slot ? NO_SLOT
 									: stray->cell.slot };
 
 	if (!pr->selection || selection_stray_mask(pr->selection, stray->addr))
-		print_line(pr, o, &line, s, proc);
+		print_line(pr, o, &line);
+}
+
+static void print_state(struct printer *pr, struct out *o, const struct state *s)
+{
+	const struct stray *stray = s->strays, *strays_end = stray + s->nstrays;
+	const struct regmap *map = pr->gen->map;
+
+	pr->state = s;
+	for (size_t i = 0; i < map->nregs; i++) {
+		const struct reg *r = map->regs[i];
+
+		while (stray < strays_end && !r->block->header && stray->addr < r->addr)
+			print_stray(pr, o, stray++);
+		print_register(pr, o, r);
+	}
+	while (stray < strays_end)
+		print_stray(pr, o, stray++);
 }
 
 void print_task(struct printer *pr, struct out *o, const struct state *s,
 		const struct procedure *proc)
 {
-	const struct stray *stray = s->strays, *strays_end = stray + s->nstrays;
-	const struct regmap *map = pr->gen->map;
-
-	for (size_t i = 0; i < map->nregs; i++) {
-		const struct reg *r = map->regs[i];
-
-		while (stray < strays_end && !r->block->header && stray->addr < r->addr)
-			print_stray(pr, o, s, proc, stray++);
-		print_register(pr, o, s, proc, r);
-	}
-	while (stray < strays_end)
-		print_stray(pr, o, s, proc, stray++);
+	pr->proc = proc;
+	pr->symbols = NULL;
+	print_state(pr, o, s);
 }
 
-void print_word(struct printer *pr, struct out *o, const struct ref *word, uint32_t value)
+void print_source(struct printer *pr, struct out *o, const struct state *s,
+		  const struct symbols *symbols)
 {
-	struct line line = { *word, { value, CELL_WRITTEN, NO_SLOT }, 0, NO_SLOT };
+	pr->proc = NULL;
+	pr->symbols = symbols;
+	print_state(pr, o, s);
+}
 
-	line.shown = bits_to_show(pr, &line);
-	print_line(pr, o, &line, NULL, NULL);
+void print_bits(struct printer *pr, struct out *o, const struct ref *word, struct cell cell,
+		uint32_t mask, const struct symbols *symbols)
+{
+	pr->proc = NULL;
+	pr->symbols = symbols;
+	print_line(pr, o, &(struct line){ *word, cell, mask, NO_SLOT });
 }

@@ -27,11 +27,23 @@ enum print_mode {
 struct printer *printer_new(const struct generation *gen, enum print_mode mode,
 			    const struct selection *selection, bool colour, struct arena *a);
 
-/* `proc` names the buffers, and may be NULL. */
+/* For a listing: effective values, with comments that `proc` gives the buffers for. */
 void print_task(struct printer *pr, struct out *o, const struct state *s,
 		const struct procedure *proc);
 
-/* One word on its own. */
-void print_word(struct printer *pr, struct out *o, const struct ref *word, uint32_t value);
+/* The names to print in place of numbers. Each is at most NAME_MAX_LEN long, or NULL. */
+struct symbols {
+	const char *slots[MAX_SLOTS];
+	const char *dependency;
+	uint32_t stated[MAX_HEADER_WORDS]; /* header bits to print even if they are zero */
+};
+
+/* For the assembler: just the lines that it needs to write the same registers. */
+void print_source(struct printer *pr, struct out *o, const struct state *s,
+		  const struct symbols *symbols);
+
+/* The fields of a word that have a bit in `mask`. `symbols` may be NULL. */
+void print_bits(struct printer *pr, struct out *o, const struct ref *word, struct cell cell,
+		uint32_t mask, const struct symbols *symbols);
 
 #endif

@@ -9,7 +9,7 @@
 format: 1
 generation: h14
 extends: h13
-stream: {container: seen_without_weights}
+stream: {container: seen_without_weights, implied_debug_events: 1}
 reset:
   value: 0
   confidence: inferred

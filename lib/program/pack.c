@@ -1,0 +1,383 @@
+#include "program/pack.h"
+
+#include <stdlib.h>
+
+enum {
+	ADDRESS_PAIR = 2, /* the low and the high word */
+};
+
+struct list {
+	struct write *at;
+	size_t n;
+};
+
+/* Where a hint has the last write to a register, and whether that place still suits it. */
+struct coverage {
+	uint32_t last; /* from 1; 0 if the hint lacks the register */
+	bool kept;
+};
+
+struct packer {
+	const struct generation *gen;
+	const struct block **order; /* every block but the header */
+	size_t norder;
+	struct list all, group;
+	uint32_t *cost;
+	struct coverage *coverage;
+	struct packing found;
+	uint8_t *words;
+	uint32_t nwords; /* it may run past what `words` holds */
+	bool out_of_reach;
+};
+
+static void add_block(struct packer *p, const struct block *b)
+{
+	for (size_t i = 0; i < p->norder; i++)
+		if (p->order[i] == b)
+			return;
+	if (!b->header)
+		p->order[p->norder++] = b;
+}
+
+struct packer *packer_new(const struct generation *gen, struct arena *a)
+{
+	size_t most = MAX_TASK_WORDS + (size_t)gen->map->ncells + 1;
+	struct packer *p = ARENA_NEW(a, struct packer);
+
+	if (!p)
+		return NULL;
+	*p = (struct packer){
+		.gen = gen,
+		.order = arena_alloc(a, gen->map->nblocks, sizeof(struct block *)),
+		.all.at = arena_alloc(a, most, sizeof(struct write)),
+		.group.at = arena_alloc(a, most, sizeof(struct write)),
+		.cost = arena_alloc(a, most, sizeof(uint32_t)),
+		.coverage = arena_alloc(a, most, sizeof(struct coverage)),
+		.found.packets = arena_alloc(a, MAX_TASK_WORDS, sizeof(uint32_t)),
+		.found.earlier = arena_alloc(a, MAX_TASK_WORDS, sizeof(struct write)),
+		.words = arena_alloc(a, MAX_TASK_WORDS, 4),
+	};
+	if (!p->order || !p->all.at || !p->group.at || !p->cost || !p->coverage ||
+	    !p->found.packets || !p->found.earlier || !p->words)
+		return NULL;
+	for (size_t i = 0; i < gen->norder; i++)
+		add_block(p, gen->order[i]);
+	for (size_t i = 0; i < gen->map->nblocks; i++)
+		add_block(p, gen->map->blocks[i]);
+	return p;
+}
+
+static void emit(struct packer *p, uint32_t word)
+{
+	if (p->nwords < MAX_TASK_WORDS)
+		store_le32(p->words + 4 * (size_t)p->nwords, word);
+	p->nwords++;
+}
+
+static void emit_packet(struct packer *p, uint32_t word, const struct write *w, size_t n)
+{
+	emit(p, word);
+	for (size_t i = 0; i < n; i++)
+		emit(p, w[i].value);
+}
+
+static unsigned longest_run(const struct packer *p, const struct write *w, size_t n)
+{
+	size_t limit = w->slot == NO_SLOT		  ? PACKET_MAX_RUN
+		       : w->slot == p->gen->data_set_slot ? 1
+							  : ADDRESS_PAIR;
+	unsigned count = 1;
+
+	while (count < MIN(n, limit) && w[count].addr == w->addr + 4 * count &&
+	       w[count].slot == w->slot)
+		count++;
+	return count;
+}
+
+static struct packet widest_mask(const struct write *w, size_t n)
+{
+	struct packet packet = { w->addr, 1, true, 0, NO_SLOT };
+
+	for (; packet.count < n && w[packet.count].addr - w->addr <= 4 * PACKET_MASK_BITS;
+	     packet.count++)
+		packet.mask |= 1U << ((w[packet.count].addr - w->addr) / 4 - 1);
+	return packet;
+}
+
+/* The compiler takes the fewest packets. In a tie it takes a run, unless that is of one word. */
+static struct packet choose_packet(const struct packer *p, const struct write *w, size_t n,
+				   const uint32_t *cost)
+{
+	struct packet run = { w->addr, longest_run(p, w, n), false, 0, w->slot }, mask;
+
+	if (p->gen->framing == FRAMING_LINKED || w->slot != NO_SLOT)
+		return run;
+	mask = widest_mask(w, n);
+	if (mask.count <= run.count || (run.count > 1 && cost[run.count] <= cost[mask.count]))
+		return run;
+	return mask;
+}
+
+/* The writes are in order of address, and either all based or none. */
+static void emit_group(struct packer *p, const struct write *w, size_t n)
+{
+	uint32_t *cost = p->cost; /* the packets that it takes from each write on */
+
+	cost[n] = 0;
+	for (size_t i = n; p->gen->framing == FRAMING_SIZED && i-- > 0;)
+		cost[i] = 1 + cost[i + choose_packet(p, w + i, n - i, cost + i).count];
+	for (size_t i = 0; i < n;) {
+		struct packet packet = choose_packet(p, w + i, n - i, cost + i);
+
+		p->out_of_reach |= packet.addr >= packet_address_limit(p->gen->framing);
+		emit_packet(p, packet_encode(p->gen->framing, packet), w + i, packet.count);
+		i += packet.count;
+	}
+}
+
+static int compare_writes(const void *a, const void *b)
+{
+	return COMPARE(((const struct write *)a)->addr, ((const struct write *)b)->addr);
+}
+
+static void list_cell(struct packer *p, const struct state *s, size_t index, uint32_t addr,
+		      bool hinted)
+{
+	const struct cell *c = state_at(s, index);
+
+	if (c->status >= CELL_WRITTEN && !(hinted && p->coverage[index].kept))
+		p->all.at[p->all.n++] = (struct write){ addr, c->value, c->slot };
+}
+
+/* In order of address, and without those that a hint has placed. */
+static void list_writes(struct packer *p, const struct state *s, bool hinted)
+{
+	const struct regmap *map = p->gen->map;
+	bool sorted = true;
+
+	p->all.n = 0;
+	for (size_t i = 0; i < map->nregs; i++) {
+		const struct reg *r = map->regs[i];
+
+		for (unsigned k = 0; k < r->count && !r->block->header; k++)
+			list_cell(p, s, r->cell + k, reg_addr(r, k), hinted);
+	}
+	for (size_t i = 0; i < s->nstrays; i++)
+		list_cell(p, s, map->ncells + i, s->strays[i].addr, hinted);
+	for (size_t i = 1; i < p->all.n; i++)
+		sorted &= p->all.at[i - 1].addr < p->all.at[i].addr;
+	if (!sorted)
+		qsort(p->all.at, p->all.n, sizeof(*p->all.at), compare_writes);
+}
+
+/* The writes from a block's base up to the next block's. The lowest also gets those below it. */
+static struct list writes_of_block(const struct packer *p, const struct block *b)
+{
+	const struct regmap *map = p->gen->map;
+	uint32_t low = 0, high = UINT32_MAX;
+	struct list list = { p->all.at, 0 };
+	bool passed = false;
+
+	for (size_t i = 0; i < map->nblocks; i++) {
+		if (map->blocks[i] == b)
+			passed = true;
+		else if (passed)
+			high = MIN(high, map->blocks[i]->base);
+		else if (!map->blocks[i]->header)
+			low = b->base;
+	}
+	while (list.at < p->all.at + p->all.n && list.at->addr < low)
+		list.at++;
+	while (list.at + list.n < p->all.at + p->all.n && list.at[list.n].addr < high)
+		list.n++;
+	return list;
+}
+
+enum kind {
+	PLAIN,
+	BASED,
+	DATA_SET,
+};
+
+static void emit_kind(struct packer *p, struct list list, enum kind kind)
+{
+	p->group.n = 0;
+	for (const struct write *w = list.at; w < list.at + list.n; w++)
+		if (kind == (w->slot == NO_SLOT			? PLAIN
+			     : w->slot == p->gen->data_set_slot ? DATA_SET
+								: BASED))
+			p->group.at[p->group.n++] = *w;
+	emit_group(p, p->group.at, p->group.n);
+}
+
+static void emit_blocks(struct packer *p, enum kind kind)
+{
+	for (size_t i = 0; i < p->norder; i++) {
+		struct list list = writes_of_block(p, p->order[i]);
+		size_t own;
+
+		if (p->gen->framing == FRAMING_SIZED || p->order[i] != p->gen->destination ||
+		    !list.n) {
+			emit_kind(p, list, kind);
+			continue;
+		}
+		/* The destination's own packet ends a bare stream's first task, so it goes last. */
+		own = longest_run(p, list.at, list.n);
+		emit_kind(p, (struct list){ list.at + own, list.n - own }, kind);
+		emit_kind(p, (struct list){ list.at, own }, kind);
+	}
+}
+
+static void emit_based(struct packer *p)
+{
+	if (p->gen->framing == FRAMING_SIZED) {
+		emit_blocks(p, BASED);
+		emit_kind(p, p->all, DATA_SET);
+	}
+}
+
+static void find_coverage(struct packer *p, const struct state *s, const struct packing *hint)
+{
+	uint32_t position = 0;
+
+	memset(p->coverage, 0, (p->gen->map->ncells + s->nstrays) * sizeof(*p->coverage));
+	for (size_t i = 0; i < hint->npackets; i++) {
+		struct packet packet = packet_decode(p->gen->framing, hint->packets[i]);
+
+		for (; packet.count; packet_advance(&packet)) {
+			size_t index = state_index(s, packet.addr);
+			const struct cell *c = index == NO_INDEX ? NULL : state_at(s, index);
+
+			position++;
+			if (c && c->status >= CELL_WRITTEN)
+				p->coverage[index] = (struct coverage){
+					position, (c->slot == NO_SLOT) == (packet.slot == NO_SLOT)
+				};
+		}
+	}
+}
+
+struct hint_cursor {
+	const struct packing *hint;
+	uint32_t position;
+	size_t nearlier;
+};
+
+static void emit_hinted(struct packer *p, const struct state *s, uint32_t word,
+			struct hint_cursor *c)
+{
+	struct packet packet = packet_decode(p->gen->framing, word);
+	size_t count = packet.count;
+	struct write kept[PACKET_MAX_RUN];
+	bool one_slot = true;
+	size_t n = 0;
+
+	for (; packet.count; packet_advance(&packet)) {
+		size_t index = state_index(s, packet.addr);
+		const struct write *earlier = NULL;
+
+		c->position++;
+		if (index != NO_INDEX && c->position < p->coverage[index].last &&
+		    c->nearlier < c->hint->nearlier &&
+		    c->hint->earlier[c->nearlier].addr == packet.addr)
+			earlier = &c->hint->earlier[c->nearlier++];
+		if (index == NO_INDEX || !p->coverage[index].kept)
+			continue;
+		kept[n] = (struct write){ packet.addr, state_at(s, index)->value,
+					  state_at(s, index)->slot };
+		if (earlier)
+			kept[n] = (struct write){ packet.addr, earlier->value, packet.slot };
+		if ((kept[n].slot == NO_SLOT) != (packet.slot == NO_SLOT))
+			continue;
+		one_slot &= kept[n].slot == kept[0].slot;
+		n++;
+	}
+	if (!n || n < count || !one_slot)
+		emit_group(p, kept, n);
+	else
+		emit_packet(p,
+			    kept[0].slot == NO_SLOT ? word : packet_with_slot(word, kept[0].slot),
+			    kept, n);
+}
+
+/* New packets go before the based ones, or in a linked task before the last. */
+static void emit_with_hint(struct packer *p, const struct state *s, const struct packing *hint)
+{
+	struct hint_cursor cursor = { hint, 0, 0 };
+	size_t split = hint->npackets;
+
+	if (p->gen->framing == FRAMING_LINKED && split)
+		split--;
+	while (split && packet_decode(p->gen->framing, hint->packets[split - 1]).slot != NO_SLOT)
+		split--;
+	find_coverage(p, s, hint);
+	list_writes(p, s, true);
+	for (size_t i = 0; i < split; i++)
+		emit_hinted(p, s, hint->packets[i], &cursor);
+	emit_blocks(p, PLAIN);
+	for (size_t i = split; i < hint->npackets; i++)
+		emit_hinted(p, s, hint->packets[i], &cursor);
+	emit_based(p);
+}
+
+int pack_task(struct packer *p, const struct state *s, const struct packing *hint, struct task *t)
+{
+	const struct regmap *map = p->gen->map;
+	unsigned nheader =
+		map->header_words + (map->extra_word && state_field(s, map->extra_word, 0));
+
+	p->nwords = 0;
+	p->out_of_reach = false;
+	for (unsigned i = 0; i < nheader; i++)
+		emit(p, s->cells[i].value);
+	if (hint) {
+		emit_with_hint(p, s, hint);
+	} else {
+		list_writes(p, s, false);
+		emit_blocks(p, PLAIN);
+		emit_based(p);
+	}
+	*t = (struct task){ .bytes = p->words,
+			    .nwords = p->nwords,
+			    .header_words = (uint8_t)nheader };
+	return p->nwords <= MAX_TASK_WORDS && !p->out_of_reach ? 0 : -1;
+}
+
+/* Unless one differs from the last write, they are not listed, and so follow when that is edited.
+ */
+static void find_earlier(struct packer *p, const struct state *s, const struct task *t)
+{
+	struct write_cursor cursor = task_writes(t, p->gen->framing);
+	uint32_t position = 0;
+	bool needed = false;
+	struct write w;
+
+	find_coverage(p, s, &p->found);
+	while (write_next(&cursor, &w)) {
+		size_t index = state_index(s, w.addr);
+
+		if (p->coverage[index].last == ++position)
+			continue;
+		p->found.earlier[p->found.nearlier++] = w;
+		needed |=
+			w.value != state_at(s, index)->value || w.slot != state_at(s, index)->slot;
+	}
+	if (!needed)
+		p->found.nearlier = 0;
+}
+
+const struct packing *packing_of(struct packer *p, const struct state *s, const struct task *t)
+{
+	struct task usual;
+
+	if (pack_task(p, s, NULL, &usual) == 0 && usual.nwords == t->nwords &&
+	    memcmp(usual.bytes, t->bytes, 4 * (size_t)t->nwords) == 0)
+		return NULL;
+	p->found.npackets = p->found.nearlier = 0;
+	for (uint32_t i = t->header_words; i < t->nwords;) {
+		p->found.packets[p->found.npackets++] = task_word(t, i);
+		i += 1 + packet_decode(p->gen->framing, task_word(t, i)).count;
+	}
+	find_earlier(p, s, t);
+	return &p->found;
+}

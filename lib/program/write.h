@@ -1,0 +1,33 @@
+/* Private to program/: the writers of each kind of file. They fill an empty image. */
+#ifndef ANE_PROGRAM_WRITE_H
+#define ANE_PROGRAM_WRITE_H
+
+#include "program/recipe.h"
+
+/* Notes that a payload of that size starts at `file_off`. */
+int image_add_payload(struct recipe *r, struct image *image, size_t file_off, size_t size);
+
+/*
+ * Appends a procedure's tasks to `o`, linked and numbered, and notes each as a payload at its
+ * offset there. Links count from `link_base`.
+ */
+int stream_write(struct recipe *r, const struct recipe_procedure *proc, struct out *o,
+		 size_t link_base, struct image *image);
+
+/* Appends weights to the image, or without any the compiler's placeholder. */
+int image_add_weights(struct recipe *r, struct image *image, const struct weights *w);
+
+int hwx_write(struct recipe *r, struct image *image);
+int wrapper_write(struct recipe *r, struct image *image);
+
+/* The file as the rules alone give it. */
+int write_computed(struct recipe *r, struct image *image);
+
+/* Finds `r->exact`, given the file and where its payloads are. Returns the bytes that differ. */
+int64_t exact_find(struct recipe *r, struct span file, const size_t *payload_offs);
+int exact_apply(struct recipe *r, struct image *image);
+
+/* Fills in `r->hwx` and the kernel labels from the container of `p`, for `r->hwx.style`. */
+int hwx_find_extras(struct recipe *r, const struct program *p);
+
+#endif

@@ -1,0 +1,278 @@
+/* The directives that declare buffers, in a program or a patch: ports, scratch and weights. */
+#include "text/parser.h"
+
+#include "base/number.h"
+
+enum {
+	MAX_PORTS = 1024,
+	MAX_TABLE_SLOT = 255,
+};
+
+static int parse_axes(struct parser *p, const char *what, uint64_t max, uint64_t axes[static NAXES])
+{
+	if (!scan_accept(&p->in, '['))
+		return expected(p, "four numbers for n, c, h and w, as in [1,64,1,1]");
+	for (size_t axis = 0; axis < NAXES; axis++) {
+		if (parse_integer(p, what, 0, max, &axes[axis]) < 0)
+			return -1;
+		if (!scan_accept(&p->in, axis + 1 < NAXES ? ',' : ']'))
+			return expected(p, axis + 1 < NAXES ? "',' and the next of n, c, h and w"
+							    : "']' after n, c, h and w");
+	}
+	return 0;
+}
+
+static int parse_element(struct parser *p, uint32_t *element)
+{
+	struct span word = scan_word(&p->in);
+	struct nearest nearest = { word, NULL, 0 };
+	uint64_t number;
+
+	if (!word.len) {
+		*element = ELEMENT_FP16;
+		return 0;
+	}
+	for (*element = 1; element_name(*element); ++*element) {
+		if (name_is(element_name(*element), word))
+			return 0;
+		nearest_offer(&nearest, element_name(*element));
+	}
+	if (ascii_lower(word.data[0]) != 't' || !parse_uint(span_from(word, 1), &number) ||
+	    number > UINT32_MAX)
+		return parse_error(p, word.data,
+				   "'%.*s' is not an element type such as fp16 or uint8%s%s%s",
+				   SPAN_ARG(word), NEAREST_HINT(&nearest));
+	*element = (uint32_t)number;
+	return 0;
+}
+
+static int parse_slot(struct parser *p, int *slot)
+{
+	uint64_t v;
+
+	*slot = NO_SLOT;
+	if (scan_keyword(&p->in, "none"))
+		return 0;
+	if (parse_integer(p, "a slot", 0, MAX_TABLE_SLOT, &v) < 0)
+		return -1;
+	*slot = (int)v;
+	return 0;
+}
+
+static void check_strides(struct parser *p, const struct buffer *port, struct loc at)
+{
+	const struct tensor *t = &port->tensor;
+
+	for (size_t axis = 0; axis + 1 < NAXES; axis++)
+		if (t->shape[axis] > 1 &&
+		    t->strides[axis] / MAX(t->shape[axis + 1], 1) < t->strides[axis + 1])
+			diag_remark(
+				p->diag, at,
+				"the strides of %s are too small for its shape; without them, they are computed",
+				port->name);
+}
+
+static int parse_port_options(struct parser *p, struct buffer *port)
+{
+	bool has_size = false;
+
+	while (!scan_statement_ends(&p->in)) {
+		struct loc at = scan_here(&p->in);
+		int status;
+
+		if (scan_option(&p->in, "slot")) {
+			status = parse_slot(p, &port->slot);
+		} else if (port->has_tensor && scan_option(&p->in, "strides")) {
+			status = parse_axes(p, "a stride", UINT64_MAX, port->tensor.strides);
+			check_strides(p, port, at);
+		} else if (scan_option(&p->in, "size")) {
+			status = parse_integer(p, "a size", 0, UINT64_MAX, &port->size);
+			has_size = true;
+		} else {
+			status = expected(p, "slot=, strides= or size=");
+		}
+		if (status < 0)
+			return -1;
+	}
+	if (!has_size)
+		port->size = port->tensor.shape[0] * port->tensor.strides[0];
+	return 0;
+}
+
+static int declare_port(struct parser *p, struct buffer port, const uint8_t *where)
+{
+	struct recipe_procedure *proc = parser_procedure(p);
+	struct buffer *entry = recipe_find_port(proc, port.name);
+
+	if (entry && !p->patch)
+		return parse_error(p, where, "there is a port called %s already", port.name);
+	if (p->slots_fixed && !p->patch)
+		return parse_error(
+			p, where,
+			"declare all ports before the first task: each may change the others' slots");
+	if (entry && port.slot == SLOT_UNASSIGNED)
+		port.slot = entry->slot;
+	if (!entry && proc->nports == MAX_PORTS)
+		return parse_error(p, where, "more than %d ports", MAX_PORTS);
+	if (!entry && !(entry = ARENA_PUSH(p->arena, proc->ports, proc->nports)))
+		return -1;
+	*entry = port;
+	p->slots_fixed = false;
+	return 0;
+}
+
+/* NAME [TYPE] [n,c,h,w] [slot=N] [strides=[...]] [size=N] */
+static int parse_port(struct parser *p, enum role role)
+{
+	const uint8_t *start = next_token(p);
+	struct buffer port = { .role = role, .slot = SLOT_UNASSIGNED };
+	struct scanner ahead;
+	int status = 0;
+
+	if (parser_need_target(p) < 0 ||
+	    !(port.name = scan_name(&p->in, "the port's name", p->arena)))
+		return -1;
+	ahead = p->in;
+	port.has_tensor = !scan_option(&ahead, "size"); /* one without a descriptor has only that */
+	if (port.has_tensor) {
+		if (parse_element(p, &port.tensor.element) < 0 ||
+		    parse_axes(p, "an extent", UINT64_MAX, port.tensor.shape) < 0)
+			status = -1;
+		tensor_set_strides(&port.tensor);
+	}
+	for (size_t axis = 0; status == 0 && p->r->container == CONTAINER_HWX && axis < NAXES;
+	     axis++)
+		if (port.tensor.shape[axis] > UINT32_MAX)
+			status = parse_error(p, start, "an extent of %s is larger than %" PRIu32,
+					     port.name, UINT32_MAX);
+	if (status == 0)
+		status = parse_port_options(p, &port);
+	/* Declared even so, or each use would be a further error. */
+	return declare_port(p, port, start) | status;
+}
+
+static int parse_input(struct parser *p)
+{
+	return parse_port(p, ROLE_INPUT);
+}
+
+static int parse_output(struct parser *p)
+{
+	return parse_port(p, ROLE_OUTPUT);
+}
+
+static int parse_scratch(struct parser *p)
+{
+	uint64_t figure;
+
+	p->r->scratch_figure = NOT_GIVEN;
+	if (parse_integer(p, "the scratch size", 0, UINT64_MAX, &p->r->scratch_size) < 0)
+		return -1;
+	if (!scan_option(&p->in, "figure"))
+		return 0;
+	if (parse_integer(p, "the figure", 0, INT64_MAX, &figure) < 0)
+		return -1;
+	p->r->scratch_figure = (int64_t)figure;
+	return 0;
+}
+
+int parse_weights_section(struct parser *p, int *section)
+{
+	struct span word, prefix;
+	uint64_t n;
+
+	*section = recipe_main_section(p->r);
+	if (!scan_option(&p->in, "section"))
+		return 0;
+	word = scan_word(&p->in);
+	prefix = span_clip(word, 0, strlen("kern_"));
+	if (name_is("const", word))
+		*section = SECTION_CONST;
+	else if (name_is("kern_", prefix) && parse_uint(span_from(word, prefix.len), &n) &&
+		 n < MAX_KERN_SECTIONS)
+		*section = (int)n;
+	else
+		return parse_error(p, word.data, "the section is const, or kern_0 to kern_%d",
+				   MAX_KERN_SECTIONS - 1);
+	return 0;
+}
+
+static int overwrite_weights(struct parser *p, struct weights *w, uint64_t off, struct span bytes,
+			     struct loc at)
+{
+	uint8_t *all;
+
+	if (!w || !span_holds(w->bytes, off, bytes.len))
+		return diag_error(p->diag, at,
+				  "these %zu bytes at 0x%" PRIx64
+				  " lie outside the weights, which have %zu",
+				  bytes.len, off, w ? w->bytes.len : 0);
+	if (w->bytes.data != p->own_weights) {
+		if (!(all = arena_copy(p->arena, w->bytes.data, w->bytes.len)))
+			return -1;
+		w->bytes.data = p->own_weights = all;
+	}
+	memcpy(p->own_weights + off, bytes.data, bytes.len);
+	return 0;
+}
+
+/* [section=NAME] [slot=N] [at=OFFSET] DATA */
+static int parse_weights(struct parser *p)
+{
+	struct loc at = scan_here(&p->in);
+	int section, slot = NO_SLOT;
+	struct weights *w;
+	struct span bytes;
+	uint64_t off = 0;
+	bool partial;
+
+	if (parser_need_target(p) < 0 || parse_weights_section(p, &section) < 0 ||
+	    (scan_option(&p->in, "slot") && parse_slot(p, &slot) < 0))
+		return -1;
+	partial = scan_option(&p->in, "at");
+	if ((partial && parse_integer(p, "an offset", 0, UINT32_MAX, &off) < 0) ||
+	    parse_data(p, DATA_WEIGHTS, &bytes) < 0)
+		return -1;
+	w = recipe_weights(p->r, section);
+	if (partial)
+		return overwrite_weights(p, w, off, bytes, at);
+	if (w && !p->patch)
+		return diag_error(p->diag, at,
+				  "these weights were given already; one block holds them all");
+	if (!(w = recipe_add_weights(p->r, section)))
+		return -1;
+	w->bytes = bytes;
+	w->slot = slot == NO_SLOT ? w->slot : slot;
+	return 0;
+}
+
+static int parse_first_id(struct parser *p)
+{
+	uint64_t id;
+
+	if (parse_integer(p, "the first id", 0,
+			  p->ids.index ? bits_mask(0, p->ids.index->width) : UINT16_MAX, &id) < 0)
+		return -1;
+	parser_procedure(p)->first_id = (uint32_t)id;
+	return 0;
+}
+
+const struct directive buffer_directives[] = {
+	{ "input", parse_input },     { "output", parse_output },     { "scratch", parse_scratch },
+	{ "weights", parse_weights }, { "first_id", parse_first_id }, { 0 },
+};
+
+int buffers_check(struct parser *p, const char *file)
+{
+	for (const struct recipe_procedure *proc = p->r->procedures;
+	     proc < p->r->procedures + p->r->nprocedures; proc++) {
+		recipe_assign_slots(p->r, proc->ports, proc->nports);
+		for (const struct buffer *a = proc->ports; a < proc->ports + proc->nports; a++)
+			for (const struct buffer *b = proc->ports; b < a; b++)
+				if (a->slot == b->slot && a->slot != NO_SLOT)
+					return diag_error(p->diag, loc_file(file),
+							  "the ports %s and %s both have slot %d",
+							  b->name, a->name, a->slot);
+	}
+	return 0;
+}

@@ -1,0 +1,214 @@
+/* Blocks of bytes, such as weights: listed numbers, hex, base64, runs and files. */
+#include "text/parser.h"
+
+#include "base/base64.h"
+#include "base/number.h"
+
+enum {
+	MAX_GENERATED_MIB = 1024,
+};
+
+struct element_type {
+	const char *name;
+	enum field_type type;
+	uint8_t width;
+};
+
+static const struct element_type element_types[] = {
+	{ "fp16", TYPE_FP16, 16 },   { "fp32", TYPE_FP32, 32 },	  { "uint8", TYPE_UINT, 8 },
+	{ "int8", TYPE_INT, 8 },     { "uint16", TYPE_UINT, 16 }, { "int16", TYPE_INT, 16 },
+	{ "uint32", TYPE_UINT, 32 }, { "int32", TYPE_INT, 32 },
+};
+
+struct data {
+	enum data_kind kind;
+	struct out bytes;
+	const struct element_type *type; /* of the numbers that follow */
+};
+
+static int data_statement(struct parser *p);
+
+/* A number is checked as if it were a register of that type. */
+static int parse_number(struct parser *p)
+{
+	const struct element_type *type = p->data->type;
+	const struct reg holder = { .full_name = "data", .count = 1 };
+	const struct field f = { .item.name = type->name,
+				 .reg = &holder,
+				 .mask = bits_mask(0, type->width),
+				 .width = type->width,
+				 .type = type->type };
+	struct loc at = scan_here(&p->in);
+	struct ref ref = ref_of_field(&f, 0);
+	uint8_t bytes[4];
+	struct number n;
+	uint32_t bits;
+	int status;
+
+	p->field = &f;
+	status = parse_operand(p, &n);
+	p->field = NULL;
+	if (status < 0 || value_encode(&ref, n, &bits, at, p->diag) < 0)
+		return -1;
+	store_le32(bytes, bits);
+	out_bytes(&p->data->bytes, bytes, type->width / 8);
+	return 0;
+}
+
+static int parse_numbers(struct parser *p)
+{
+	while (!scan_statement_ends(&p->in))
+		if (!scan_accept(&p->in, ',') && parse_number(p) < 0)
+			return -1;
+	return 0;
+}
+
+static int parse_hex(struct parser *p)
+{
+	while (!scan_statement_ends(&p->in)) {
+		int high = hex_digit(*p->in.at),
+		    low = p->in.at + 1 < p->in.end ? hex_digit(p->in.at[1]) : -1;
+
+		if (high < 0 || low < 0)
+			return expected(p, "two hex digits for each byte");
+		out_char(&p->data->bytes, (char)(high << 4 | low));
+		p->in.at += 2;
+	}
+	return 0;
+}
+
+static int parse_base64(struct parser *p)
+{
+	struct span text = scan_token(&p->in);
+	size_t valid = base64_decode(&p->data->bytes, text);
+
+	return valid == text.len ? 0
+				 : parse_error(p, text.data + valid,
+					       "this is not base64, in groups of four characters");
+}
+
+static int parse_file(struct parser *p)
+{
+	const uint8_t *start = next_token(p);
+	struct file file;
+	int status = 0;
+
+	if (parse_file_name(p, &file) < 0)
+		return -1;
+	if (span_starts_with(file.bytes, "\x93NUMPY"))
+		status = parse_error(p, start,
+				     "%s is a NumPy file; give raw bytes, as from its tofile()",
+				     file.name);
+	else if (file.bytes.len > UINT32_MAX - MIN(p->data->bytes.len, UINT32_MAX))
+		status = parse_error(p, start, "with %s, this block would be larger than 4 GiB",
+				     file.name);
+	else
+		out_bytes(&p->data->bytes, file.bytes.data, file.bytes.len);
+	file_close(&file);
+	return status;
+}
+
+static int grow(struct parser *p, const uint8_t *where, uint64_t count, uint64_t size)
+{
+	uint64_t room = ((uint64_t)MAX_GENERATED_MIB << 20) - p->generated;
+
+	if (size && count > room / size)
+		return parse_error(p, where, "zero, align and repeat would make more than %d MiB",
+				   MAX_GENERATED_MIB);
+	p->generated += (size_t)(count * size);
+	out_fill(&p->data->bytes, 0, (size_t)(count * size));
+	return 0;
+}
+
+static int parse_zero(struct parser *p)
+{
+	const uint8_t *start = next_token(p);
+	uint64_t n;
+
+	return parse_integer(p, "a number of bytes", 0, INT64_MAX, &n) < 0 ? -1
+									   : grow(p, start, n, 1);
+}
+
+static int parse_align(struct parser *p)
+{
+	const uint8_t *start = next_token(p);
+	size_t len = p->data->bytes.len;
+	uint64_t n;
+
+	return parse_integer(p, "an alignment", 1, UINT32_MAX, &n) < 0
+		       ? -1
+		       : grow(p, start, round_up(len, n) - len, 1);
+}
+
+/* `repeat N ITEM`. The count is an operand, so that a negative number may follow it. */
+static int parse_repeat(struct parser *p)
+{
+	const uint8_t *start = next_token(p);
+	struct out *o = &p->data->bytes;
+	size_t first = o->len, size;
+	struct number count;
+
+	if (parse_operand(p, &count) < 0)
+		return -1;
+	if (count.kind == NUMBER_REAL || count.integer < 0)
+		return parse_error(p, start, "a count must be a whole number from 0 up");
+	if (scan_keyword(&p->in, "repeat") || scan_statement_ends(&p->in))
+		return expected(p, "what to repeat, such as 'fp16 1.0'");
+	if (data_statement(p) < 0)
+		return -1;
+	size = o->len - first;
+	if (!count.integer)
+		o->len = first;
+	else if (grow(p, start, (uint64_t)count.integer - 1, size) < 0)
+		return -1;
+	for (size_t done = size; !o->error && first + done < o->len; done *= 2)
+		memcpy(o->buf + first + done, o->buf + first, MIN(done, o->len - first - done));
+	return 0;
+}
+
+static int parse_text_item(struct parser *p)
+{
+	return scan_string(&p->in, &p->data->bytes, p->diag);
+}
+
+static int data_statement(struct parser *p)
+{
+	static const struct directive items[] = {
+		{ "hex", parse_hex },	     { "base64", parse_base64 }, { "zero", parse_zero },
+		{ "align", parse_align },    { "repeat", parse_repeat }, { "file", parse_file },
+		{ "text", parse_text_item },
+	};
+	struct scanner ahead = p->in;
+	struct span label = scan_word(&ahead);
+
+	if (label.len && label.data[0] > '9' && scan_accept(&ahead, ':')) {
+		p->in = ahead;
+		if (symbol_define(p, label,
+				  (struct number){ .integer = (int64_t)p->data->bytes.len }) < 0)
+			return -1;
+	}
+	if (scan_peek(&p->in) == '"')
+		return p->data->kind == DATA_WEIGHTS ? parse_file(p) : parse_text_item(p);
+	for (size_t i = 0; i < ARRAY_LEN(items); i++)
+		if (scan_keyword(&p->in, items[i].name))
+			return items[i].parse(p);
+	for (size_t i = 0; i < ARRAY_LEN(element_types); i++)
+		if (scan_keyword(&p->in, element_types[i].name))
+			p->data->type = &element_types[i];
+	return parse_numbers(p);
+}
+
+/* A block, or one item on the same line. */
+int parse_data(struct parser *p, enum data_kind kind, struct span *bytes)
+{
+	struct data data = { .kind = kind, .type = &element_types[0] };
+	int status;
+
+	p->data = &data;
+	status = scan_peek(&p->in) == '{' || scan_statement_ends(&p->in)
+			 ? parse_block(p, data_statement)
+			 : data_statement(p);
+	p->data = NULL;
+	*bytes = arena_take(p->arena, &data.bytes);
+	return bytes->data ? status : -1;
+}

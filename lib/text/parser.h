@@ -1,0 +1,154 @@
+/*
+ * Private to text/: the assembler's state. It works in one pass, and packs each task as soon as its
+ * block closes. A function that fails has reported why; the statement loop then skips to the next
+ * statement, so that one run finds several mistakes.
+ */
+#ifndef ANE_TEXT_PARSER_H
+#define ANE_TEXT_PARSER_H
+
+#include "base/table.h"
+#include "program/ids.h"
+#include "program/pack.h"
+#include "regdb/value.h"
+#include "text/assemble.h"
+#include "text/scan.h"
+
+/* A mention of a task, which may be defined further down. */
+struct task_mention {
+	const char *name;
+	struct loc at;
+};
+
+/* The task whose block is open, besides its registers. */
+struct open_task {
+	struct recipe_task task;
+	struct task_mention dependency;
+	struct packing packing;
+	bool has_packing, packing_is_own;
+};
+
+struct pending_dependency {
+	size_t procedure, task;
+	struct task_mention mention;
+};
+
+struct named_task {
+	struct recipe_task task;
+	struct task_mention dependency;
+	bool is_template;
+	size_t procedure, index;
+};
+
+struct parser {
+	struct regdb *db;
+	struct recipe *r;
+	struct diag *diag;
+	struct arena *arena; /* the recipe's */
+	struct scanner in;
+	unsigned depth, nerrors_before;
+	size_t reread; /* bytes of text that loops and includes have added */
+	bool stopped;
+
+	struct table constants, tasks, registers;
+	struct names constant_names, task_names; /* for suggestions */
+	size_t procedure;
+	bool slots_fixed; /* something has used the slots of this procedure's ports */
+	bool target_given, remarked_on_links;
+	struct patch *patch; /* NULL for a whole program */
+
+	/* What the expression in hand is for. */
+	const struct field *field;
+	int64_t element; /* NOT_GIVEN outside arrays */
+	bool element_used;
+
+	/* These are there once the target is known. */
+	struct state *state;
+	struct packer *packer;
+	struct ids ids;
+	struct open_task open;
+	struct pending_dependency *pending;
+	size_t npending, ntasks;
+
+	struct out path;      /* the name in hand, if it has brackets */
+	uint8_t *own_weights; /* the copy that `at=` writes to */
+	size_t generated;     /* bytes that runs have made */
+	struct data *data;    /* the block of bytes that is open */
+};
+
+typedef int statement_fn(struct parser *p);
+
+struct directive {
+	const char *name;
+	statement_fn *parse;
+};
+
+#define parse_error(p, where, ...) diag_error((p)->diag, scan_loc(&(p)->in, where), __VA_ARGS__)
+
+static inline int expected(struct parser *p, const char *what)
+{
+	scan_expected(&p->in, what, p->diag);
+	return -1;
+}
+
+static inline const uint8_t *next_token(struct parser *p)
+{
+	scan_peek(&p->in);
+	return p->in.at;
+}
+
+static inline struct recipe_procedure *parser_procedure(const struct parser *p)
+{
+	return &p->r->procedures[p->procedure];
+}
+
+/* statement.c */
+void parser_init(struct parser *p, struct regdb *db, struct recipe *r);
+int parser_set_target(struct parser *p, const struct generation *gen);
+int parser_need_target(struct parser *p);
+bool parser_failed(const struct parser *p);
+int parse_text(struct parser *p, const char *name, struct span text, statement_fn *statement);
+int parse_block(struct parser *p, statement_fn *statement);
+int parse_directive(struct parser *p, const struct directive *const *tables, const char *context);
+int parse_file_name(struct parser *p, struct file *file);
+int parse_format(struct parser *p);
+
+/* expression.c */
+int parse_expression(struct parser *p, struct number *n);
+int parse_operand(struct parser *p, struct number *n);
+int parse_integer(struct parser *p, const char *what, uint64_t min, uint64_t max, uint64_t *v);
+
+/* symbol.c */
+int symbol_define(struct parser *p, struct span name, struct number value);
+int symbol_value(struct parser *p, struct span name, struct number *n);
+bool symbol_is_constant(const struct parser *p, struct span name);
+uint64_t symbol_hash(struct span name);
+void parser_fix_slots(struct parser *p);
+
+/* register.c */
+int parse_register_line(struct parser *p);
+int parse_register_name(struct parser *p, enum name_kind kind, struct ref *ref);
+
+/* task.c */
+void task_begin(struct parser *p, const struct recipe_task *from, bool is_copy);
+int task_statement(struct parser *p);
+int task_end(struct parser *p, size_t index, struct recipe_task *result);
+int parse_task(struct parser *p, bool is_template);
+int tasks_resolve_dependencies(struct parser *p);
+
+/* data.c */
+enum data_kind {
+	DATA_WEIGHTS, /* a string alone names a file */
+	DATA_BYTES,   /* a string alone is its bytes */
+};
+
+int parse_data(struct parser *p, enum data_kind kind, struct span *bytes);
+
+/* buffers.c, container.c */
+extern const struct directive buffer_directives[], container_directives[];
+int parse_weights_section(struct parser *p, int *section);
+int buffers_check(struct parser *p, const char *file);
+
+/* patch.c */
+bool patch_find_task(struct parser *p, struct span name, struct named_task *found);
+
+#endif

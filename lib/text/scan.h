@@ -1,0 +1,103 @@
+/* Private to text/: reading source a token at a time. Nothing is copied; tokens are spans of it. */
+#ifndef ANE_TEXT_SCAN_H
+#define ANE_TEXT_SCAN_H
+
+#include "base/text.h"
+
+/* A copy of this is a place to come back to. */
+struct scanner {
+	const char *file;
+	const uint8_t *at, *end, *line_start;
+	unsigned line;
+};
+
+enum {
+	END_OF_TEXT = -1,
+};
+
+static inline struct scanner scanner_new(const char *file, struct span text)
+{
+	const uint8_t *start = text.len ? text.data : (const uint8_t *)"";
+
+	return (struct scanner){ file, start, start + text.len, start, 1 };
+}
+
+/* The next character after any blanks, which it skips. */
+static inline int scan_peek(struct scanner *s)
+{
+	while (s->at < s->end && (*s->at == ' ' || *s->at == '\t' || *s->at == '\f'))
+		s->at++;
+	return s->at < s->end ? *s->at : END_OF_TEXT;
+}
+
+static inline bool scan_accept(struct scanner *s, char c)
+{
+	if (scan_peek(s) != c)
+		return false;
+	s->at++;
+	return true;
+}
+
+static inline bool scan_statement_ends(struct scanner *s)
+{
+	int c = scan_peek(s);
+
+	return c == '\n' || c == '#' || c == ';' || c == '}' || c == END_OF_TEXT;
+}
+
+/* Letters, digits, `_` and `@`; empty if none is next. */
+static inline struct span scan_word(struct scanner *s)
+{
+	const uint8_t *start = (scan_peek(s), s->at);
+
+	while (s->at < s->end && (is_name_char(*s->at) || *s->at == '@'))
+		s->at++;
+	return (struct span){ start, (size_t)(s->at - start) };
+}
+
+/* `where` is on the current line. */
+static inline struct loc scan_loc(const struct scanner *s, const uint8_t *where)
+{
+	return (struct loc){ .file = s->file,
+			     .line = s->line,
+			     .column = (unsigned)(where - s->line_start) + 1,
+			     .quote = { s->line_start, (size_t)(s->end - s->line_start) } };
+}
+
+static inline struct loc scan_here(struct scanner *s)
+{
+	scan_peek(s);
+	return scan_loc(s, s->at);
+}
+
+/* Each takes what it names if that is next, in any letter case. */
+bool scan_keyword(struct scanner *s, const char *word);
+bool scan_symbol(struct scanner *s, const char *characters);
+bool scan_option(struct scanner *s, const char *name); /* with its `=` */
+
+/* All up to the next blank or the end of the statement. */
+struct span scan_token(struct scanner *s);
+
+/* Skips blanks, comments and the ends of statements. False at the end of the text. */
+bool scan_next_statement(struct scanner *s);
+
+/* After an error: skips the rest of the statement, with any block that it opens. */
+void scan_skip_statement(struct scanner *s);
+
+/* Reports that `what` should be next, and says what is. */
+int scan_expected(struct scanner *s, const char *what, struct diag *d);
+
+/* A quoted string with C's escapes, appended to `o`. */
+int scan_string(struct scanner *s, struct out *o, struct diag *d);
+
+/* A word or a quoted string; NULL after an error. */
+const char *scan_name(struct scanner *s, const char *what, struct arena *a);
+
+/* Whether a name can stand without quotes. */
+bool is_plain_name(const char *name);
+
+/* The inverses of those two. */
+void write_quoted(struct out *o, struct span text);
+void write_name(struct out *o, const char *name);
+
+#endif

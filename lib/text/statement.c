@@ -1,0 +1,265 @@
+/* The statement loop, with the directives that work anywhere: constants, includes and loops. */
+#include "text/parser.h"
+
+enum {
+	MAX_DEPTH = 32,
+	MAX_ERRORS = 50,
+	MAX_REREAD_MIB = 128,
+	FILE_COST = 1024, /* what opening a file counts as, in bytes */
+	PASS_COST = 64,
+};
+
+void parser_init(struct parser *p, struct regdb *db, struct recipe *r)
+{
+	*p = (struct parser){
+		.db = db,
+		.r = r,
+		.diag = r->arena.diag,
+		.arena = &r->arena,
+		.nerrors_before = r->arena.diag->nerrors,
+		.element = NOT_GIVEN,
+	};
+}
+
+int parser_set_target(struct parser *p, const struct generation *gen)
+{
+	struct packing *packing = &p->open.packing;
+
+	p->r->gen = gen;
+	p->ids = ids_bind(gen->map);
+	p->state = state_new(gen, p->arena);
+	p->packer = packer_new(gen, p->arena);
+	packing->packets = arena_alloc(p->arena, MAX_TASK_WORDS, sizeof(*packing->packets));
+	packing->earlier = arena_alloc(p->arena, MAX_TASK_WORDS, sizeof(*packing->earlier));
+	p->stopped = !p->state || !p->packer || !packing->packets || !packing->earlier;
+	return p->stopped ? -1 : 0;
+}
+
+int parser_need_target(struct parser *p)
+{
+	if (p->r->gen)
+		return 0;
+	p->stopped = true;
+	return parse_error(p, p->in.line_start,
+			   "a line such as '.target h13' must come before this");
+}
+
+bool parser_failed(const struct parser *p)
+{
+	return p->diag->nerrors != p->nerrors_before;
+}
+
+int parse_format(struct parser *p)
+{
+	const uint8_t *start = next_token(p);
+	uint64_t format;
+
+	if (parse_integer(p, "the format", 0, UINT32_MAX, &format) < 0)
+		return -1;
+	p->stopped = format != TEXT_FORMAT;
+	return !p->stopped ? 0
+			   : parse_error(p, start,
+					 "this text has format %" PRIu64
+					 ", and this anekit reads format %d",
+					 format, TEXT_FORMAT);
+}
+
+static int charge(struct parser *p, struct loc at, size_t bytes)
+{
+	p->reread += bytes;
+	if (p->reread <= (size_t)MAX_REREAD_MIB << 20)
+		return 0;
+	p->stopped = true;
+	return diag_error(p->diag, at, "loops and includes expand to more than %d MiB of text",
+			  MAX_REREAD_MIB);
+}
+
+static int parse_const(struct parser *p)
+{
+	struct span name = scan_word(&p->in);
+	struct number value = { 0 };
+	int status;
+
+	if (!name.len || name.data[0] <= '9') {
+		p->in.at = name.data;
+		return expected(p, "a name, as in '.const WIDTH = 64'");
+	}
+	scan_accept(&p->in, '=');
+	/* Defined even so, or each use would be a further error. */
+	status = parse_expression(p, &value);
+	return symbol_define(p, name, status < 0 ? (struct number){ .integer = 1 } : value) |
+	       status;
+}
+
+/* A relative path counts from the file that names it. */
+int parse_file_name(struct parser *p, struct file *file)
+{
+	struct loc at = scan_here(&p->in);
+	int folder_len = (int)(path_last_part(p->in.file) - p->in.file);
+	const char *path;
+
+	if (scan_peek(&p->in) != '"')
+		return expected(p, "a file name in double quotes");
+	path = scan_name(&p->in, "a file name", p->arena);
+	if (path && path[0] != '/')
+		path = arena_printf(p->arena, "%.*s%s%s", folder_len, p->in.file,
+				    !folder_len && strcmp(path, "-") == 0 ? "./" : "", path);
+	if (!path || charge(p, at, FILE_COST) < 0)
+		return -1;
+	if (path_exists(path) && !path_is_file(path))
+		return diag_error(p->diag, at, "%s is not an ordinary file", path);
+	return file_open(file, path, at, p->diag);
+}
+
+static int parse_include(struct parser *p, statement_fn *statement)
+{
+	struct loc at = scan_here(&p->in);
+	struct file file;
+	int status;
+
+	if (parse_file_name(p, &file) < 0)
+		return -1;
+	if (p->depth >= MAX_DEPTH - 2) {
+		p->stopped = true;
+		status = diag_error(p->diag, at,
+				    "includes nest more than %d deep; does %s include itself?",
+				    MAX_DEPTH - 2, file.name);
+	} else if ((status = charge(p, at, file.bytes.len)) == 0) {
+		status = parse_text(p, file.name, file.bytes, statement);
+	}
+	file_close(&file);
+	return status;
+}
+
+static int parse_for(struct parser *p, statement_fn *statement)
+{
+	struct loc at = scan_here(&p->in);
+	struct span name = scan_word(&p->in);
+	unsigned nerrors = p->diag->nerrors;
+	struct number first, last;
+	struct scanner body;
+
+	if (!name.len || !scan_keyword(&p->in, "in"))
+		return expected(p, "a name and a range, as in '.for k in 0..3 {'");
+	if (parse_expression(p, &first) < 0)
+		return -1;
+	if (!scan_symbol(&p->in, ".."))
+		return expected(p, "'..' and the last value");
+	if (parse_expression(p, &last) < 0)
+		return -1;
+	if (first.kind == NUMBER_REAL || last.kind == NUMBER_REAL)
+		return diag_error(p->diag, at, "a loop counts in whole numbers");
+	body = p->in;
+	for (int64_t k = first.integer; k <= last.integer && p->diag->nerrors == nerrors; k++) {
+		p->in = body;
+		if (symbol_define(p, name, (struct number){ .integer = k }) < 0 ||
+		    parse_block(p, statement) < 0 ||
+		    charge(p, at, PASS_COST + (size_t)(p->in.at - body.at)) < 0)
+			return -1;
+		if (k == INT64_MAX)
+			break;
+	}
+	if (first.integer > last.integer)
+		scan_skip_statement(&p->in);
+	return 0;
+}
+
+static int parse_statement(struct parser *p, statement_fn *statement)
+{
+	struct scanner start = p->in;
+
+	if (scan_accept(&p->in, '.')) {
+		if (scan_keyword(&p->in, "const"))
+			return parse_const(p);
+		if (scan_keyword(&p->in, "include"))
+			return parse_include(p, statement);
+		if (scan_keyword(&p->in, "for"))
+			return parse_for(p, statement);
+		if (scan_keyword(&p->in, "format"))
+			return parse_format(p);
+		p->in = start;
+	}
+	return statement(p);
+}
+
+/* Up to a closing brace or the end of the text. */
+static void parse_statements(struct parser *p, statement_fn *statement)
+{
+	p->depth++;
+	while (!p->stopped && scan_next_statement(&p->in) && scan_peek(&p->in) != '}') {
+		if (parse_statement(p, statement) < 0 ||
+		    (!scan_statement_ends(&p->in) && !p->stopped &&
+		     expected(p, "the end of the line")))
+			scan_skip_statement(&p->in);
+		p->stopped |=
+			p->diag->no_memory || p->diag->nerrors - p->nerrors_before > MAX_ERRORS;
+	}
+	p->depth--;
+}
+
+int parse_block(struct parser *p, statement_fn *statement)
+{
+	struct scanner before = p->in;
+	struct loc opening;
+
+	scan_next_statement(&p->in); /* the brace may have a line of its own */
+	opening = scan_here(&p->in);
+	if (!scan_accept(&p->in, '{')) {
+		p->in = before;
+		return expected(p, "'{'");
+	}
+	if (p->depth >= MAX_DEPTH) {
+		p->stopped = true;
+		return diag_error(p->diag, opening, "blocks nest more than %d deep", MAX_DEPTH);
+	}
+	parse_statements(p, statement);
+	if (p->stopped)
+		return -1;
+	return scan_accept(&p->in, '}') ? 0
+					: diag_error(p->diag, opening, "this '{' is never closed");
+}
+
+int parse_text(struct parser *p, const char *name, struct span text, statement_fn *statement)
+{
+	struct arena copy = { .diag = p->diag };
+	struct scanner outer = p->in;
+
+	if (!looks_like_text(text)) {
+		p->stopped = true;
+		return diag_error(p->diag, loc_file(name),
+				  "this is not assembler text; to edit or convert a "
+				  "program, give it with --base");
+	}
+	if (text_normalise(text, &copy, &text) < 0)
+		return -1;
+	p->in = scanner_new(name, text);
+	for (parse_statements(p, statement); !p->stopped && scan_peek(&p->in) == '}';
+	     parse_statements(p, statement))
+		parse_error(p, p->in.at++, "this '}' closes nothing");
+	p->in = outer;
+	arena_release(&copy);
+	return 0;
+}
+
+/* `tables` ends with NULL, and so do the names in each. */
+int parse_directive(struct parser *p, const struct directive *const *tables, const char *context)
+{
+	static const char *const anywhere[] = { "const", "include", "for", "format" };
+	const uint8_t *dot = next_token(p);
+	struct nearest nearest;
+
+	p->in.at++;
+	nearest = (struct nearest){ .wanted = scan_word(&p->in) };
+	for (const struct directive *const *table = tables; *table; table++)
+		for (const struct directive *d = *table; d->name; d++)
+			if (name_is(d->name, nearest.wanted))
+				return d->parse(p);
+	for (const struct directive *const *table = tables; *table; table++)
+		for (const struct directive *d = *table; d->name; d++)
+			nearest_offer(&nearest, d->name);
+	for (size_t i = 0; i < ARRAY_LEN(anywhere); i++)
+		nearest_offer(&nearest, anywhere[i]);
+	return parse_error(p, dot, "there is no directive .%.*s %s%s%s%s", SPAN_ARG(nearest.wanted),
+			   context, nearest.name ? "; did you mean ." : "",
+			   nearest.name ? nearest.name : "", nearest.name ? "?" : "");
+}

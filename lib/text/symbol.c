@@ -1,0 +1,166 @@
+/* What a name means in an expression: a constant, a port or one of its measures, or a built-in. */
+#include "text/parser.h"
+
+struct constant {
+	const char *name;
+	struct number value;
+	struct constant *next; /* one that differs only in letter case */
+};
+
+uint64_t symbol_hash(struct span name)
+{
+	uint64_t hash = 0;
+
+	for (size_t i = 0; i < name.len; i++)
+		hash = hash_mix(hash, (uint64_t)ascii_lower(name.data[i]));
+	return hash;
+}
+
+static bool is_exactly(const char *name, struct span text)
+{
+	return span_equal(span_of_string(name), text);
+}
+
+static struct constant *find_constant(const struct parser *p, struct span name, bool exactly)
+{
+	struct constant *c = table_get(&p->constants, symbol_hash(name));
+
+	while (c && !(exactly ? is_exactly(c->name, name) : name_is(c->name, name)))
+		c = c->next;
+	return c;
+}
+
+static const struct buffer *find_port(const struct parser *p, struct span name, bool exactly)
+{
+	const struct recipe_procedure *proc = parser_procedure(p);
+
+	for (const struct buffer *port = proc->ports; port < proc->ports + proc->nports; port++)
+		if (exactly ? is_exactly(port->name, name) : name_is(port->name, name))
+			return port;
+	return NULL;
+}
+
+bool symbol_is_constant(const struct parser *p, struct span name)
+{
+	return find_constant(p, name, false) != NULL;
+}
+
+int symbol_define(struct parser *p, struct span name, struct number value)
+{
+	struct constant *c = find_constant(p, name, true);
+	const char **listed;
+	void **entry;
+
+	if (find_port(p, name, true))
+		return parse_error(p, name.data, "%.*s is already the name of a port",
+				   SPAN_ARG(name));
+	if (!c) {
+		c = ARENA_NEW(p->arena, struct constant);
+		listed = ARENA_PUSH(p->arena, p->constant_names.at, p->constant_names.n);
+		entry = table_entry(&p->constants, symbol_hash(name), p->arena);
+		if (!c || !listed || !entry || !(*listed = arena_string(p->arena, name)))
+			return -1;
+		*c = (struct constant){ .name = *listed, .next = *entry };
+		*entry = c;
+	}
+	c->value = value;
+	return 0;
+}
+
+/* Slots go by name order, so none is certain until all ports are declared. */
+void parser_fix_slots(struct parser *p)
+{
+	if (!p->slots_fixed && p->r->gen)
+		recipe_assign_slots(p->r, parser_procedure(p)->ports, parser_procedure(p)->nports);
+	p->slots_fixed = true;
+}
+
+static int port_value(struct parser *p, const struct buffer *port, const uint8_t *where, int64_t *v)
+{
+	static const char *const measures[] = {
+		"n",	"c", "h", "w", "batch_stride", "plane_stride", "row_stride", "element_size",
+		"size",
+	};
+	struct scanner before = p->in;
+	struct span measure;
+
+	if (scan_symbol(&p->in, "..") || p->in.at != before.at || !scan_accept(&p->in, '.')) {
+		p->in = before;
+		parser_fix_slots(p);
+		*v = port->slot;
+		return port->slot >= 0
+			       ? 0
+			       : parse_error(p, where, "the port %s has no slot", port->name);
+	}
+	measure = scan_word(&p->in);
+	for (size_t i = 0; i < ARRAY_LEN(measures); i++) {
+		if (name_is(measures[i], measure)) {
+			*v = (int64_t)(i < NAXES	       ? port->tensor.shape[i]
+				       : i < 2 * (size_t)NAXES ? port->tensor.strides[i - NAXES]
+							       : port->size);
+			return 0;
+		}
+	}
+	return parse_error(p, measure.data,
+			   "a port has n, c, h, w, batch_stride, plane_stride, row_stride, "
+			   "element_size and size, but no '%.*s'",
+			   SPAN_ARG(measure));
+}
+
+static bool built_in_value(struct parser *p, struct span name, int64_t *v)
+{
+	if (name_is("i", name) && p->element != NOT_GIVEN) {
+		p->element_used = true;
+		*v = p->element;
+	} else if (name_is("scratch", name)) {
+		*v = SLOT_SCRATCH;
+	} else if (name_is("weights", name) && p->r->gen) {
+		int section = recipe_main_section(p->r);
+		const struct weights *w = recipe_weights(p->r, section);
+
+		parser_fix_slots(p);
+		*v = w ? recipe_weights_slot(p->r, parser_procedure(p), w)
+		       : recipe_usual_weights_slot(p->r, parser_procedure(p), section);
+	} else {
+		return false;
+	}
+	return true;
+}
+
+static int report_unknown(struct parser *p, struct span name)
+{
+	const struct recipe_procedure *proc = parser_procedure(p);
+	struct nearest nearest = { name, NULL, 0 };
+	uint32_t bits;
+
+	if (p->field && p->field->names.n) {
+		struct ref ref = ref_of_field(p->field, 0);
+
+		ref.count = p->field->reg->count;
+		return value_parse(&ref, name, &bits, scan_loc(&p->in, name.data), p->diag) | -1;
+	}
+	for (size_t i = 0; i < proc->nports; i++)
+		nearest_offer(&nearest, proc->ports[i].name);
+	for (size_t i = 0; i < p->constant_names.n; i++)
+		nearest_offer(&nearest, p->constant_names.at[i]);
+	nearest_offer(&nearest, "weights");
+	nearest_offer(&nearest, "scratch");
+	return parse_error(p, name.data, "no constant or port above is called '%.*s'%s%s%s",
+			   SPAN_ARG(name), NEAREST_HINT(&nearest));
+}
+
+/* Letter case is free, but decides between names that differ in nothing else. */
+int symbol_value(struct parser *p, struct span name, struct number *n)
+{
+	*n = (struct number){ NUMBER_INTEGER, 0, 0 };
+	for (int exactly = 1; exactly >= 0; exactly--) {
+		const struct constant *c = find_constant(p, name, exactly);
+		const struct buffer *port = c ? NULL : find_port(p, name, exactly);
+
+		if (c)
+			*n = c->value;
+		if (c || port)
+			return c ? 0 : port_value(p, port, name.data, &n->integer);
+	}
+	return built_in_value(p, name, &n->integer) ? 0 : report_unknown(p, name);
+}

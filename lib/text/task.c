@@ -1,0 +1,295 @@
+/* Task blocks: how one starts, the directives inside it, and how tasks name one another. */
+#include "text/parser.h"
+
+enum {
+	MAX_TASKS = 1 << 20,
+};
+
+/* `is_copy` for a new task that starts from `from`, which keeps its place and its symbols to
+ * itself. */
+void task_begin(struct parser *p, const struct recipe_task *from, bool is_copy)
+{
+	struct open_task *open = &p->open;
+	const struct packing *packing;
+
+	parser_fix_slots(p);
+	*open = (struct open_task){ .packing = { open->packing.packets, 0, open->packing.earlier,
+						 0 } };
+	if (from && !is_copy)
+		open->task = *from;
+	open->task.file = p->in.file;
+	open->task.line = p->in.line;
+	if (!from) {
+		state_clear(p->state);
+		return;
+	}
+	state_load(p->state, &from->task);
+	packing = packing_of(p->packer, p->state, &from->task);
+	if (packing) {
+		open->has_packing = true;
+		open->packing.npackets = packing->npackets;
+		open->packing.nearlier = packing->nearlier;
+		memcpy(open->packing.packets, packing->packets,
+		       packing->npackets * sizeof(*packing->packets));
+		memcpy(open->packing.earlier, packing->earlier,
+		       packing->nearlier * sizeof(*packing->earlier));
+	}
+}
+
+static int parse_omit(struct parser *p)
+{
+	const struct regmap *map = p->r->gen->map;
+
+	do {
+		const uint8_t *start = next_token(p);
+		struct ref ref;
+
+		if (parse_register_name(p, NAME_REGISTER, &ref) < 0)
+			return -1;
+		if (ref_in_header(&ref) && ref.reg->cell < map->header_words)
+			return parse_error(p, start, "every task has %s", ref.reg->full_name);
+		if (ref_in_header(&ref))
+			cell_set(&p->state->cells[map->extra_word->reg->cell],
+				 map->extra_word->mask, 0);
+		for (unsigned element = 0; element < ref.count; element++)
+			state_omit(p->state, &ref, element);
+		scan_accept(&p->in, ',');
+	} while (!scan_statement_ends(&p->in));
+	return 0;
+}
+
+static int parse_word(struct parser *p, const char *what, uint32_t *word)
+{
+	uint64_t v;
+
+	if (parse_integer(p, what, 0, UINT32_MAX, &v) < 0)
+		return -1;
+	*word = (uint32_t)v;
+	return 0;
+}
+
+/* A task's first such line forgets the packing that it started with. */
+static struct packing *own_packing(struct parser *p)
+{
+	struct open_task *open = &p->open;
+
+	if (!open->packing_is_own)
+		open->packing.npackets = open->packing.nearlier = 0;
+	open->packing_is_own = true;
+	open->has_packing = open->packing.npackets > 0;
+	if (open->packing.npackets < MAX_TASK_WORDS && open->packing.nearlier < MAX_TASK_WORDS)
+		return &open->packing;
+	parse_error(p, p->in.at, "a task has at most %d words", MAX_TASK_WORDS);
+	return NULL;
+}
+
+static int parse_packets(struct parser *p)
+{
+	for (struct packing *packing; (packing = own_packing(p));) {
+		if (scan_statement_ends(&p->in))
+			return 0;
+		if (parse_word(p, "a packet's first word", &packing->packets[packing->npackets]) <
+		    0)
+			return -1;
+		packing->npackets++;
+	}
+	return -1;
+}
+
+static int parse_earlier(struct parser *p)
+{
+	struct packing *packing = own_packing(p);
+	struct write w = { .slot = NO_SLOT };
+	struct ref ref;
+
+	if (!packing || parse_register_name(p, NAME_REGISTER, &ref) < 0)
+		return -1;
+	if (!scan_accept(&p->in, '='))
+		return expected(p, "'=' and the value");
+	w.addr = ref.addr;
+	if (parse_word(p, "the value", &w.value) < 0)
+		return -1;
+	packing->earlier[packing->nearlier++] = w;
+	return 0;
+}
+
+static int parse_kernel(struct parser *p)
+{
+	p->open.task.kernel_label =
+		scan_keyword(&p->in, "none") ? "" : scan_name(&p->in, "a label", p->arena);
+	return p->open.task.kernel_label ? 0 : -1;
+}
+
+int task_statement(struct parser *p)
+{
+	static const struct directive directives[] = {
+		{ "omit", parse_omit },
+		{ "packets", parse_packets },
+		{ "earlier", parse_earlier },
+		{ "kernel", parse_kernel },
+		{ 0 },
+	};
+	struct scanner ahead = p->in;
+
+	if (scan_peek(&p->in) == '.')
+		return parse_directive(p, (const struct directive *const[]){ directives, NULL },
+				       "in a task");
+	if (scan_keyword(&ahead, "task") && scan_peek(&ahead) != '=') {
+		p->stopped = true;
+		return parse_error(p, p->in.at,
+				   "the task that starts on line %u has no closing '}'",
+				   p->open.task.line);
+	}
+	return parse_register_line(p);
+}
+
+static bool find_task(struct parser *p, struct span name, struct named_task *found)
+{
+	const struct named_task *named = table_get(&p->tasks, symbol_hash(name));
+
+	if (named)
+		*found = *named;
+	return named || (p->patch && patch_find_task(p, name, found));
+}
+
+static int report_no_task(struct parser *p, struct span name, struct loc at, const char *where)
+{
+	struct nearest nearest = { name, NULL, 0 };
+
+	for (size_t i = 0; i < p->task_names.n; i++)
+		nearest_offer(&nearest, p->task_names.at[i]);
+	return diag_error(p->diag, at, "no task %s is called '%.*s'%s%s%s", where, SPAN_ARG(name),
+			  NEAREST_HINT(&nearest));
+}
+
+/* 1 + the index of the task, or 0. */
+static size_t find_dependency(struct parser *p, size_t procedure, const char *name)
+{
+	struct named_task found;
+
+	return find_task(p, span_of_string(name), &found) && !found.is_template &&
+			       found.procedure == procedure
+		       ? found.index + 1
+		       : 0;
+}
+
+/* `index` is the place that it will have in the procedure, or NO_INDEX for a template. */
+int task_end(struct parser *p, size_t index, struct recipe_task *result)
+{
+	struct open_task *open = &p->open;
+	struct task *t = &open->task.task;
+	struct pending_dependency *pending;
+
+	if (pack_task(p->packer, p->state, open->has_packing ? &open->packing : NULL, t) < 0)
+		return diag_error(
+			p->diag, loc_line(open->task.file, open->task.line, 1),
+			"this task has more than %d words, or an address that no packet reaches",
+			MAX_TASK_WORDS);
+	t->bytes = arena_copy(p->arena, t->bytes, 4 * (size_t)t->nwords);
+	if (!t->bytes)
+		return -1;
+	if (!ids_has_dependency(&p->ids, t)) {
+		open->dependency.name = NULL;
+		open->task.dependency = 0;
+	}
+	*result = open->task;
+	if (!open->dependency.name || index == NO_INDEX)
+		return 0;
+	result->dependency = find_dependency(p, p->procedure, open->dependency.name);
+	if (result->dependency)
+		return 0;
+	pending = ARENA_PUSH(p->arena, p->pending, p->npending);
+	if (!pending)
+		return -1;
+	*pending = (struct pending_dependency){ p->procedure, index, open->dependency };
+	return 0;
+}
+
+int tasks_resolve_dependencies(struct parser *p)
+{
+	int status = 0;
+
+	for (const struct pending_dependency *d = p->pending; d < p->pending + p->npending; d++) {
+		size_t *dependency = &p->r->procedures[d->procedure].tasks[d->task].dependency;
+
+		*dependency = find_dependency(p, d->procedure, d->mention.name);
+		if (!*dependency)
+			status = report_no_task(p, span_of_string(d->mention.name), d->mention.at,
+						"of this procedure");
+	}
+	p->npending = 0;
+	return status;
+}
+
+/* A name may be used again, as when a block is copied; it then means the latest task. */
+static int remember(struct parser *p, struct span name, struct named_task task)
+{
+	void **entry = table_entry(&p->tasks, symbol_hash(name), p->arena);
+	const char **listed;
+
+	if (!entry)
+		return -1;
+	if (!*entry) {
+		listed = ARENA_PUSH(p->arena, p->task_names.at, p->task_names.n);
+		if (!listed || !(*listed = arena_string(p->arena, name)) ||
+		    !(*entry = ARENA_NEW(p->arena, struct named_task)))
+			return -1;
+	}
+	*(struct named_task *)*entry = task;
+	return 0;
+}
+
+static int parse_origin(struct parser *p)
+{
+	struct named_task origin;
+	struct span name;
+
+	if (!scan_accept(&p->in, ':')) {
+		task_begin(p, NULL, false);
+		return 0;
+	}
+	name = scan_word(&p->in);
+	if (!name.len)
+		return expected(p, "the task to start from");
+	if (!find_task(p, name, &origin))
+		return report_no_task(p, name, scan_loc(&p->in, name.data), "or template above");
+	task_begin(p, &origin.task, true);
+	p->open.dependency = origin.dependency;
+	if (origin.procedure == p->procedure)
+		p->open.task.dependency = origin.task.dependency;
+	return 0;
+}
+
+/* [NAME] [: ORIGIN] { ... }. A task goes to the end of the procedure. */
+int parse_task(struct parser *p, bool is_template)
+{
+	struct named_task named = { .is_template = is_template, .procedure = p->procedure };
+	struct span name = scan_word(&p->in);
+	struct recipe_procedure *proc;
+	struct recipe_task *task;
+
+	if (parser_need_target(p) < 0)
+		return -1;
+	if (name.len && name.data[0] <= '9') {
+		p->stopped = !p->patch;
+		return parse_error(p, name.data, "a task's name cannot start with a digit%s",
+				   p->patch ? ""
+					    : "; if this is a patch, give the program with --base");
+	}
+	if (++p->ntasks > MAX_TASKS) {
+		p->stopped = true;
+		return parse_error(p, name.data, "more than %d tasks", MAX_TASKS);
+	}
+	named.index = parser_procedure(p)->ntasks;
+	if (parse_origin(p) < 0 || parse_block(p, task_statement) < 0 ||
+	    task_end(p, is_template ? NO_INDEX : named.index, &named.task) < 0)
+		return -1;
+	named.dependency = p->open.dependency;
+	proc = parser_procedure(p);
+	if (!is_template) {
+		if (!(task = ARENA_PUSH(p->arena, proc->tasks, proc->ntasks)))
+			return -1;
+		*task = named.task;
+	}
+	return name.len ? remember(p, name, named) : 0;
+}

@@ -1,0 +1,243 @@
+/* aneasm: makes Neural Engine programs from text, and patches and converts those that exist. */
+#include <unistd.h>
+
+#include "base/json.h"
+#include "cli/cli.h"
+#include "report/embed.h"
+#include "text/assemble.h"
+
+static const struct command_spec spec = {
+	.name = "aneasm",
+	.usage =
+		(const char *const[]){
+			"[OPTION]... SOURCE",
+			"[OPTION]... --base PROGRAM [PATCH]... [--set [TASK:]NAME=VALUE]...",
+			NULL,
+		},
+	.description =
+		"Assembles a program for Apple's Neural Engine from text, such as that of\n"
+		"`anedump --asm`. With --base it edits or converts an existing program instead.\n"
+		"Unless -o says otherwise, NAME.txt or NAME.hwx becomes NAME.out.hwx, or whatever\n"
+		"kind of file is written.\n",
+	.options =
+		(const struct option_spec[]){
+			{ "to", 0, "KIND",
+			  "hwx; ane, for the Linux driver; td, a bare stream; or that stream as hex or c. The default is the kind that it came from" },
+			{ "base", 'b', "PROGRAM",
+			  "Start from this program, and apply the patches and settings" },
+			{ "set", 's', "[TASK:]NAME=VALUE",
+			  "Set a field, a register or bits, in these tasks (3,5-9) or else in all; repeatable" },
+			{ "procedure", 0, "NAME", "Keep only this procedure" },
+			{ "gen", 0, "GEN",
+			  "The generation (or chip), whatever the source or program says" },
+			OPTION_FIRST_SIZE,
+			{ 0 },
+		},
+	.examples =
+		(const char *const[]){
+			"anedump --asm model.hwx -o model.txt; aneasm model.txt",
+			"Back and forth: model.out.hwx equals model.hwx",
+			"aneasm --base add.hwx --set PE.Cfg.OpMode=max -o max.hwx",
+			"Change those bits and nothing else",
+			"anediff --patch a.hwx b.hwx -o p.txt; aneasm --base c.hwx p.txt",
+			"Make the same change to a similar program",
+			"aneasm --base model.hwx --to ane",
+			"Convert for the Linux driver",
+			NULL,
+		},
+	.exit_status =
+		"0 if the program was written, 2 if not; an existing file then stays as it was.",
+};
+
+enum form {
+	FORM_BINARY,
+	FORM_HEX,
+	FORM_C,
+};
+
+struct kind {
+	const char *name;
+	enum container container;
+	enum form form;
+};
+
+static const struct kind kinds[] = {
+	{ "hwx", CONTAINER_HWX, FORM_BINARY }, { "ane", CONTAINER_ANE, FORM_BINARY },
+	{ "td", CONTAINER_TD, FORM_BINARY },   { "hex", CONTAINER_TD, FORM_HEX },
+	{ "c", CONTAINER_TD, FORM_C },
+};
+
+static const struct kind *find_kind(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_LEN(kinds); i++)
+		if (strcmp(kinds[i].name, name) == 0)
+			return &kinds[i];
+	return NULL;
+}
+
+static struct recipe *read_source(struct cli *cli, const char *path)
+{
+	struct recipe *r;
+	struct file file;
+
+	if (file_open(&file, path, LOC_NONE, &cli->diag) < 0)
+		return NULL;
+	r = assemble(cli->db, file.name, file.bytes, cli->read.gen, &cli->diag);
+	file_close(&file);
+	return r;
+}
+
+static int apply_patch(struct cli *cli, struct recipe *r, const char *path)
+{
+	struct file file;
+	int status;
+
+	if (file_open(&file, path, LOC_NONE, &cli->diag) < 0)
+		return -1;
+	status = patch_apply(r, cli->db, file.name, file.bytes);
+	file_close(&file);
+	return status;
+}
+
+static int edit(struct cli *cli, struct recipe *r, struct names patches)
+{
+	struct names settings = cli_values(cli, "set");
+	const char *procedure = cli_value(cli, "procedure");
+	int status = 0;
+
+	for (size_t i = 0; i < patches.n; i++)
+		if (apply_patch(cli, r, patches.at[i]) < 0)
+			return -1;
+	for (size_t i = 0; i < settings.n; i++)
+		status |= patch_set(r, cli->db, settings.at[i]);
+	if (procedure && status == 0) {
+		struct recipe_procedure *kept =
+			recipe_find_procedure(r, span_of_string(procedure), loc_file(r->name));
+
+		if (!kept)
+			return -1;
+		r->procedures[0] = *kept;
+		r->nprocedures = 1;
+	}
+	return status;
+}
+
+/* The path without its ending. */
+static const char *stem(struct cli *cli, const char *path)
+{
+	const char *name = path_last_part(path), *dot = strrchr(name, '.');
+
+	return arena_printf(&cli->arena, "%.*s",
+			    (int)(dot && dot > name ? (size_t)(dot - path) : strlen(path)), path);
+}
+
+static const char *choose_path(struct cli *cli, const char *input, const struct kind *kind)
+{
+	const char *path = cli_value(cli, "output"), *input_stem = stem(cli, input);
+
+	if (!path && strcmp(input, "-") == 0)
+		path = "-";
+	if (path && strcmp(path, "-") == 0 &&
+	    (cli->json || (kind->form == FORM_BINARY && isatty(STDOUT_FILENO)))) {
+		cli_usage_error(cli, "standard output is %s, so name a file with -o",
+				cli->json ? "for the JSON" : "a terminal");
+		return NULL;
+	}
+	if (path || !input_stem)
+		return path;
+	path = arena_printf(&cli->arena, "%s.out.%s", input_stem, kind->name);
+	for (size_t i = 0; path && i <= cli->arguments.n; i++) {
+		if (paths_are_one_file(path, i ? cli->arguments.at[i - 1] : input)) {
+			cli_usage_error(
+				cli, "the output would be %s, which is an input; name it with -o",
+				path);
+			return NULL;
+		}
+	}
+	return path;
+}
+
+/* Only --to chooses the kind, so say so when the name suggests another. */
+static void remark_on_ending(struct cli *cli, const char *path, const struct kind *kind)
+{
+	const char *dot = strrchr(path_last_part(path), '.');
+	const struct kind *suggested = dot ? find_kind(dot + 1) : NULL;
+
+	if (suggested && suggested != kind && suggested->container != CONTAINER_HWX &&
+	    !cli_flag(cli, "to"))
+		diag_remark(&cli->diag, loc_file(path),
+			    "this file is of the kind %s, despite its name; --to %s converts",
+			    kind->name, suggested->name);
+}
+
+static void write_summary(struct cli *cli, const struct recipe *r, const char *path,
+			  const struct kind *kind, size_t size)
+{
+	struct new_file standard;
+	size_t ntasks = 0;
+	struct json j;
+
+	if (new_file_open(&standard, "-", &cli->diag) < 0)
+		return;
+	for (size_t i = 0; i < r->nprocedures; i++)
+		ntasks += r->procedures[i].ntasks;
+	j = json_begin(&standard.out);
+	json_string(&j, "file", path);
+	json_string(&j, "kind", kind->name);
+	json_string(&j, "generation", r->gen->name);
+	json_uint(&j, "tasks", ntasks);
+	json_uint(&j, "size", size);
+	json_messages(&j, &cli->diag);
+	json_end(&j);
+	new_file_commit(&standard, &cli->diag);
+}
+
+static void write_file(struct cli *cli, struct recipe *r, const char *input,
+		       const struct kind *kind)
+{
+	const char *path = choose_path(cli, input, kind), *name = stem(cli, path_last_part(input));
+	struct image image = { 0 };
+	struct new_file file;
+
+	if (path && name && recipe_convert(r, kind->container) == 0 &&
+	    recipe_write(r, &image) == 0 && new_file_open(&file, path, &cli->diag) == 0) {
+		if (kind->form == FORM_HEX)
+			embed_write_hex(&file.out, &image);
+		else if (kind->form == FORM_C)
+			embed_write_c(&file.out, r, &image,
+				      strcmp(input, "-") == 0 ? "program" : name);
+		else
+			out_bytes(&file.out, image.bytes.buf, image.bytes.len);
+		remark_on_ending(cli, path, kind);
+		if (new_file_commit(&file, &cli->diag) == 0 && cli->json)
+			write_summary(cli, r, path, kind, image.bytes.len);
+	}
+	out_release(&image.bytes);
+}
+
+static enum exit_status run(struct cli *cli)
+{
+	const char *base = cli_value(cli, "base"), *to = cli_value(cli, "to");
+	struct program *p = NULL;
+	struct recipe *r = NULL;
+
+	if (to && !find_kind(to))
+		return cli_usage_error(cli, "--to takes hwx, ane, td, hex or c, not '%s'", to);
+	if (!base && cli->arguments.n != 1)
+		return cli_usage_error(cli, "name one source file, or a program with --base");
+	if (!base)
+		r = read_source(cli, cli->arguments.at[0]);
+	else if ((p = cli_open_program(cli, base)) && !p->damaged)
+		r = recipe_of_program(p, &cli->diag);
+	if (r && edit(cli, r, base ? cli->arguments : (struct names){ 0 }) == 0)
+		write_file(cli, r, base ? base : cli->arguments.at[0],
+			   find_kind(to ? to : container_name(r->container)));
+	recipe_free(r);
+	program_free(p);
+	return EXIT_FINE;
+}
+
+int main(int argc, char **argv)
+{
+	return cli_main(&spec, argc, argv, run);
+}
