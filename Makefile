@@ -1,6 +1,6 @@
 # make deps    install what the build and the tests need
 # make         build the commands into build/bin
-# make demo    decode a sample program
+# make demo    decode a sample program, change a field, and compare
 # make test    run the tests; TESTS=test_hex picks some
 # make sanitize, make lint    what CI adds to the tests
 
@@ -25,7 +25,11 @@ SOURCES = $(wildcard lib/*/*.c tools/*.c tools/*/*.c)
 HEADERS = $(wildcard lib/*/*.h tools/*/*.h)
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(1)))
 
-all: $(PROGRAMS)
+SAMPLES = $(patsubst dumps/%.txt,$(BUILD)/dumps/%.hwx,$(wildcard dumps/*.txt))
+
+all: tools samples
+tools: $(PROGRAMS)
+samples: $(SAMPLES)
 
 $(BUILD)/obj/%.o: %.c Makefile | have-libyaml
 	@mkdir -p $(@D)
@@ -43,6 +47,11 @@ $(PROGRAMS): $(BUILD)/bin/%: $$(call objects,tools/$$*.c tools/$$*/*.c tools/cli
 	@echo "  LINK    $@"
 	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) $^ $(YAML_LIBS) -lm $(LDLIBS) -o $@
 
+$(BUILD)/dumps/%.hwx: dumps/%.txt $(wildcard dumps/*.inc regdb/*.yaml regdb/*/*.yaml) $(BUILD)/bin/aneasm
+	@mkdir -p $(@D)
+	@echo "  ANEASM  $<"
+	$(Q)ANE_REGDB= $(BUILD)/bin/aneasm $< -o $@
+
 have-libyaml:
 	@$(PKG_CONFIG) --exists yaml-0.1 || \
 		{ echo "pkg-config cannot find libyaml; run 'make deps'." >&2; exit 1; }
@@ -51,7 +60,10 @@ deps:
 	@sh scripts/deps.sh
 
 demo: all
-	$(BUILD)/bin/anedump dumps/add.hex
+	$(BUILD)/bin/anedump $(BUILD)/dumps/add.hwx
+	@echo
+	$(BUILD)/bin/aneasm --base $(BUILD)/dumps/add.hwx --set PE.Cfg.OpMode=max -o $(BUILD)/max.hwx
+	$(BUILD)/bin/anediff $(BUILD)/dumps/add.hwx $(BUILD)/max.hwx || [ $$? = 1 ]
 
 test: all
 	ANE_BIN=$(BUILD)/bin $(PYTHON) -B tests/run.py $(TESTS)
@@ -84,5 +96,5 @@ endif
 
 -include $(SOURCES:%.c=$(BUILD)/obj/%.d)
 
-.PHONY: all have-libyaml deps demo test sanitize lint format clean
+.PHONY: all tools samples have-libyaml deps demo test sanitize lint format clean
 .DELETE_ON_ERROR:

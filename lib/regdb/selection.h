@@ -21,6 +21,11 @@ struct selection *selection_new(const struct regmap *map, struct names globs, st
 /* For an address that the database lacks. */
 uint32_t selection_stray_mask(const struct selection *s, uint32_t addr);
 
+static inline uint32_t selection_word_mask(const struct selection *s, const struct ref *word)
+{
+	return word->reg ? s->masks[ref_cell(word)] : selection_stray_mask(s, word->addr);
+}
+
 /* Reports `unmatched`, with the nearest names. */
 int selection_report_unmatched(const struct selection *s, struct diag *d);
 

@@ -104,9 +104,7 @@ static void count_unnamed(const struct visit *v, struct ref word, struct cell ce
 
 static void count_values(const struct visit *v, struct ref word, struct cell cell)
 {
-	const struct selection *selection = v->g->selection;
-	uint32_t mask = word.reg ? selection->masks[ref_cell(&word)]
-				 : selection_stray_mask(selection, word.addr);
+	uint32_t mask = selection_word_mask(v->g->selection, &word);
 
 	if (!mask || cell.status == CELL_UNKNOWN)
 		return;

@@ -1,0 +1,407 @@
+#include "diff/patch.h"
+
+#include "base/number.h"
+#include "text/assemble.h"
+#include "text/dump.h"
+#include "text/scan.h"
+
+enum {
+	JOIN_BYTES = 16, /* changed weights this close share a line */
+};
+
+struct side {
+	const struct program *p;
+	struct recipe *r;
+	struct state *state;
+};
+
+struct patcher {
+	struct out *out;
+	struct side old, new;
+	struct dumper dumper;
+	const struct selection *only, *ignored; /* either may be NULL */
+	size_t *old_of_new;
+	struct out body; /* of the task in hand, which is left out if this stays empty */
+};
+
+/* A task by its number in the whole program. */
+struct numbered {
+	size_t procedure, first;
+	const struct recipe_task *task;
+};
+
+static struct numbered find_task(const struct side *side, size_t number)
+{
+	size_t i = 0;
+
+	while (number >= side->p->procedures[i].first_task + side->p->procedures[i].ntasks)
+		i++;
+	return (struct numbered){
+		i, side->p->procedures[i].first_task,
+		&side->r->procedures[i].tasks[number - side->p->procedures[i].first_task]
+	};
+}
+
+/* What the patch calls the task that a new one depends on: by its old number, or its own label. */
+static const char *name_dependency(const struct patcher *c, struct numbered new,
+				   char name[static NUMBER_MAX])
+{
+	size_t target = new.first + new.task->dependency - 1;
+
+	if (!new.task->dependency)
+		return NULL;
+	if (c->old_of_new[target] == NO_TASK)
+		*put_uint(stpcpy(name, "new"), target) = '\0';
+	else
+		*put_uint(stpcpy(name, "t"), c->old_of_new[target]) = '\0';
+	return name;
+}
+
+static uint32_t selected_bits(const struct patcher *c, const struct ref *word)
+{
+	return (c->only ? selection_word_mask(c->only, word) : UINT32_MAX) &
+	       ~(c->ignored ? selection_word_mask(c->ignored, word) : 0);
+}
+
+static void write_change(struct patcher *c, const struct ref *word, struct cell old,
+			 struct cell new, uint32_t bits)
+{
+	uint32_t selected = selected_bits(c, word);
+	bool slot_changed = old.slot != new.slot &&selected;
+	char name[FULL_NAME_SIZE];
+
+	if (new.status == CELL_UNKNOWN) {
+		if (old.status != CELL_UNKNOWN && selected)
+			out_printf(&c->body, "  .omit %s\n", ref_name(word, name));
+		return;
+	}
+	if (old.status == CELL_UNKNOWN)
+		bits = new.value |
+		       (word->reg && word->reg->nfields ? word->reg->named : UINT32_MAX);
+	if (slot_changed && new.slot == NO_SLOT)
+		out_printf(&c->body, "  %s in none\n", ref_name(word, name));
+	if (!slot_changed)
+		new.slot = NO_SLOT;
+	if (bits & selected || new.slot != NO_SLOT)
+		print_bits(c->dumper.printer, &c->body, word, new, bits & selected,
+			   &c->dumper.symbols);
+}
+
+static bool same_dependency(const struct patcher *c, struct numbered old, struct numbered new)
+{
+	return old.task->dependency && new.task->dependency &&
+	       c->old_of_new[new.first + new.task->dependency - 1] ==
+		       old.first + old.task->dependency - 1;
+}
+
+/* Computed fields count only where a side states them. */
+static uint32_t header_change(struct patcher *c, unsigned word, struct numbered old,
+			      struct numbered new)
+{
+	const struct regmap *map = c->new.p->gen->map;
+	const struct reg *r = map->cell_regs[word];
+	uint32_t bits = c->old.state->cells[word].value ^ c->new.state->cells[word].value;
+
+	for (struct field *const *f = r->fields; f < r->fields + r->nfields + r->nshadowed; f++) {
+		bool was_stated = old.task->stated >> (*f)->computed & 1,
+		     is_stated = new.task->stated >> (*f)->computed & 1;
+
+		if (*f == c->dumper.ids.dependency &&
+		    (old.task->dependency || new.task->dependency))
+			bits = same_dependency(c, old, new) ? bits & ~(*f)->mask
+							    : bits | (*f)->mask;
+		else if (is_stated && !was_stated)
+			bits |= (*f)->mask;
+		else if (!is_stated && ((*f)->computed || *f == map->extra_word))
+			bits &= ~(*f)->mask;
+		if (was_stated && !is_stated && !c->only)
+			out_printf(&c->body, "  %s.%s=auto\n", r->full_name, (*f)->item.name);
+	}
+	return bits;
+}
+
+static void write_register(struct patcher *c, const struct reg *r)
+{
+	const struct cell *old = c->old.state->cells + r->cell,
+			  *new = c->new.state->cells + r->cell;
+
+	for (unsigned i = 0; i < r->count;) {
+		struct ref run = ref_of_reg(r, i), next;
+
+		for (; i + run.count < r->count; run.count++) {
+			next = ref_of_reg(r, i + run.count);
+			if (!cells_equal(old[next.element], old[i]) ||
+			    !cells_equal(new[next.element], new[i]) ||
+			    selected_bits(c, &next) != selected_bits(c, &run))
+				break;
+		}
+		write_change(c, &run, old[i], new[i], old[i].value ^ new[i].value);
+		i += run.count;
+	}
+}
+
+static void write_strays(struct patcher *c, const struct state *from, const struct state *other)
+{
+	for (const struct stray *s = from->strays; s < from->strays + from->nstrays; s++) {
+		struct ref word = ref_of_address(from->gen->map, s->addr);
+		size_t index = state_index(other, s->addr);
+		struct cell cell = index == NO_INDEX ? (struct cell){ 0, CELL_UNKNOWN, NO_SLOT }
+						     : *state_at(other, index);
+
+		if (from == c->new.state)
+			write_change(c, &word, cell, s->cell, cell.value ^ s->cell.value);
+		else if (index == NO_INDEX)
+			write_change(c, &word, s->cell, cell, 0);
+	}
+}
+
+static void write_edit(struct patcher *c, struct task_pair pair)
+{
+	struct numbered old = find_task(&c->old, pair.old), new = find_task(&c->new, pair.new);
+	const struct regmap *map = c->new.p->gen->map;
+	char dependency[NUMBER_MAX];
+
+	state_load(c->old.state, &old.task->task);
+	state_load(c->new.state, &new.task->task);
+	c->dumper.symbols.dependency = name_dependency(c, new, dependency);
+	c->body.len = 0;
+	for (size_t i = 0; i < map->nregs; i++) {
+		const struct reg *r = map->regs[i];
+		struct ref word = ref_of_reg(r, 0);
+
+		if (r->block->header)
+			write_change(c, &word, c->old.state->cells[r->cell],
+				     c->new.state->cells[r->cell],
+				     header_change(c, r->cell, old, new));
+		else
+			write_register(c, r);
+	}
+	write_strays(c, c->old.state, c->new.state);
+	write_strays(c, c->new.state, c->old.state);
+	c->dumper.symbols.dependency = NULL;
+	if (c->body.len)
+		out_printf(c->out, "\ntask %zu {\n%s}\n", pair.old, out_string(&c->body));
+}
+
+/* `previous` is the last old task before it, or NO_TASK. */
+static void write_insertion(struct patcher *c, size_t number, size_t previous)
+{
+	struct numbered new = find_task(&c->new, number);
+	size_t first = c->old.p->procedures[new.procedure].first_task;
+	bool after = previous != NO_TASK && previous >= first;
+	char dependency[NUMBER_MAX];
+
+	out_printf(c->out, "\n.insert %s %zu new%zu {\n", after ? "after" : "before",
+		   after ? previous : first, number);
+	dump_task_body(&c->dumper, new.task, name_dependency(c, new, dependency));
+	out_str(c->out, "}\n");
+}
+
+static void write_tasks(struct patcher *c, const struct alignment *alignment)
+{
+	const struct task_pair *end = alignment->pairs + alignment->npairs;
+	size_t previous = NO_TASK;
+
+	for (const struct task_pair *pair = alignment->pairs; pair < end; pair++)
+		if (pair->new != NO_TASK)
+			c->old_of_new[pair->new] = pair->old;
+	for (const struct task_pair *pair = alignment->pairs; pair < end; pair++) {
+		if (pair->old != NO_TASK && pair->new != NO_TASK)
+			write_edit(c, *pair);
+		else if (!c->only && pair->new == NO_TASK)
+			out_printf(c->out, "\n.remove task %zu\n", pair->old);
+		else if (!c->only)
+			write_insertion(c, pair->new, previous);
+		previous = pair->old == NO_TASK ? previous : pair->old;
+	}
+}
+
+static bool both_are(const struct patcher *c, enum container container)
+{
+	return c->old.r->container == container && c->new.r->container == container;
+}
+
+static bool either_is(const struct patcher *c, enum container container)
+{
+	return c->old.r->container == container || c->new.r->container == container;
+}
+
+/* Wrappers have no names, so there the slot tells which port is which. */
+static const struct buffer *same_port(const struct patcher *c, const struct recipe_procedure *proc,
+				      const struct buffer *port)
+{
+	for (size_t i = 0; !both_are(c, CONTAINER_HWX) && i < proc->nports; i++)
+		if (proc->ports[i].slot == port->slot)
+			return &proc->ports[i];
+	return both_are(c, CONTAINER_HWX) ? recipe_find_port(proc, port->name) : NULL;
+}
+
+static bool ports_equal(const struct buffer *a, const struct buffer *b)
+{
+	return a->role == b->role && a->slot == b->slot && a->size == b->size &&
+	       a->has_tensor == b->has_tensor && a->tensor.element == b->tensor.element &&
+	       !memcmp(a->tensor.shape, b->tensor.shape, sizeof(a->tensor.shape)) &&
+	       !memcmp(a->tensor.strides, b->tensor.strides, sizeof(a->tensor.strides));
+}
+
+static void write_ports(const struct patcher *c, struct out *o, const struct recipe_procedure *old,
+			const struct recipe_procedure *new)
+{
+	for (const struct buffer *port = old->ports; port < old->ports + old->nports; port++) {
+		if (!same_port(c, new, port)) {
+			out_str(o, ".remove port ");
+			write_name(o, port->name);
+			out_char(o, '\n');
+		}
+	}
+	for (size_t i = 0; i < new->nports; i++) {
+		const struct buffer *was = same_port(c, old, &new->ports[i]);
+		struct buffer port = new->ports[i];
+		char name[NUMBER_MAX];
+
+		*put_int(stpcpy(name, "slot"), port.slot) = '\0';
+		if (was || !both_are(c, CONTAINER_HWX))
+			port.name = was ? was->name : name;
+		if (!was || !ports_equal(was, &port))
+			dump_port(o, &port, 0, true);
+	}
+}
+
+static void write_procedures(struct patcher *c)
+{
+	const struct recipe *old = c->old.r, *new = c->new.r;
+	uint64_t grain = either_is(c, CONTAINER_ANE) ? PAGE_BYTES : 1;
+	bool declared = !either_is(c, CONTAINER_TD);
+
+	for (size_t i = 0; i < new->nprocedures; i++) {
+		c->body.len = 0;
+		if (old->procedures[i].first_id != new->procedures[i].first_id)
+			out_printf(&c->body, ".first_id %" PRIu32 "\n",
+				   new->procedures[i].first_id);
+		if (declared)
+			write_ports(c, &c->body, &old->procedures[i], &new->procedures[i]);
+		if (c->body.len && new->nprocedures > 1)
+			out_printf(c->out, "\n.procedure %zu", i);
+		if (c->body.len)
+			out_printf(c->out, "\n%s", out_string(&c->body));
+	}
+	if (declared && round_up(old->scratch_size, grain) != round_up(new->scratch_size, grain))
+		dump_scratch(c->out, new);
+}
+
+static struct span without_trailing_zeros(struct span s)
+{
+	while (s.len && !s.data[s.len - 1])
+		s.len--;
+	return s;
+}
+
+/* The next range that differs, from `*off` on. It is whole fp16 values where it can be. */
+static size_t next_difference(struct span old, struct span new, size_t *off)
+{
+	size_t end;
+
+	while (*off < new.len && old.data[*off] == new.data[*off])
+		++*off;
+	if (*off == new.len)
+		return 0;
+	end = *off + 1;
+	*off -= *off % 2;
+	for (size_t i = end; i < MIN(new.len, end + JOIN_BYTES); i++)
+		end = old.data[i] == new.data[i] ? end : i + 1;
+	return MIN((size_t)round_up(end, 2), new.len) - *off;
+}
+
+static void write_weights(struct patcher *c, int section)
+{
+	const struct weights *was = recipe_weights(c->old.r, section),
+			     *is = recipe_weights(c->new.r, section);
+	struct span old = was ? was->bytes : (struct span){ 0 },
+		    new = is ? is->bytes : (struct span){ 0 };
+
+	/* Containers pad differently. */
+	if (span_equal(old, new) ||
+	    (c->old.r->container != c->new.r->container &&span_equal(without_trailing_zeros(old),
+								     without_trailing_zeros(new))))
+		return;
+	if (!is || old.len != new.len) {
+		dump_weights_name(c->out, c->new.r, is ? "\n.weights" : "\n.remove weights",
+				  section);
+		if (is)
+			dump_data(c->out, new, AS_WEIGHTS, 0);
+		else
+			out_char(c->out, '\n');
+		return;
+	}
+	out_char(c->out, '\n');
+	for (size_t off = 0, len; (len = next_difference(old, new, &off)); off += len) {
+		dump_weights_name(c->out, c->new.r, ".weights", section);
+		out_printf(c->out, " at=0x%zx", off);
+		dump_data(c->out, span_clip(new, off, len), AS_WEIGHTS, 0);
+	}
+}
+
+static int check_patchable(const struct program *old, const struct program *new, struct diag *d)
+{
+	if (old->damaged || new->damaged)
+		return diag_error(d, loc_file(old->damaged ? old->name : new->name),
+				  "a damaged program gives no patch");
+	if (old->gen != new->gen)
+		return diag_error(d, LOC_NONE,
+				  "a patch is made within one generation, and these are %s and %s",
+				  old->gen->name, new->gen->name);
+	if (old->nprocedures != new->nprocedures)
+		return diag_error(
+			d, LOC_NONE,
+			"a patch cannot add or remove procedures, and these have %zu and %zu",
+			old->nprocedures, new->nprocedures);
+	return 0;
+}
+
+static int prepare(struct patcher *c, struct names only, struct names ignored, struct arena *a)
+{
+	const struct generation *gen = c->new.p->gen;
+
+	c->old.r = recipe_outline(c->old.p, a->diag);
+	c->new.r = recipe_outline(c->new.p, a->diag);
+	c->old.state = state_new(gen, a);
+	c->new.state = state_new(gen, a);
+	c->old_of_new = arena_alloc(a, c->new.p->ntasks, sizeof(*c->old_of_new));
+	if (!c->old.r || !c->new.r || !c->old.state || !c->new.state || !c->old_of_new ||
+	    (only.n && !(c->only = selection_new(gen->map, only, a))) ||
+	    (ignored.n && !(c->ignored = selection_new(gen->map, ignored, a))))
+		return -1;
+	return dumper_init(&c->dumper, c->out, c->new.r, a);
+}
+
+int patch_write(struct out *o, const struct program *old, const struct program *new,
+		const struct alignment *alignment, struct names only, struct names ignored,
+		struct diag *d)
+{
+	struct patcher c = { .out = o, .old.p = old, .new.p = new };
+	struct arena arena = { .diag = d };
+	int status = check_patchable(old, new, d) < 0 ? -1 : prepare(&c, only, ignored, &arena);
+
+	if (status == 0) {
+		bool has_weights =
+			new->gen->framing == FRAMING_LINKED || !either_is(&c, CONTAINER_TD);
+
+		out_printf(
+			o,
+			"# A patch: apply it with `aneasm --base PROGRAM`.\n.format %d\n.target %s\n",
+			TEXT_FORMAT, new->gen->name);
+		if (!c.only)
+			write_procedures(&c);
+		write_tasks(&c, alignment);
+		for (int section = SECTION_CONST;
+		     !c.only && has_weights && section < MAX_KERN_SECTIONS; section++)
+			write_weights(&c, section);
+	}
+	if (c.body.error)
+		status = diag_no_memory(d);
+	out_release(&c.body);
+	recipe_free(c.old.r);
+	recipe_free(c.new.r);
+	arena_release(&arena);
+	return status;
+}
