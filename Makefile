@@ -18,7 +18,7 @@ YAML_CFLAGS = $(shell $(PKG_CONFIG) --cflags yaml-0.1)
 YAML_LIBS = $(shell $(PKG_CONFIG) --libs yaml-0.1)
 BASE_FLAGS = -std=c11 -D_XOPEN_SOURCE=700 -DANEKIT_VERSION='"$(VERSION)"' -Ilib -Itools $(YAML_CFLAGS)
 
-TOOLS = anedump anereg
+TOOLS = anedump anediff anereg
 PROGRAMS = $(TOOLS:%=$(BUILD)/bin/%)
 SOURCES = $(wildcard lib/*/*.c tools/*.c tools/*/*.c)
 HEADERS = $(wildcard lib/*/*.h tools/*/*.h)

@@ -1,0 +1,11 @@
+/* Landmarks in two long stretches of tasks: pairs that are probably the same task. */
+#ifndef ANE_DIFF_ANCHORS_H
+#define ANE_DIFF_ANCHORS_H
+
+#include "diff/sketch.h"
+
+/* They count from the start of each stretch, and rise on both sides. */
+int anchors_find(struct alignment *anchors, const struct stretch tasks[static NSIDES],
+		 struct arena *a);
+
+#endif

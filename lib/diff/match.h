@@ -1,0 +1,42 @@
+/* What two generations have in common: which bits are the same thing, and which values. */
+#ifndef ANE_DIFF_MATCH_H
+#define ANE_DIFF_MATCH_H
+
+#include "program/state.h"
+#include "regdb/name.h"
+
+/* Indexes whatever there is one of for each program. */
+enum side {
+	OLD,
+	NEW,
+	NSIDES,
+};
+
+/* A field and its counterpart, or bits that neither side names in the same register. */
+struct match {
+	struct ref ref[NSIDES];
+};
+
+/* In the order of the new generation's fields, with the elements of each together. */
+struct matches {
+	struct match *at;
+	size_t n;
+	uint32_t *masks[NSIDES]; /* for each cell, the bits that have a match */
+};
+
+int matches_find(struct matches *m, const struct regmap *old, const struct regmap *new,
+		 struct arena *a);
+
+/* The stored bits that `ref` means, moved down. */
+static inline uint32_t ref_get(const struct ref *ref, uint32_t word)
+{
+	return (word & ref_mask(ref)) >> ref->lsb;
+}
+
+/* By meaning: the same enum name, float or number of bytes, however each side stores it. */
+bool values_equal(const struct field *f, uint32_t f_bits, const struct field *g, uint32_t g_bits);
+
+/* A hash of that meaning. */
+uint64_t value_hash(const struct field *f, uint32_t bits);
+
+#endif

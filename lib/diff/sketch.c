@@ -1,0 +1,195 @@
+#include "diff/sketch.h"
+
+#include "base/table.h"
+#include "diff/place.h"
+
+/*
+ * Compilers copy a task's id, or that plus 1, into several registers. Such counters would hold
+ * tasks to their old index against all other evidence, so they are found and left out. Going by
+ * the values finds them in any generation, and spares them where an editor did not renumber them.
+ */
+struct counters {
+	uint32_t plus[2]; /* the fields that are the id plus so much wherever they are not 0 */
+};
+
+struct model {
+	const struct program *p;
+	struct state *state;
+	struct counters *counters; /* these three for each cell */
+	uint32_t *telling;	   /* the bits to sketch */
+	uint8_t *buckets;
+};
+
+struct sketcher {
+	struct model sides[NSIDES];
+	struct matches matches; /* across generations only */
+	bool same_gen;
+};
+
+static int model_init(struct model *m, const struct program *p, struct arena *a)
+{
+	const struct regmap *map = p->gen->map;
+
+	m->p = p;
+	m->state = state_new(p->gen, a);
+	m->counters = arena_alloc(a, map->ncells, sizeof(*m->counters));
+	m->telling = arena_alloc(a, map->ncells, sizeof(*m->telling));
+	m->buckets = arena_alloc(a, map->ncells, sizeof(*m->buckets));
+	if (!m->state || !m->counters || !m->telling || !m->buckets)
+		return -1;
+	/* An array shares one bucket, or a change to all lanes would outweigh everything else. */
+	for (size_t i = 0; i < map->nregs; i++)
+		memset(m->buckets + map->regs[i]->cell, (int)(i % SKETCH_BUCKETS),
+		       map->regs[i]->count);
+	return 0;
+}
+
+struct sketcher *sketcher_new(const struct program *old, const struct program *new, struct arena *a)
+{
+	struct sketcher *k = ARENA_NEW(a, struct sketcher);
+
+	if (!k || model_init(&k->sides[OLD], old, a) < 0 || model_init(&k->sides[NEW], new, a) < 0)
+		return NULL;
+	k->same_gen = old->gen == new->gen;
+	if (!k->same_gen && matches_find(&k->matches, old->gen->map, new->gen->map, a) < 0)
+		return NULL;
+	return k;
+}
+
+static void rule_out_counters(struct counters *c, const struct reg *r, uint32_t word, uint32_t id)
+{
+	for (size_t i = 0; i < r->nfields; i++) {
+		const struct field *f = r->fields[i];
+
+		for (uint32_t n = 0; word & f->mask && n < ARRAY_LEN(c->plus); n++)
+			if ((word ^ (id + n) << f->lsb) & f->mask)
+				c->plus[n] &= ~f->mask;
+	}
+}
+
+static void find_counters(struct model *m, const struct stretch *tasks)
+{
+	const struct regmap *map = m->p->gen->map;
+
+	for (unsigned cell = 0; cell < map->ncells; cell++) {
+		uint32_t named = map->cell_regs[cell]->named;
+
+		m->counters[cell] = (struct counters){ { named, named } };
+	}
+	for (size_t i = tasks->first; i < tasks->first + tasks->n; i++) {
+		struct place at = place_of(m->p, i);
+
+		state_load(m->state, &m->p->tasks[i]);
+		for (unsigned cell = 0; cell < map->ncells; cell++) {
+			struct counters *c = &m->counters[cell];
+			uint32_t word = m->state->cells[cell].value;
+
+			if (word & (c->plus[0] | c->plus[1]))
+				rule_out_counters(c, map->cell_regs[cell], word,
+						  at.first_id + (uint32_t)at.index);
+		}
+	}
+}
+
+/* A field that counts on one side only is evidence of a shift, and so it stays. */
+static void choose_bits_of_cells(struct model *old, struct model *new)
+{
+	const struct regmap *map = old->p->gen->map;
+
+	for (unsigned cell = 0; cell < map->ncells; cell++) {
+		const uint32_t *a = old->counters[cell].plus, *b = new->counters[cell].plus;
+
+		old->telling[cell] = new->telling[cell] =
+			reg_own_bits(map->cell_regs[cell]) & ~((a[0] & b[0]) | (a[1] & b[1]));
+	}
+}
+
+static bool match_is_telling(const struct sketcher *k, const struct match *m)
+{
+	const struct ref *old = &m->ref[OLD], *new = &m->ref[NEW];
+	const uint32_t *a = k->sides[OLD].counters[ref_cell(old)].plus;
+	const uint32_t *b = k->sides[NEW].counters[ref_cell(new)].plus;
+
+	for (size_t n = 0; n < 2; n++)
+		if (a[n] & ref_mask(old) && b[n] & ref_mask(new))
+			return false;
+	return !field_follows_place(old->field) && !field_follows_place(new->field);
+}
+
+static void choose_bits_of_matches(struct sketcher *k)
+{
+	struct model *new = &k->sides[NEW];
+
+	memset(new->telling, 0, new->p->gen->map->ncells * sizeof(*new->telling));
+	for (const struct match *m = k->matches.at; m < k->matches.at + k->matches.n; m++)
+		if (match_is_telling(k, m))
+			new->telling[ref_cell(&m->ref[NEW])] |= ref_mask(&m->ref[NEW]);
+}
+
+static void add(struct sketch *s, size_t bucket, uint32_t what, uint64_t value)
+{
+	uint64_t hash = hash_mix(hash_mix(0, what), value) * UINT64_C(0xbf58476d1ce4e5b9);
+
+	s->hash += hash;
+	s->buckets[bucket] += (uint8_t)(hash >> 56);
+}
+
+static uint64_t cell_content(struct cell c, uint32_t mask)
+{
+	return (c.value & mask) | (uint64_t)(c.slot - NO_SLOT) << 32;
+}
+
+static void draw_cells(struct sketch *s, const struct model *m)
+{
+	const struct state *state = m->state;
+
+	for (unsigned cell = 0; cell < state->gen->map->ncells; cell++) {
+		uint64_t content = cell_content(state->cells[cell], m->telling[cell]);
+
+		if (content)
+			add(s, m->buckets[cell], cell, content);
+	}
+	for (const struct stray *x = state->strays; x < state->strays + state->nstrays; x++)
+		add(s, x->addr / 4 % SKETCH_BUCKETS, ~x->addr, cell_content(x->cell, UINT32_MAX));
+}
+
+static void draw_matches(struct sketch *s, const struct sketcher *k, enum side side)
+{
+	const struct model *new = &k->sides[NEW];
+
+	for (uint32_t i = 0; i < k->matches.n; i++) {
+		const struct ref *ref = &k->matches.at[i].ref[side],
+				 *key = &k->matches.at[i].ref[NEW];
+		uint32_t word = k->sides[side].state->cells[ref_cell(ref)].value;
+
+		if (new->telling[ref_cell(key)] & ref_mask(key))
+			add(s, new->buckets[ref_cell(key)], i,
+			    value_hash(ref->field, ref_get(ref, word)));
+	}
+}
+
+int sketcher_draw(struct sketcher *k, struct stretch tasks[static NSIDES], struct arena *a)
+{
+	find_counters(&k->sides[OLD], &tasks[OLD]);
+	find_counters(&k->sides[NEW], &tasks[NEW]);
+	if (k->same_gen)
+		choose_bits_of_cells(&k->sides[OLD], &k->sides[NEW]);
+	else
+		choose_bits_of_matches(k);
+	for (enum side side = OLD; side < NSIDES; side++) {
+		const struct model *m = &k->sides[side];
+		struct stretch *t = &tasks[side];
+
+		t->sketches = arena_alloc(a, t->n, sizeof(*t->sketches));
+		if (!t->sketches)
+			return -1;
+		for (size_t i = 0; i < t->n; i++) {
+			state_load(m->state, &m->p->tasks[t->first + i]);
+			if (k->same_gen)
+				draw_cells(&t->sketches[i], m);
+			else
+				draw_matches(&t->sketches[i], k, side);
+		}
+	}
+	return 0;
+}

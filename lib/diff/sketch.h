@@ -1,0 +1,41 @@
+/* A few bytes for each task, from which one can tell quickly how much any two differ. */
+#ifndef ANE_DIFF_SKETCH_H
+#define ANE_DIFF_SKETCH_H
+
+#include "diff/align.h"
+#include "diff/match.h"
+
+enum {
+	SKETCH_BUCKETS = 64,
+};
+
+/* Of effective values, without those that follow from the task's place. */
+struct sketch {
+	uint64_t hash;
+	uint8_t buckets[SKETCH_BUCKETS]; /* each a hash of a few registers */
+};
+
+/* Consecutive tasks of one program. */
+struct stretch {
+	size_t first, n;
+	struct sketch *sketches;
+};
+
+/* Both live in `a`. The programs must be decoded. */
+struct sketcher *sketcher_new(const struct program *old, const struct program *new,
+			      struct arena *a);
+int sketcher_draw(struct sketcher *k, struct stretch tasks[static NSIDES], struct arena *a);
+
+/* About the number of registers that differ; 0 only for equal tasks. */
+static inline unsigned sketch_distance(const struct sketch *a, const struct sketch *b)
+{
+	uint8_t n = 0; /* as narrow as a bucket, so that the loop is vectorised */
+
+	if (a->hash == b->hash)
+		return 0;
+	for (size_t i = 0; i < SKETCH_BUCKETS; i++)
+		n = (uint8_t)(n + (a->buckets[i] != b->buckets[i]));
+	return n ? n : 1;
+}
+
+#endif
