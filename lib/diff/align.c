@@ -15,8 +15,9 @@
 enum {
 	COST_GAP = 1000,
 	COST_CHANGE = 600,
-	COST_UNLIKE = 1000, /* on top of that, approached as the distance grows */
-	HALF_UNLIKE = 8,    /* the distance that costs half of it */
+	COST_UNLIKE = 1000,  /* on top of that, approached as the distance grows */
+	HALF_UNLIKE = 8,     /* the distance that costs half of it */
+	CONVINCING_ODDS = 8, /* tasks that a shift must help for each that it harms */
 };
 
 /* How far a band reaches to each side. The areas are shared among its rows. */
@@ -167,6 +168,51 @@ static void reverse_pairs(struct task_pair *pairs, size_t n)
 	}
 }
 
+/* Whether nearly every task that it pairs is better off than with the task at its own index. */
+static bool shift_is_convincing(const struct task_pair *pairs, size_t n,
+				const struct stretch tasks[static NSIDES])
+{
+	size_t better = 0, worse = 0;
+
+	for (const struct task_pair *pair = pairs; pair < pairs + n; pair++) {
+		const struct sketch *olds = tasks[OLD].sketches, *news = tasks[NEW].sketches;
+		size_t i = pair->old - tasks[OLD].first, j = pair->new - tasks[NEW].first;
+		unsigned shifted, straight;
+
+		if (pair->old == NO_TASK || pair->new == NO_TASK)
+			continue;
+		shifted = sketch_distance(&olds[i], &news[j]);
+		straight = sketch_distance(&olds[i], &news[i]);
+		better += shifted < straight;
+		worse += shifted > straight;
+	}
+	return better > CONVINCING_ODDS * worse;
+}
+
+/* Among many unrelated tasks some shift always saves a little, by luck. This takes those back. */
+static void undo_chance_shifts(struct alignment *result, size_t start,
+			       const struct stretch tasks[static NSIDES])
+{
+	const struct task_pair *run = result->pairs + start, *end = result->pairs + result->npairs;
+	size_t nold = 0, nnew = 0, settled = 0;
+
+	result->npairs = start;
+	for (const struct task_pair *next = run; next < end;) {
+		nold += next->old != NO_TASK;
+		nnew += next->new != NO_TASK;
+		if (++next < end && nold != nnew)
+			continue;
+		if (nold != nnew || shift_is_convincing(run, (size_t)(next - run), tasks))
+			for (; run < next; run++)
+				add_pair(result, run->old, run->new);
+		else
+			for (size_t i = settled; i < nold; i++)
+				add_pair(result, tasks[OLD].first + i, tasks[NEW].first + i);
+		run = next;
+		settled = nold;
+	}
+}
+
 static void trace_back(struct alignment *result, const struct row *rows,
 		       const struct stretch tasks[static NSIDES])
 {
@@ -179,6 +225,7 @@ static void trace_back(struct alignment *result, const struct row *rows,
 			 step == STEP_REMOVE ? NO_TASK : tasks[NEW].first + --j);
 	}
 	reverse_pairs(result->pairs + start, result->npairs - start);
+	undo_chance_shifts(result, start, tasks);
 }
 
 /* Anchors can mislead, as when one odd task has moved among many like ones; the cost decides. */

@@ -25,8 +25,19 @@ static bool bucket_is_stable(const struct stretch tasks[static NSIDES], size_t b
 	return 16 * shared >= 15 * MIN(tasks[OLD].n, tasks[NEW].n);
 }
 
-static void make_keys(uint64_t *keys[static NSIDES], const struct stretch tasks[static NSIDES])
+static void make_exact_keys(uint64_t *keys[static NSIDES],
+			    const struct stretch tasks[static NSIDES])
 {
+	for (enum side s = OLD; s < NSIDES; s++)
+		for (size_t i = 0; i < tasks[s].n; i++)
+			keys[s][i] = tasks[s].sketches[i].hash;
+}
+
+static void make_loose_keys(uint64_t *keys[static NSIDES],
+			    const struct stretch tasks[static NSIDES])
+{
+	for (enum side s = OLD; s < NSIDES; s++)
+		memset(keys[s], 0, tasks[s].n * sizeof(*keys[s]));
 	for (size_t bucket = 0; bucket < SKETCH_BUCKETS; bucket++) {
 		if (!bucket_is_stable(tasks, bucket))
 			continue;
@@ -72,20 +83,13 @@ static int pair_unique_keys(size_t *partners, uint64_t *keys[static NSIDES],
 }
 
 /* Where a program repeats a few kinds of task, only a run of them is unique. */
-static int find_partners(size_t *partners, const struct stretch tasks[static NSIDES],
-			 struct arena *a)
+static int pair_unique_runs(size_t *partners, uint64_t *keys[static NSIDES],
+			    const struct stretch tasks[static NSIDES], struct diag *d)
 {
-	uint64_t *keys[NSIDES] = { arena_alloc(a, tasks[OLD].n, sizeof(uint64_t)),
-				   arena_alloc(a, tasks[NEW].n, sizeof(uint64_t)) };
 	int status = 0;
 
-	if (!keys[OLD] || !keys[NEW])
-		return -1;
-	make_keys(keys, tasks);
-	for (size_t i = 0; i < tasks[OLD].n; i++)
-		partners[i] = NO_TASK;
 	for (size_t width = 1; width <= WIDEST_WINDOW && status == 0; width *= 2) {
-		struct arena scratch = { .diag = a->diag };
+		struct arena scratch = { .diag = d };
 
 		status = pair_unique_keys(partners, keys, tasks, &scratch);
 		arena_release(&scratch);
@@ -93,6 +97,23 @@ static int find_partners(size_t *partners, const struct stretch tasks[static NSI
 		widen_keys(keys[NEW], tasks[NEW].n, width);
 	}
 	return status;
+}
+
+static int find_partners(size_t *partners, const struct stretch tasks[static NSIDES],
+			 struct arena *a)
+{
+	uint64_t *keys[NSIDES] = { arena_alloc(a, tasks[OLD].n, sizeof(uint64_t)),
+				   arena_alloc(a, tasks[NEW].n, sizeof(uint64_t)) };
+
+	if (!keys[OLD] || !keys[NEW])
+		return -1;
+	for (size_t i = 0; i < tasks[OLD].n; i++)
+		partners[i] = NO_TASK;
+	make_exact_keys(keys, tasks);
+	if (pair_unique_runs(partners, keys, tasks, a->diag) < 0)
+		return -1;
+	make_loose_keys(keys, tasks);
+	return pair_unique_runs(partners, keys, tasks, a->diag);
 }
 
 /* How many of the chains that end at `ends` a task with this partner could continue. */

@@ -4,19 +4,21 @@
 #include "diff/place.h"
 
 /*
- * Compilers copy a task's id, or that plus 1, into several registers. Such counters would hold
- * tasks to their old index against all other evidence, so they are found and left out. Going by
- * the values finds them in any generation, and spares them where an editor did not renumber them.
+ * How a word behaves from task to task. Two kinds of bits say nothing of which task is which, and
+ * are left out. Those that are constant on each side would only drown small differences. Counters,
+ * into which compilers copy a task's id or that plus 1, would hold tasks to their old index against
+ * all other evidence; finding them by value spares them where an editor did not renumber them.
  */
-struct counters {
-	uint32_t plus[2]; /* the fields that are the id plus so much wherever they are not 0 */
+struct habit {
+	uint32_t first, varying;
+	uint32_t counts[2]; /* the fields that are the id plus so much wherever they are not 0 */
 };
 
 struct model {
 	const struct program *p;
 	struct state *state;
-	struct counters *counters; /* these three for each cell */
-	uint32_t *telling;	   /* the bits to sketch */
+	struct habit *habits; /* these three for each cell */
+	uint32_t *telling;    /* the bits to sketch */
 	uint8_t *buckets;
 };
 
@@ -32,10 +34,10 @@ static int model_init(struct model *m, const struct program *p, struct arena *a)
 
 	m->p = p;
 	m->state = state_new(p->gen, a);
-	m->counters = arena_alloc(a, map->ncells, sizeof(*m->counters));
+	m->habits = arena_alloc(a, map->ncells, sizeof(*m->habits));
 	m->telling = arena_alloc(a, map->ncells, sizeof(*m->telling));
 	m->buckets = arena_alloc(a, map->ncells, sizeof(*m->buckets));
-	if (!m->state || !m->counters || !m->telling || !m->buckets)
+	if (!m->state || !m->habits || !m->telling || !m->buckets)
 		return -1;
 	/* An array shares one bucket, or a change to all lanes would outweigh everything else. */
 	for (size_t i = 0; i < map->nregs; i++)
@@ -56,36 +58,39 @@ struct sketcher *sketcher_new(const struct program *old, const struct program *n
 	return k;
 }
 
-static void rule_out_counters(struct counters *c, const struct reg *r, uint32_t word, uint32_t id)
+static void rule_out_counters(struct habit *h, const struct reg *r, uint32_t word, uint32_t id)
 {
 	for (size_t i = 0; i < r->nfields; i++) {
 		const struct field *f = r->fields[i];
 
-		for (uint32_t n = 0; word & f->mask && n < ARRAY_LEN(c->plus); n++)
+		for (uint32_t n = 0; word & f->mask && n < ARRAY_LEN(h->counts); n++)
 			if ((word ^ (id + n) << f->lsb) & f->mask)
-				c->plus[n] &= ~f->mask;
+				h->counts[n] &= ~f->mask;
 	}
 }
 
-static void find_counters(struct model *m, const struct stretch *tasks)
+static void find_habits(struct model *m, const struct stretch *tasks)
 {
 	const struct regmap *map = m->p->gen->map;
 
+	state_load(m->state, &m->p->tasks[tasks->first]);
 	for (unsigned cell = 0; cell < map->ncells; cell++) {
 		uint32_t named = map->cell_regs[cell]->named;
 
-		m->counters[cell] = (struct counters){ { named, named } };
+		m->habits[cell] =
+			(struct habit){ m->state->cells[cell].value, 0, { named, named } };
 	}
 	for (size_t i = tasks->first; i < tasks->first + tasks->n; i++) {
 		struct place at = place_of(m->p, i);
 
 		state_load(m->state, &m->p->tasks[i]);
 		for (unsigned cell = 0; cell < map->ncells; cell++) {
-			struct counters *c = &m->counters[cell];
+			struct habit *h = &m->habits[cell];
 			uint32_t word = m->state->cells[cell].value;
 
-			if (word & (c->plus[0] | c->plus[1]))
-				rule_out_counters(c, map->cell_regs[cell], word,
+			h->varying |= word ^ h->first;
+			if (word & (h->counts[0] | h->counts[1]))
+				rule_out_counters(h, map->cell_regs[cell], word,
 						  at.first_id + (uint32_t)at.index);
 		}
 	}
@@ -97,23 +102,25 @@ static void choose_bits_of_cells(struct model *old, struct model *new)
 	const struct regmap *map = old->p->gen->map;
 
 	for (unsigned cell = 0; cell < map->ncells; cell++) {
-		const uint32_t *a = old->counters[cell].plus, *b = new->counters[cell].plus;
+		const struct habit *a = &old->habits[cell], *b = &new->habits[cell];
+		uint32_t counters = (a->counts[0] & b->counts[0]) | (a->counts[1] & b->counts[1]);
 
 		old->telling[cell] = new->telling[cell] =
-			reg_own_bits(map->cell_regs[cell]) & ~((a[0] & b[0]) | (a[1] & b[1]));
+			reg_own_bits(map->cell_regs[cell]) & (a->varying | b->varying) & ~counters;
 	}
 }
 
 static bool match_is_telling(const struct sketcher *k, const struct match *m)
 {
 	const struct ref *old = &m->ref[OLD], *new = &m->ref[NEW];
-	const uint32_t *a = k->sides[OLD].counters[ref_cell(old)].plus;
-	const uint32_t *b = k->sides[NEW].counters[ref_cell(new)].plus;
+	const struct habit *a = &k->sides[OLD].habits[ref_cell(old)];
+	const struct habit *b = &k->sides[NEW].habits[ref_cell(new)];
 
-	for (size_t n = 0; n < 2; n++)
-		if (a[n] & ref_mask(old) && b[n] & ref_mask(new))
+	for (size_t n = 0; n < ARRAY_LEN(a->counts); n++)
+		if (ref_get(old, a->counts[n]) && ref_get(new, b->counts[n]))
 			return false;
-	return !field_follows_place(old->field) && !field_follows_place(new->field);
+	return (ref_get(old, a->varying) || ref_get(new, b->varying)) &&
+	       !field_follows_place(old->field) && !field_follows_place(new->field);
 }
 
 static void choose_bits_of_matches(struct sketcher *k)
@@ -170,8 +177,8 @@ static void draw_matches(struct sketch *s, const struct sketcher *k, enum side s
 
 int sketcher_draw(struct sketcher *k, struct stretch tasks[static NSIDES], struct arena *a)
 {
-	find_counters(&k->sides[OLD], &tasks[OLD]);
-	find_counters(&k->sides[NEW], &tasks[NEW]);
+	find_habits(&k->sides[OLD], &tasks[OLD]);
+	find_habits(&k->sides[NEW], &tasks[NEW]);
 	if (k->same_gen)
 		choose_bits_of_cells(&k->sides[OLD], &k->sides[NEW]);
 	else

@@ -9,7 +9,7 @@ enum {
 	SKETCH_BUCKETS = 64,
 };
 
-/* Of effective values, without those that follow from the task's place. */
+/* Of effective values, without those that cannot tell one task from another. */
 struct sketch {
 	uint64_t hash;
 	uint8_t buckets[SKETCH_BUCKETS]; /* each a hash of a few registers */
@@ -21,12 +21,12 @@ struct stretch {
 	struct sketch *sketches;
 };
 
-/* Both live in `a`. The programs must be decoded. */
+/* Both live in `a`. Each stretch must have a task. */
 struct sketcher *sketcher_new(const struct program *old, const struct program *new,
 			      struct arena *a);
 int sketcher_draw(struct sketcher *k, struct stretch tasks[static NSIDES], struct arena *a);
 
-/* About the number of registers that differ; 0 only for equal tasks. */
+/* About the number of registers that differ; 0 only if none does. */
 static inline unsigned sketch_distance(const struct sketch *a, const struct sketch *b)
 {
 	uint8_t n = 0; /* as narrow as a bucket, so that the loop is vectorised */
