@@ -180,13 +180,14 @@ static int on_event(struct reader *r, const yaml_event_t *event)
 	}
 }
 
-const struct node *node_parse(const char *file, struct span text, struct arena *a)
+const struct node *node_salvage(const char *file, struct span text, bool *broken, struct arena *a)
 {
 	struct node *documents = ARENA_NEW(a, struct node);
 	struct reader r = { .file = file, .arena = a };
 	yaml_parser_t parser;
 	int status = 0;
 
+	*broken = true;
 	if (!documents || text_normalise(text, a, &text) < 0)
 		return NULL;
 	if (!yaml_parser_initialize(&parser)) {
@@ -209,7 +210,16 @@ const struct node *node_parse(const char *file, struct span text, struct arena *
 		yaml_event_delete(&event);
 	}
 	yaml_parser_delete(&parser);
-	return status == 0 ? documents : NULL;
+	*broken = status < 0;
+	return documents;
+}
+
+const struct node *node_parse(const char *file, struct span text, struct arena *a)
+{
+	bool broken;
+	const struct node *documents = node_salvage(file, text, &broken, a);
+
+	return broken ? NULL : documents;
 }
 
 const struct node *node_get(const struct node *map, const char *key)

@@ -23,6 +23,9 @@ struct node {
 /* The result is a list of the documents in `text`. It keeps `file`, but nothing of `text`. */
 const struct node *node_parse(const char *file, struct span text, struct arena *a);
 
+/* The same, but after an error it gives the nodes before the fault, and sets `broken`. */
+const struct node *node_salvage(const char *file, struct span text, bool *broken, struct arena *a);
+
 /* Both accept NULL and nodes of any kind, which have no such child. */
 const struct node *node_get(const struct node *map, const char *key);
 #define NODE_EACH(child, parent) \
