@@ -142,6 +142,8 @@ static int read_text(const struct reader *r)
 
 	if (text_normalise(p->bytes, &p->arena, &text) < 0)
 		return -1;
+	if (record_recognise(text))
+		return record_read(r, text);
 	foreign = foreign_text(text);
 	found = foreign ? 0 : hex_read(p->name, text, &dump, &p->arena, r->diag);
 	if (!found)

@@ -27,6 +27,11 @@ int hwx_read(const struct reader *r);
 bool wrapper_recognise(struct span bytes);
 int wrapper_read(const struct reader *r);
 
+/* One of mil-hwx-compiler's JSON records. `text` is normalised. */
+bool record_recognise(struct span text);
+int record_read(const struct reader *r, struct span text);
+void record_shape_ports(struct procedure *proc, const struct node *descriptors);
+
 /* What the bytes are, such as "an ELF file", if they are known to be no program. */
 const char *foreign_binary(struct span bytes);
 const char *foreign_text(struct span text);
