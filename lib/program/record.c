@@ -31,11 +31,8 @@ struct rebuild {
 
 bool record_recognise(struct span text)
 {
-	while (text.len && text.data[0] <= ' ')
-		text = span_from(text, 1);
 	/* The second key comes early, and so survives in a record that is cut off. */
-	return span_starts_with(text, "{") &&
-	       (span_find(text, "\"task_descriptors\"") || span_find(text, "\"hwx_sha256\""));
+	return span_find(text, "\"task_descriptors\"") || span_find(text, "\"hwx_sha256\"");
 }
 
 static const struct node *require(const struct rebuild *b, const struct node *map, const char *key,
