@@ -149,6 +149,7 @@ class Faults(RecordCase):
         self.assert_fault(text_of(record("h16", [], error="no such op")), 0, "error: no such op")
         self.assert_fault(text_of(record("h16", [])), 0, "has no task")
         self.assert_fault(text_of(record("h99", SIZED)), 0, "h99")
+        self.assert_fault('# only "task_descriptors"\n', 0, "expected an object")
 
     def test_cut_off(self):
         text = text_of(record("h16", SIZED))

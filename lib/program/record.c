@@ -318,7 +318,8 @@ int record_read(const struct reader *r, struct span text)
 	struct program *p = r->p;
 	struct rebuild b = { .p = p, .scratch.diag = r->diag };
 	bool broken;
-	const struct node *record = node_first(node_salvage(p->name, text, &broken, &b.scratch));
+	const struct node *documents = node_salvage(p->name, text, &broken, &b.scratch);
+	const struct node *record = node_first(documents) ? documents->first : documents;
 
 	p->container = CONTAINER_TD;
 	p->text_form = "mil-hwx-compiler record";
