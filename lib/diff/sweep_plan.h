@@ -1,0 +1,37 @@
+/* What a sweep is over: the files, and the value that each parameter had for each of them. */
+#ifndef ANE_DIFF_SWEEP_PLAN_H
+#define ANE_DIFF_SWEEP_PLAN_H
+
+#include "base/arena.h"
+#include "regdb/regmap.h"
+
+enum {
+	MAX_PARAMETERS = 32,
+	PARAMETER_NAME_LEN = 40, /* which leaves room to make a field's name of it */
+};
+
+struct parameter {
+	char name[PARAMETER_NAME_LEN + 1]; /* letters, digits and underscores */
+	double *values;
+	size_t nvalues;
+};
+
+/* Zero-initialise. With no parameter, a sweep only tabulates. */
+struct sweep_plan {
+	struct names files;
+	struct parameter parameters[MAX_PARAMETERS];
+	size_t nparameters;
+};
+
+int plan_add_file(struct sweep_plan *plan, const char *path, struct arena *a);
+
+/* Reads "k=1,3,5". */
+int plan_add_list(struct sweep_plan *plan, struct span text, struct arena *a);
+
+/* Reads a table with a row for each file. */
+int plan_add_table(struct sweep_plan *plan, const char *path, struct arena *a);
+
+/* Whether there are files to compare, and a value of each parameter for each. */
+int plan_check(const struct sweep_plan *plan, struct diag *d);
+
+#endif
