@@ -1,11 +1,13 @@
 /* anediff: compares Neural Engine programs by name. */
+#include "anediff/sweep.h"
 #include "cli/cli.h"
 #include "diff/patch.h"
 #include "report/diff.h"
 
 static const struct command_spec spec = {
 	.name = "anediff",
-	.usage = (const char *const[]){ "[OPTION]... OLD NEW", NULL },
+	.usage = (const char *const[]){ "[OPTION]... OLD NEW", "[--sweep NAME=VALUES]... FILE...",
+					"--table FILE", NULL },
 	.description =
 		"Compares two programs for Apple's Neural Engine: the effective value of every\n"
 		"field of every task, the slots, the ports and the weights. The files may be of\n"
@@ -108,8 +110,8 @@ static enum exit_status run(struct cli *cli)
 {
 	const char **files = cli->arguments.at;
 
-	if (cli_flag(cli, "sweep") || cli_flag(cli, "table"))
-		return cli_usage_error(cli, "sweeps are not available");
+	if (sweep_is_wanted(cli))
+		return sweep_command(cli);
 	if (cli->arguments.n != 2)
 		return cli_usage_error(cli, "name two files to compare");
 	if (strcmp(files[0], "-") == 0 && strcmp(files[1], "-") == 0)
