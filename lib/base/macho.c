@@ -152,7 +152,11 @@ static int list_commands(struct parser *p)
 					     span_clip(m->file, off, size) };
 		off += size;
 	}
-	return 0;
+	if (p->cut_off || span_is_zero(span_clip(m->file, off, end - off)))
+		return 0;
+	return diag_error(p->arena->diag, loc_offset(p->name, off),
+			  "the header counts %" PRIu32 " load commands, but more follow here",
+			  ncommands);
 }
 
 int macho_parse(struct macho *m, const char *name, struct span file, struct arena *a)

@@ -236,14 +236,6 @@ static const struct buffer *same_port(const struct patcher *c, const struct reci
 	return both_are(c, CONTAINER_HWX) ? recipe_find_port(proc, port->name) : NULL;
 }
 
-static bool ports_equal(const struct buffer *a, const struct buffer *b)
-{
-	return a->role == b->role && a->slot == b->slot && a->size == b->size &&
-	       a->has_tensor == b->has_tensor && a->tensor.element == b->tensor.element &&
-	       !memcmp(a->tensor.shape, b->tensor.shape, sizeof(a->tensor.shape)) &&
-	       !memcmp(a->tensor.strides, b->tensor.strides, sizeof(a->tensor.strides));
-}
-
 static void write_ports(const struct patcher *c, struct out *o, const struct recipe_procedure *old,
 			const struct recipe_procedure *new)
 {
@@ -262,7 +254,7 @@ static void write_ports(const struct patcher *c, struct out *o, const struct rec
 		*put_int(stpcpy(name, "slot"), port.slot) = '\0';
 		if (was || !both_are(c, CONTAINER_HWX))
 			port.name = was ? was->name : name;
-		if (!was || !ports_equal(was, &port))
+		if (!was || was->slot != port.slot || !ports_are_alike(was, &port))
 			dump_port(o, &port, 0, true);
 	}
 }

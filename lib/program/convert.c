@@ -35,13 +35,13 @@ static int renumber_task(struct recipe *r, struct task *t, const int *new_slots)
 				 field_put(*f, task_word(t, i), (uint32_t)new_slots[slot]));
 		}
 	}
-	for (uint32_t i = t->header_words; i < t->nwords;) {
+	for (uint32_t i = t->header_words; i < t->nwords;
+	     i = task_next_packet(t, r->gen->framing, i)) {
 		struct packet packet = packet_decode(r->gen->framing, task_word(t, i));
 
 		if (packet.slot != NO_SLOT)
 			put_word(words, i,
 				 packet_with_slot(task_word(t, i), new_slots[packet.slot]));
-		i += 1 + packet.count;
 	}
 	return 0;
 }

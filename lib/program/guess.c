@@ -10,24 +10,30 @@ enum {
 	SAMPLE_TASKS = 32,
 	MAX_CANDIDATES = 64,
 
-	/* In units of one set bit that has no name. */
+	/* For each task, in units of one set bit that has no name. */
+	MISFIT_MOST_BITS = 3, /* in one register, so that nonsense there decides nothing */
+	MISFIT_UNDECIDED = 2, /* a lead this small could be a bit that nobody has named */
 	MISFIT_REGISTER = 16,
-	MISFIT_DAMAGE = 1 << 10,
-	MISFIT_UNDECIDED =
-		2, /* for each task: a lead this small could be a bit that nobody has named */
+	MISFIT_NO_SOUND_TASK = 1 << 12,
 
-	/* Registers that must be known before damaged bytes count as a program at all. */
+	/* Registers that must be known before a damaged first task counts as a program at all. */
 	PLAUSIBLE_REGISTERS = 3,
+};
+
+/* Of one task, or of all the sound ones that a stream starts with. */
+struct rating {
+	size_t ntasks, known, unknown;
+	uint64_t misfit;
 };
 
 struct fit {
 	struct generation *gen;
-	size_t ntasks, known, unknown;
 	uint64_t misfit;
-	bool damaged;
+	bool plausible, damaged;
 };
 
-static void rate_register(struct fit *fit, const struct state *s, const struct reg *r)
+static void rate_register(struct rating *rating, const struct state *s, const struct reg *r,
+			  bool whole)
 {
 	const struct generation *gen = s->gen;
 	unsigned written = 0;
@@ -36,18 +42,51 @@ static void rate_register(struct fit *fit, const struct state *s, const struct r
 		if (c->status < CELL_WRITTEN)
 			continue;
 		written++;
-		if (c->status == CELL_OVERWRITTEN)
-			fit->misfit += MISFIT_REGISTER;
-		fit->misfit += (unsigned)__builtin_popcount(c->value & ~r->named);
-		if (c->slot > SLOT_SCRATCH && c->slot < gen->first_port_slot &&
-		    c->slot != gen->data_set_slot)
-			fit->misfit += MISFIT_REGISTER;
+		rating->misfit +=
+			(unsigned)MIN(__builtin_popcount(c->value & ~r->named), MISFIT_MOST_BITS);
+		if (c->status == CELL_OVERWRITTEN ||
+		    (c->slot > SLOT_SCRATCH && c->slot < gen->first_port_slot &&
+		     c->slot != gen->data_set_slot))
+			rating->misfit += MISFIT_REGISTER;
 	}
-	fit->known += r->block->header ? 0 : written;
+	rating->known += r->block->header ? 0 : written;
 	/* A linked task sets up all cores, which tells apart chips that differ only in their
 	 * number. */
-	if (gen->framing == FRAMING_LINKED && written && !fit->damaged)
-		fit->misfit += MISFIT_REGISTER * (uint64_t)(r->count - written);
+	if (gen->framing == FRAMING_LINKED && written && whole)
+		rating->misfit += MISFIT_REGISTER * (uint64_t)(r->count - written);
+}
+
+static struct rating rate_task(struct state *s, const struct task *t)
+{
+	struct rating rating = { .ntasks = 1 };
+
+	state_load(s, t);
+	for (size_t i = 0; i < s->gen->map->nregs; i++)
+		rate_register(&rating, s, s->gen->map->regs[i], !t->damaged);
+	rating.unknown = s->nstrays;
+	rating.misfit += MISFIT_REGISTER * s->nstrays;
+	return rating;
+}
+
+/* What follows damage says nothing of the generation, so only the sound tasks before it count. */
+static void rate_tasks(struct fit *fit, const struct program *trial, struct state *s,
+		       bool has_preamble)
+{
+	struct rating first = rate_task(s, &trial->tasks[0]), sum = first;
+
+	/* Any bytes may frame a sized task by luck. A preamble, or a linked task's end, is no luck.
+	 */
+	fit->plausible = first.known >= PLAUSIBLE_REGISTERS && first.known > 2 * first.unknown;
+	if (trial->tasks[0].damaged) {
+		fit->misfit = MISFIT_NO_SOUND_TASK + first.misfit;
+		return;
+	}
+	fit->plausible |=
+		fit->gen->framing == FRAMING_LINKED ? first.known >= first.unknown : has_preamble;
+	for (; sum.ntasks < trial->ntasks && !trial->tasks[sum.ntasks].damaged; sum.ntasks++)
+		sum.misfit += rate_task(s, &trial->tasks[sum.ntasks]).misfit;
+	fit->misfit = round_up(sum.misfit, sum.ntasks) / sum.ntasks +
+		      (fit->damaged ? MISFIT_REGISTER : 0);
 }
 
 static int rate(const struct reader *r, struct span bytes, struct stream stream, struct fit *fit)
@@ -61,28 +100,12 @@ static int rate(const struct reader *r, struct span bytes, struct stream stream,
 		return -1;
 	stream.max_tasks = SAMPLE_TASKS;
 	fit->damaged = stream_walk(&trial, &proc, &stream) < 0 || trial.damaged;
-	fit->ntasks = trial.ntasks;
+	fit->misfit = UINT32_MAX;
 	s = state_new(fit->gen, &trial.arena);
-	for (size_t t = 0; s && t < trial.ntasks; t++) {
-		state_load(s, &trial.tasks[t]);
-		for (size_t i = 0; i < fit->gen->map->nregs; i++)
-			rate_register(fit, s, fit->gen->map->regs[i]);
-		fit->unknown += s->nstrays;
-		fit->misfit += trial.tasks[t].damaged ? MISFIT_DAMAGE : 0;
-	}
-	fit->misfit += MISFIT_REGISTER * fit->unknown + (fit->damaged ? MISFIT_DAMAGE : 0);
+	if (s && trial.ntasks)
+		rate_tasks(fit, &trial, s, stream_has_preamble(span_from(bytes, stream.file_off)));
 	arena_release(&trial.arena);
 	return s ? 0 : diag_no_memory(r->diag);
-}
-
-static bool is_plausible(const struct fit *fit, bool has_preamble)
-{
-	/* Any bytes may frame a sized task by luck. A preamble, or a linked task's end, is no luck.
-	 */
-	if (fit->ntasks && !fit->damaged && (has_preamble || fit->gen->framing == FRAMING_LINKED) &&
-	    (fit->known >= fit->unknown || has_preamble))
-		return true;
-	return fit->known >= PLAUSIBLE_REGISTERS && fit->known > 2 * fit->unknown;
 }
 
 static void name_rivals(const struct fit *fits, size_t nfits, struct guess *best)
@@ -92,8 +115,7 @@ static void name_rivals(const struct fit *fits, size_t nfits, struct guess *best
 	for (const struct fit *fit = fits; fit < fits + nfits; fit++) {
 		size_t room = (size_t)(best->rivals + sizeof(best->rivals) - end);
 
-		if (fit->gen != best->gen &&
-		    fit->misfit <= best->misfit + MISFIT_UNDECIDED * fit->ntasks &&
+		if (fit->gen != best->gen && fit->misfit <= best->misfit + MISFIT_UNDECIDED &&
 		    strlen(" or ") + strlen(fit->gen->name) < room)
 			end = stpcpy(stpcpy(end, end == best->rivals ? "" : " or "),
 				     fit->gen->name);
@@ -103,7 +125,6 @@ static void name_rivals(const struct fit *fits, size_t nfits, struct guess *best
 static int try_framing(const struct reader *r, struct span bytes, const struct stream *stream,
 		       enum framing framing, struct guess *best)
 {
-	bool has_preamble = stream_has_preamble(span_from(bytes, stream->file_off));
 	struct fit fits[MAX_CANDIDATES];
 	size_t nfits = 0;
 
@@ -115,7 +136,7 @@ static int try_framing(const struct reader *r, struct span bytes, const struct s
 			continue;
 		if (rate(r, bytes, *stream, fit) < 0)
 			return -1;
-		if (!is_plausible(fit, has_preamble))
+		if (!fit->plausible)
 			continue;
 		nfits++;
 		if (!best->gen || fit->misfit < best->misfit)

@@ -126,7 +126,7 @@ static void bind_slots(const struct hwx_plan *plan, const struct recipe_procedur
 		bind_slot(plan, o, layout, recipe_weights_slot(r, proc, w),
 			  plan_weights_section(plan, w->section));
 	for (const struct buffer *port = proc->ports; port < proc->ports + proc->nports; port++)
-		bind_slot(plan, o, layout, port->slot, hwx_planned_port(plan, port->name)->section);
+		bind_slot(plan, o, layout, port->slot, hwx_planned_port(plan, port)->section);
 }
 
 static const char *procedure_name(const struct recipe_procedure *proc)

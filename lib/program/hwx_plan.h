@@ -6,7 +6,7 @@
 #include "program/hwx.h"
 #include "program/write.h"
 
-/* Procedures that name the same port share its segment. */
+/* Procedures that have a port of one name and shape share its segment. */
 struct planned_port {
 	const struct buffer *port;
 	size_t section;
@@ -39,7 +39,7 @@ static inline size_t plan_weights_section(const struct hwx_plan *plan, int secti
 	return section == SECTION_CONST ? plan->const_section : plan->kern_sections[section];
 }
 
-const struct planned_port *hwx_planned_port(const struct hwx_plan *plan, const char *name);
+const struct planned_port *hwx_planned_port(const struct hwx_plan *plan, const struct buffer *port);
 
 /* hwx_commands.c: all but the segments and the symbol table. */
 int hwx_plan_commands(struct hwx_plan *plan);

@@ -4,22 +4,16 @@
 #include <stdlib.h>
 
 #include "base/text.h"
-#include "program/read.h"
+#include "program/hwx_buffers.h"
 
 enum {
 	MAX_PROCEDURES = 1024,
 	MAX_PORTS = 1024,
-	MAX_NAME = 1024,
 };
 
 bool hwx_recognise(struct span bytes)
 {
 	return span_u32(bytes, 0) == HWX_MAGIC;
-}
-
-static const char *copy_name(struct program *p, struct span name)
-{
-	return arena_string(&p->arena, span_clip(name, 0, MAX_NAME));
 }
 
 static int read_banner(struct program *p)
@@ -35,9 +29,9 @@ static int read_banner(struct program *p)
 		line = span_trim(line);
 		if (!p->compiler &&
 		    (span_find(line, "_compiler v") || name_is(HWX_OWN_COMPILER, line)))
-			p->compiler = copy_name(p, line);
+			p->compiler = hwx_copy_name(p, line);
 		else if (!p->target && span_starts_with(line, "-t "))
-			p->target = copy_name(p, span_trim(span_from(line, 3)));
+			p->target = hwx_copy_name(p, span_trim(span_from(line, 3)));
 	}
 	return p->banner ? 0 : -1;
 }
@@ -47,11 +41,16 @@ static int choose_generation(const struct reader *r)
 	struct program *p = r->p;
 	uint32_t subtype = p->macho.cpu_subtype;
 	struct generation *gen = regdb_find_subtype(r->db, subtype), *given = r->options->gen;
+	const struct generation *targeted =
+		p->target ? regdb_find_generation(r->db, span_of_string(p->target)) : NULL;
 	struct loc at = loc_offset(p->name, 8);
 
 	if (given && gen && given != gen)
 		diag_remark(r->diag, at, "the file says %s; decoding it as %s", gen->name,
 			    given->name);
+	if (!given && gen && targeted && targeted != gen)
+		diag_remark(r->diag, at, "the subtype is that of %s, but the banner's target is %s",
+			    gen->name, p->target);
 	p->gen = gen = given ? given : gen;
 	if (gen && gen->framing) {
 		if (regdb_load(r->db, gen) == 0)
@@ -64,134 +63,6 @@ static int choose_generation(const struct reader *r)
 			  "%s%s is unknown, so only the container is "
 			  "decoded (--gen tries a generation's registers)",
 			  subtype, gen ? ", " : "", gen ? gen->name : "");
-}
-
-static enum role section_role(const struct macho *m, const struct macho_section *s)
-{
-	const struct macho_segment *segment = &m->segments[s->segment];
-
-	if (strcmp(segment->name, "__FVMLIB") == 0)
-		return segment->prot & PROT_WRITE_BIT ? ROLE_OUTPUT : ROLE_INPUT;
-	if (strcmp(segment->name, "__TEXT") == 0)
-		return strcmp(s->name, "__text") == 0 ? ROLE_TASKS : ROLE_WEIGHTS;
-	if (strncmp(segment->name, "__KERN", strlen("__KERN")) == 0)
-		return ROLE_WEIGHTS;
-	return strcmp(segment->name, "__DATA") == 0 ? ROLE_SCRATCH : ROLE_OTHER;
-}
-
-/* "weights" and "scratch" for the usual sections, else "kern_0" and the like. */
-static const char *section_buffer_name(const struct macho_section *s, enum role role)
-{
-	bool usual = role == ROLE_TASKS || strcmp(s->name, "__const") == 0 ||
-		     strcmp(s->name, "__bss") == 0;
-
-	return usual && role != ROLE_OTHER ? role_name(role) : s->name + strspn(s->name, "_");
-}
-
-static int add_section_buffer(struct program *p, struct procedure *proc, int slot, uint64_t addr)
-{
-	const struct macho_section *s = macho_section_at(&p->macho, addr);
-	enum role role = s ? section_role(&p->macho, s) : ROLE_OTHER;
-	const char *name = s && role < ROLE_INPUT ? section_buffer_name(s, role)
-						  : arena_printf(&p->arena, "slot%d", slot);
-	struct buffer *b = procedure_add_buffer(p, proc, name, role, slot);
-
-	if (b && s) {
-		b->size = s->size - (addr - s->addr);
-		if (role == ROLE_WEIGHTS)
-			b->bytes = span_from(s->bytes, addr - s->addr);
-	}
-	return b ? 0 : -1;
-}
-
-static uint64_t slot_address(const struct macho_command *descriptor, int slot)
-{
-	size_t stride = hwx_descriptor_layout(descriptor)->slot_stride;
-
-	return span_u64(descriptor->bytes, THREAD_STATE + stride * (size_t)slot);
-}
-
-static int count_slots(const struct macho_command *descriptor)
-{
-	return (int)(PROGRAM_SLOTS_SIZE / hwx_descriptor_layout(descriptor)->slot_stride);
-}
-
-static uint64_t port_address(const struct macho_command *port)
-{
-	return port->kind == HWX_PORT_COMMAND ? span_u64(port->bytes, PORT_ADDRESS)
-					      : span_u32(port->bytes, PORT_ADDRESS);
-}
-
-/* The procedure's own descriptor of the port, or failing that any other. */
-static const struct macho_command *find_tensor(const struct macho *m, struct span port,
-					       struct span procedure, bool *own)
-{
-	const struct macho_command *found = NULL;
-
-	*own = false;
-	for (const struct macho_command *c = m->commands; !*own && c < m->commands + m->ncommands;
-	     c++) {
-		if (hwx_is_tensor(c) && span_equal(hwx_string(c, TENSOR_PORT), port)) {
-			found = c;
-			*own = span_equal(hwx_string(c, TENSOR_PROCEDURE), procedure);
-		}
-	}
-	return found;
-}
-
-static void read_tensor(struct buffer *b, struct span record)
-{
-	b->has_tensor = true;
-	b->role = span_u32(record, TENSOR_DIRECTION) == DIRECTION_OUTPUT ? ROLE_OUTPUT : ROLE_INPUT;
-	b->tensor.element = span_u32(record, TENSOR_ELEMENT);
-	for (size_t axis = 0; axis < NAXES; axis++) {
-		b->tensor.shape[axis] = span_u32(record, TENSOR_SHAPE + 4 * axis);
-		b->tensor.strides[axis] = span_u64(record, TENSOR_STRIDES + 8 * axis);
-	}
-}
-
-static int add_port(struct program *p, struct procedure *proc,
-		    const struct macho_command *descriptor, const struct macho_command *port)
-{
-	const struct macho_section *s = macho_section_at(&p->macho, port_address(port));
-	struct span name = hwx_string(port, PORT_NAME);
-	const struct macho_command *tensor;
-	int slot = descriptor ? count_slots(descriptor) - 1 : NO_SLOT;
-	struct buffer *b;
-	bool own;
-
-	while (slot != NO_SLOT &&
-	       (!port_address(port) || slot_address(descriptor, slot) != port_address(port)))
-		slot--;
-	tensor = find_tensor(&p->macho, name, span_of_string(proc->name ? proc->name : ""), &own);
-	if (slot == NO_SLOT && tensor && !own && descriptor)
-		return 0; /* another procedure's */
-	b = procedure_add_buffer(p, proc, copy_name(p, name), ROLE_INPUT, slot);
-	if (!b)
-		return -1;
-	if (s && section_role(&p->macho, s) == ROLE_OUTPUT)
-		b->role = ROLE_OUTPUT;
-	b->size = s ? s->size : 0;
-	if (tensor)
-		read_tensor(b, tensor->bytes);
-	return 0;
-}
-
-/* Without a descriptor, the ports are bound to no slot. */
-static int add_buffers(struct program *p, struct procedure *proc,
-		       const struct macho_command *descriptor)
-{
-	const struct macho *m = &p->macho;
-
-	for (size_t i = 0; i < m->ncommands; i++)
-		if (hwx_is_port(&m->commands[i]) &&
-		    add_port(p, proc, descriptor, &m->commands[i]) < 0)
-			return -1;
-	for (int slot = 0; descriptor && slot < count_slots(descriptor); slot++)
-		if (slot_address(descriptor, slot) && !procedure_buffer(proc, slot) &&
-		    add_section_buffer(p, proc, slot, slot_address(descriptor, slot)) < 0)
-			return -1;
-	return 0;
 }
 
 /* From `addr` to the end of its section. */
@@ -235,10 +106,18 @@ static int read_described_tasks(const struct reader *r, struct procedure *proc,
 				    size, stream.size / 4);
 	if (stream_walk(r->p, proc, &stream) < 0)
 		return -1;
+	if (r->p->gen->framing == FRAMING_LINKED &&
+	    stream_measure_first(r->p->gen, span_clip(r->p->bytes, stream.file_off, stream.size)) >
+		    stream.first_words)
+		diag_remark(r->diag, loc_offset(r->p->name, c->file_off + layout->size),
+			    "the first task's size, %" PRIu32
+			    " words, leaves out the destination packet after it",
+			    stream.first_words);
 	return status | read_check_count(r, proc, ntasks, c->file_off + layout->ntasks);
 }
 
-static int read_procedure(const struct reader *r, const struct macho_command *c)
+static int read_procedure(const struct reader *r, const struct port_index *ports,
+			  const struct macho_command *c)
 {
 	const struct descriptor_layout *layout = hwx_descriptor_layout(c);
 	struct program *p = r->p;
@@ -248,8 +127,8 @@ static int read_procedure(const struct reader *r, const struct macho_command *c)
 		return diag_error(r->diag, loc_offset(p->name, c->file_off),
 				  "a program descriptor has %zu bytes but needs %u", c->bytes.len,
 				  layout->name + 4);
-	proc = program_add_procedure(p, copy_name(p, hwx_string(c, layout->name)));
-	if (!proc || add_buffers(p, proc, c) < 0)
+	proc = program_add_procedure(p, hwx_copy_name(p, hwx_string(c, layout->name)));
+	if (!proc || hwx_add_buffers(p, ports, proc, c) < 0)
 		return -1;
 	return program_is_decoded(p) ? read_described_tasks(r, proc, c) : 0;
 }
@@ -266,15 +145,16 @@ static int read_marked_stream(const struct reader *r, struct macho_symbol mark, 
 	struct program *p = r->p;
 	const struct macho_section *kernel = macho_find_section(&p->macho, "__KERN_0", "__kern_0");
 	struct span name = span_from(mark.name, strlen(HWX_STREAM_SYMBOL));
-	struct procedure *proc = program_add_procedure(p, name.len ? copy_name(p, name) : NULL);
+	struct procedure *proc = program_add_procedure(p, name.len ? hwx_copy_name(p, name) : NULL);
 	struct stream stream;
 	int status;
 
-	if (!proc || (kernel && add_section_buffer(p, proc, SLOT_WEIGHTS, kernel->addr) < 0))
+	if (!proc || (kernel && hwx_add_section_buffer(p, proc, SLOT_WEIGHTS, kernel->addr) < 0))
 		return -1;
 	if (locate_stream(r, mark.value, MACHO_HEADER_SIZE, &stream) < 0)
 		return -1;
 	stream.size = MIN(stream.size, next_addr - mark.value);
+	stream.end = END_AT_GAP;
 	status = stream_walk(p, proc, &stream);
 	return status | slots_infer_buffers(p, proc);
 }
@@ -308,6 +188,14 @@ static int read_marked_streams(const struct reader *r)
 	return status;
 }
 
+static int check_any_task(const struct reader *r)
+{
+	return r->p->ntasks
+		       ? 0
+		       : diag_error(r->diag, loc_offset(r->p->name, r->p->procedures[0].file_off),
+				    "no stream has a task");
+}
+
 static int check_counts(const struct reader *r)
 {
 	const struct macho *m = &r->p->macho;
@@ -324,7 +212,8 @@ static int check_counts(const struct reader *r)
 	return 0;
 }
 
-static int read_procedures(const struct reader *r, bool frame_is_sound)
+static int read_procedures(const struct reader *r, const struct port_index *ports,
+			   bool frame_is_sound)
 {
 	struct program *p = r->p;
 	struct procedure *proc;
@@ -332,14 +221,15 @@ static int read_procedures(const struct reader *r, bool frame_is_sound)
 
 	for (size_t i = 0; i < p->macho.ncommands; i++)
 		if (hwx_descriptor_layout(&p->macho.commands[i]))
-			status |= read_procedure(r, &p->macho.commands[i]);
+			status |= read_procedure(r, ports, &p->macho.commands[i]);
 	if (p->nprocedures || status < 0)
 		return status;
 	if (program_is_decoded(p) &&
 	    macho_find_section(&p->macho, HWX_RUNTIME_SEGMENT, "__runtime"))
-		return read_marked_streams(r);
+		return read_marked_streams(r) < 0 ? -1 : check_any_task(r);
 	proc = program_add_procedure(p, NULL);
-	if (!proc || add_buffers(p, proc, NULL) < 0 || !frame_is_sound || !program_is_decoded(p))
+	if (!proc || hwx_add_buffers(p, ports, proc, NULL) < 0 || !frame_is_sound ||
+	    !program_is_decoded(p))
 		return -1;
 	return diag_error(r->diag, loc_offset(p->name, MACHO_HEADER_SIZE),
 			  "no load command is a program descriptor, so the tasks cannot be found");
@@ -373,7 +263,7 @@ static int note_unclaimed(struct program *p)
 	for (const struct macho_section *s = m->sections; s < m->sections + m->nsections; s++) {
 		claims[n++] = (struct extent){ s->relocations_off,
 					       (size_t)s->nrelocations * MACHO_RELOCATION_SIZE };
-		if (section_role(m, s) != ROLE_TASKS)
+		if (hwx_section_role(m, s) != ROLE_TASKS)
 			claims[n++] = range_of(p, s->bytes);
 	}
 	for (size_t i = 0; i < p->nprocedures; i++)
@@ -396,11 +286,13 @@ int hwx_read(const struct reader *r)
 {
 	struct program *p = r->p;
 	int frame = macho_parse(&p->macho, p->name, p->bytes, &p->arena), status = frame;
+	struct port_index ports;
 
 	p->container = CONTAINER_HWX;
 	if (p->bytes.len < MACHO_HEADER_SIZE || read_banner(p) < 0 || check_counts(r) < 0)
 		return -1;
 	status |= choose_generation(r);
-	status |= read_procedures(r, frame == 0);
+	status |= hwx_index_ports(p, &ports);
+	status |= read_procedures(r, &ports, frame == 0);
 	return status < 0 ? -1 : note_unclaimed(p);
 }

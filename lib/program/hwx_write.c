@@ -102,7 +102,7 @@ static int list_ports(struct hwx_plan *plan, const struct recipe_procedure *proc
 	for (const struct buffer *port = proc->ports; port < proc->ports + proc->nports; port++) {
 		struct planned_port *p;
 
-		if (hwx_planned_port(plan, port->name))
+		if (hwx_planned_port(plan, port))
 			continue;
 		p = ARENA_PUSH(&plan->r->arena, plan->ports, plan->nports);
 		if (!p)
@@ -114,10 +114,11 @@ static int list_ports(struct hwx_plan *plan, const struct recipe_procedure *proc
 	return 0;
 }
 
-const struct planned_port *hwx_planned_port(const struct hwx_plan *plan, const char *name)
+const struct planned_port *hwx_planned_port(const struct hwx_plan *plan, const struct buffer *port)
 {
 	for (size_t i = 0; i < plan->nports; i++)
-		if (strcmp(plan->ports[i].port->name, name) == 0)
+		if (strcmp(plan->ports[i].port->name, port->name) == 0 &&
+		    ports_are_alike(plan->ports[i].port, port))
 			return &plan->ports[i];
 	return NULL;
 }

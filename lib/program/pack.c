@@ -374,10 +374,9 @@ const struct packing *packing_of(struct packer *p, const struct state *s, const 
 	    memcmp(usual.bytes, t->bytes, 4 * (size_t)t->nwords) == 0)
 		return NULL;
 	p->found.npackets = p->found.nearlier = 0;
-	for (uint32_t i = t->header_words; i < t->nwords;) {
+	for (uint32_t i = t->header_words; i < t->nwords;
+	     i = task_next_packet(t, p->gen->framing, i))
 		p->found.packets[p->found.npackets++] = task_word(t, i);
-		i += 1 + packet_decode(p->gen->framing, task_word(t, i)).count;
-	}
 	find_earlier(p, s, t);
 	return &p->found;
 }

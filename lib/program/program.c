@@ -55,6 +55,15 @@ const struct buffer *procedure_buffer(const struct procedure *proc, int slot)
 	return NULL;
 }
 
+bool ports_are_alike(const struct buffer *a, const struct buffer *b)
+{
+	const struct tensor *x = &a->tensor, *y = &b->tensor;
+
+	return a->role == b->role && a->size == b->size && a->has_tensor == b->has_tensor &&
+	       x->element == y->element && memcmp(x->shape, y->shape, sizeof(x->shape)) == 0 &&
+	       memcmp(x->strides, y->strides, sizeof(x->strides)) == 0;
+}
+
 const char *container_name(enum container container)
 {
 	static const char *const names[] = {

@@ -123,6 +123,9 @@ static inline bool buffer_is_port(const struct buffer *b)
 	return b->role == ROLE_INPUT || b->role == ROLE_OUTPUT;
 }
 
+/* In all but their names and slots. */
+bool ports_are_alike(const struct buffer *a, const struct buffer *b);
+
 const char *container_name(enum container container);
 const char *role_name(enum role role);
 

@@ -38,7 +38,9 @@ int read_check_count(const struct reader *r, const struct procedure *proc, uint3
 
 static struct stream bare_stream(const struct reader *r, struct span bytes)
 {
-	return (struct stream){ .size = bytes.len, .first_words = r->options->first_size / 4 };
+	return (struct stream){ .size = bytes.len,
+				.end = END_UNSTATED,
+				.first_words = r->options->first_size / 4 };
 }
 
 static int read_bare_tail(const struct reader *r, struct procedure *proc)

@@ -18,12 +18,12 @@ static void note(struct slot_use *use, const struct generation *gen, const struc
 static void note_based_packets(struct slot_use *use, const struct generation *gen,
 			       const struct task *t)
 {
-	for (uint32_t i = t->header_words; i < t->nwords;) {
+	for (uint32_t i = t->header_words; i < t->nwords;
+	     i = task_next_packet(t, gen->framing, i)) {
 		struct packet packet = packet_decode(gen->framing, task_word(t, i));
 		unsigned cell = regmap_cell(gen->map, packet.addr);
 
 		note(use, gen, cell == NO_CELL ? NULL : gen->map->cell_regs[cell], packet.slot);
-		i += 1 + packet.count;
 	}
 }
 

@@ -1,5 +1,6 @@
 #include "program/stream.h"
 
+#include "program/ids.h"
 #include "program/read.h"
 #include "regdb/name.h"
 
@@ -9,6 +10,7 @@ struct walk {
 	const struct stream *stream;
 	struct span bytes;
 	struct links links;
+	struct ids ids;
 	unsigned damaged_in_a_row;
 };
 
@@ -74,14 +76,13 @@ static int report_end(const struct walk *w, const char *relation, size_t index, 
 
 static int check_packets(const struct walk *w, const struct task *t, size_t off)
 {
-	for (uint32_t i = t->header_words; i < t->nwords;) {
+	for (uint32_t i = t->header_words; i < t->nwords;
+	     i = task_next_packet(t, w->p->gen->framing, i)) {
 		struct packet packet = packet_decode(w->p->gen->framing, task_word(t, i));
 		struct loc at;
 
-		i += 1 + packet.count;
-		if (i <= t->nwords && packet.addr % 4 == 0)
+		if (packet.count < t->nwords - i && packet.addr % 4 == 0)
 			continue;
-		i -= 1 + packet.count;
 		at = place(w, off + 4 * (size_t)i);
 		if (packet.addr % 4)
 			return diag_error(w->p->arena.diag, at,
@@ -158,6 +159,36 @@ static int walk_unended_task(struct walk *w)
 		"has none, give --first-size)");
 }
 
+static bool continues_ids(const struct walk *w, const struct task *before, struct span next)
+{
+	const struct field *id = w->ids.index;
+
+	return id && header_field(next, id) ==
+			     ((task_header_field(before, id) + 1) & bits_mask(0, id->width));
+}
+
+/* With no task count to go by, a lost link would turn the later tasks into weights. */
+static int check_chain_end(const struct walk *w, const struct task *t, size_t end)
+{
+	struct span next = span_from(w->bytes, round_up(end, LINKED_ALIGNMENT));
+	struct loc at = loc_offset(w->p->name, t->file_off + w->links.next_pointer->reg->addr);
+
+	for (size_t i = 0; w->stream->end == END_UNSTATED && i < w->ids.n; i++) {
+		const struct field *f = w->ids.fields[i];
+
+		if (f->computed != COMPUTED_LAST || task_header_field(t, f))
+			continue;
+		if (continues_ids(w, t, next) && stream_measure_first(w->p->gen, next))
+			return diag_error(
+				w->p->arena.diag, at,
+				"task %zu links to no other, but its %s is clear and a task follows it",
+				w->p->ntasks - 1, f->item.name);
+		diag_remark(w->p->arena.diag, at, "task %zu ends the chain, but its %s is clear",
+			    w->p->ntasks - 1, f->item.name);
+	}
+	return 0;
+}
+
 static int walk_linked(struct walk *w)
 {
 	uint32_t nwords = w->stream->first_words;
@@ -172,7 +203,7 @@ static int walk_linked(struct walk *w)
 		struct loc at = place(w, off + pointer->reg->addr);
 
 		if (!next || has_enough(w))
-			return 0;
+			return next ? 0 : check_chain_end(w, t, end);
 		/* Nobody knows what a second procedure's links count from; its first one shows. */
 		if (off == 0 && next < link_base + end)
 			link_base = 0;
@@ -191,6 +222,24 @@ static int walk_linked(struct walk *w)
 	return -1;
 }
 
+/* Out of sequence, and writing mostly to nowhere: weights, say, or the rest of a page. */
+static bool is_no_task(const struct walk *w, struct span bytes, uint32_t nwords)
+{
+	const struct regmap *map = w->p->gen->map;
+	struct task t = { bytes.data, 0, (uint32_t)MIN(nwords, bytes.len / 4),
+			  (uint8_t)header_words(map, bytes), false };
+	struct write_cursor cursor = task_writes(&t, FRAMING_SIZED);
+	ptrdiff_t balance = 0;
+	struct write write;
+
+	if (w->stream->end != END_UNSTATED || !w->proc->ntasks || t.nwords < t.header_words ||
+	    continues_ids(w, &w->p->tasks[w->p->ntasks - 1], bytes))
+		return false;
+	while (write_next(&cursor, &write))
+		balance += regmap_cell(map, write.addr) == NO_CELL ? -1 : 1;
+	return balance < 0;
+}
+
 static int walk_sized(struct walk *w)
 {
 	size_t end = stream_has_preamble(w->bytes) ? PREAMBLE_BYTES : 0;
@@ -201,6 +250,13 @@ static int walk_sized(struct walk *w)
 
 		if (w->bytes.len - off < 4 && !span_is_zero(span_from(w->bytes, off)))
 			return report_end(w, "inside", w->p->ntasks, off);
+		if (!nwords && w->stream->end == END_AT_GAP)
+			break;
+		if (nwords && is_no_task(w, span_from(w->bytes, off), nwords))
+			return diag_error(
+				w->p->arena.diag, place(w, off),
+				"what follows task %zu is not a task, and a bare %s stream holds nothing else",
+				w->p->ntasks - 1, w->p->gen->name);
 		if (!nwords) {
 			off += SIZED_ALIGNMENT;
 			continue;
@@ -215,8 +271,11 @@ static int walk_sized(struct walk *w)
 
 int stream_walk(struct program *p, struct procedure *proc, const struct stream *stream)
 {
-	struct walk w = { p,	 proc, stream, span_clip(p->bytes, stream->file_off, stream->size),
-			  { 0 }, 0 };
+	struct walk w = { .p = p,
+			  .proc = proc,
+			  .stream = stream,
+			  .bytes = span_clip(p->bytes, stream->file_off, stream->size),
+			  .ids = ids_bind(p->gen->map) };
 
 	proc->file_off = stream->file_off;
 	if (links_bind(&w.links, p->gen, p->arena.diag) < 0)

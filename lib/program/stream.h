@@ -23,12 +23,20 @@ struct links {
 
 int links_bind(struct links *links, const struct generation *gen, struct diag *d);
 
+/* How far a sized stream goes. */
+enum stream_end {
+	END_AS_STATED,
+	END_AT_GAP,   /* at the first frame whose size field is 0 */
+	END_UNSTATED, /* at the end of the file, where what is no task may follow */
+};
+
 struct stream {
 	size_t file_off;
 	uint64_t size;	      /* as stated; the file may end sooner */
 	size_t section_off;   /* its offset in the section that links count from */
 	uint32_t first_words; /* of a linked stream; with 0 the destination's packet ends it */
-	size_t max_tasks;     /* 0 for all */
+	enum stream_end end;
+	size_t max_tasks; /* 0 for all */
 };
 
 /* Appends the tasks to `proc`, which is the last of `p`. After a fault, it keeps all that it can.

@@ -27,6 +27,12 @@ static inline uint32_t task_header_field(const struct task *t, const struct fiel
 	return f->reg->cell < t->header_words ? field_get(f, task_word(t, f->reg->cell)) : 0;
 }
 
+/* The index of the packet after the one at `index`. The first is at `header_words`. */
+static inline uint32_t task_next_packet(const struct task *t, enum framing framing, uint32_t index)
+{
+	return index + 1 + packet_decode(framing, task_word(t, index)).count;
+}
+
 struct write {
 	uint32_t addr, value;
 	int slot; /* that of a based packet, or NO_SLOT */

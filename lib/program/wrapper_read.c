@@ -27,19 +27,51 @@ static struct layout read_layout(struct span bytes)
 	};
 }
 
-bool wrapper_recognise(struct span bytes)
+struct fault {
+	size_t file_off;
+	const char *what; /* NULL if the record is consistent */
+};
+
+static struct fault find_fault(struct span bytes)
 {
 	uint64_t nports =
 		(uint64_t)span_u32(bytes, WRAPPER_NINPUTS) + span_u32(bytes, WRAPPER_NOUTPUTS);
 	uint32_t first_size = span_u32(bytes, WRAPPER_FIRST_SIZE);
 	struct layout l = read_layout(bytes);
 
-	return first_size % 4 == 0 && first_size >= SMALLEST_TASK && first_size <= l.stream_size &&
-	       l.stream_size <= l.payload_size &&
-	       l.weights_size <= l.payload_size - l.stream_size &&
-	       l.payload_size - l.stream_size - l.weights_size < PAGE_BYTES + WEIGHTS_ALIGNMENT &&
-	       l.payload_size <= UINT32_MAX && span_u32(bytes, WRAPPER_PAGES) &&
-	       nports <= WRAPPER_SLOTS - WRAPPER_FIRST_PORT;
+	if (l.payload_size > UINT32_MAX || l.stream_size > l.payload_size ||
+	    l.weights_size > l.payload_size - l.stream_size ||
+	    l.payload_size - l.stream_size - l.weights_size >= PAGE_BYTES + WEIGHTS_ALIGNMENT)
+		return (struct fault){
+			WRAPPER_PAYLOAD_SIZE,
+			"the sizes of the tasks and the weights do not add up to the payload's"
+		};
+	if (first_size % 4 || first_size < SMALLEST_TASK || first_size > l.stream_size)
+		return (struct fault){ WRAPPER_FIRST_SIZE,
+				       "the size of the first task does not fit the stream" };
+	if (nports > WRAPPER_SLOTS - WRAPPER_FIRST_PORT)
+		return (struct fault){ WRAPPER_NINPUTS, "there are more ports than slots" };
+	return (struct fault){ WRAPPER_PAGES,
+			       span_u32(bytes, WRAPPER_PAGES) ? NULL : "the payload has no pages" };
+}
+
+/* Zeros where no shape can be, then the first port's, and zeros after the record. */
+static bool has_table_of_shapes(struct span bytes)
+{
+	size_t first = WRAPPER_SHAPES + WRAPPER_FIRST_PORT * WRAPPER_SHAPE_SIZE;
+
+	for (size_t off = first; off < first + WRAPPER_SHAPE_SIZE; off += 8)
+		if (!span_u32(bytes, off) || span_u32(bytes, off + 4))
+			return false;
+	return bytes.len > WRAPPER_OLD_HEADER_SIZE &&
+	       span_is_zero(span_clip(bytes, WRAPPER_SHAPES, first - WRAPPER_SHAPES)) &&
+	       span_is_zero(span_clip(bytes, WRAPPER_RECORD_SIZE,
+				      WRAPPER_OLD_HEADER_SIZE - WRAPPER_RECORD_SIZE));
+}
+
+bool wrapper_recognise(struct span bytes)
+{
+	return !find_fault(bytes).what || has_table_of_shapes(bytes);
 }
 
 static uint64_t slot_size(const struct program *p, int slot)
@@ -152,17 +184,39 @@ static int read_tasks(const struct reader *r, struct procedure *proc, const stru
 	return read_check_count(r, proc, span_u32(p->bytes, WRAPPER_NTASKS), WRAPPER_NTASKS);
 }
 
+/* With a record that cannot be trusted, the payload is read as a bare stream would be. */
+static int salvage(const struct reader *r, struct procedure *proc, size_t payload_off,
+		   struct fault fault)
+{
+	struct stream stream = { .file_off = payload_off,
+				 .size = r->p->bytes.len,
+				 .end = END_AT_GAP };
+	struct guess guess;
+
+	diag_error(r->diag, loc_offset(r->p->name, fault.file_off), "the wrapper is damaged: %s",
+		   fault.what);
+	if (guess_generation(r, r->p->bytes, &stream, &guess) == 0 && guess.gen) {
+		guess_adopt(r, &guess);
+		stream_walk(r->p, proc, &stream);
+		slots_infer_buffers(r->p, proc);
+	}
+	return -1;
+}
+
 int wrapper_read(const struct reader *r)
 {
 	struct program *p = r->p;
 	struct layout l = read_layout(p->bytes);
+	struct fault fault = find_fault(p->bytes);
 	struct procedure *proc = program_add_procedure(p, NULL);
 	int status = 0;
 
 	p->container = CONTAINER_ANE;
-	p->container_end = l.payload_off + l.payload_size;
 	if (!proc || read_note_unclaimed(p, WRAPPER_RECORD_SIZE, l.payload_off) < 0)
 		return -1;
+	if (fault.what)
+		return salvage(r, proc, l.payload_off, fault);
+	p->container_end = l.payload_off + l.payload_size;
 	if (!span_holds(p->bytes, l.payload_off, l.payload_size))
 		status = diag_error(r->diag, loc_offset(p->name, p->bytes.len),
 				    "the file is cut off here: the payload should take 0x%" PRIx64

@@ -82,7 +82,15 @@ struct generation *catalogue_require(struct regdb *db, const struct node *name, 
 	return gen;
 }
 
-static struct generation *find_by_any_name(const struct regdb *db, struct span name)
+static struct chip *find_chip(const struct regdb *db, struct span name)
+{
+	for (size_t i = 0; i < db->nchips; i++)
+		if (name_is(db->chips[i].name, name))
+			return &db->chips[i];
+	return NULL;
+}
+
+struct generation *regdb_find_generation(const struct regdb *db, struct span name)
 {
 	for (size_t i = 0; i < db->ngenerations; i++)
 		if (name_is(db->generations[i]->name, name))
@@ -91,17 +99,17 @@ static struct generation *find_by_any_name(const struct regdb *db, struct span n
 		for (size_t t = 0; t < db->generations[i]->targets.n; t++)
 			if (name_is(db->generations[i]->targets.at[t], name))
 				return db->generations[i];
-	for (size_t i = 0; i < db->nchips; i++)
-		if (name_is(db->chips[i].name, name))
-			return db->chips[i].generation;
-	return NULL;
+	return find_chip(db, name) ? find_chip(db, name)->generation : NULL;
 }
 
 struct generation *regdb_generation(struct regdb *db, struct span name, struct loc at)
 {
-	struct generation *gen = find_by_any_name(db, name);
+	struct generation *gen = regdb_find_generation(db, name);
 
-	if (!gen)
+	if (!gen && find_chip(db, name))
+		diag_error(db->arena.diag, at, "nobody knows which generation the %.*s has",
+			   SPAN_ARG(name));
+	else if (!gen)
 		report_unknown(db, at, "generation", name);
 	else if (!gen->framing)
 		diag_error(db->arena.diag, at, "the task format of %s is unknown", gen->name);
@@ -156,13 +164,10 @@ static void merge_chip(struct regdb *db, const struct node *n)
 {
 	static const char *const keys[] = { "generation", "sources", "doc", NULL };
 	const struct node *generation = node_get(n, "generation");
-	struct chip *chip = NULL;
+	struct chip *chip = find_chip(db, span_of_string(n->key->text));
 
 	if (!schema_map(db, n, keys))
 		return;
-	for (size_t i = 0; i < db->nchips; i++)
-		if (strcasecmp(db->chips[i].name, n->key->text) == 0)
-			chip = &db->chips[i];
 	if (!chip && !(chip = ARENA_PUSH(&db->arena, db->chips, db->nchips)))
 		return;
 	chip->name = n->key->text;

@@ -39,6 +39,7 @@ struct shared {
 	const char *name;
 	const struct node **parts;
 	size_t nparts;
+	bool overlaid;
 };
 
 struct shared_list {
@@ -90,10 +91,12 @@ struct item *item_require(struct draft *dr, const struct items *list, const stru
 			  const char *what);
 struct item *item_merge(struct draft *dr, struct items *list, const struct node *n, size_t size,
 			const char *placing_key);
+bool draft_excuses(const struct draft *dr, const struct node *n);
 void item_add_alias(struct draft *dr, struct item *item, const char *alias);
 
 /* merge.c */
 void draft_merge(struct draft *dr, const struct layer *layer);
+void fieldsets_check(struct draft *dr);
 const struct shared *shared_require(struct draft *dr, const struct shared_list *list,
 				    const struct node *name, const char *what);
 
@@ -104,6 +107,7 @@ void evidence_merge_list(struct draft *dr, const struct node *list);
 void evidence_inherit(struct draft *dr, const char *parent, bool keep_seen);
 
 /* field.c, finish.c */
+void enums_check(struct draft *dr);
 void fields_finish(struct draft *dr, struct draft_reg *r);
 bool draft_shadows(struct draft *dr, const struct item *a, const struct item *b,
 		   const struct item **winner);

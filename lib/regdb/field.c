@@ -59,6 +59,17 @@ static const struct node *find_earlier_use(const struct node *map, const struct 
 	return NULL;
 }
 
+static void remark_on_taken_name(struct regdb *db, const struct enumeration *e,
+				 const struct node *name, uint32_t value)
+{
+	for (size_t i = 0; i < e->n; i++)
+		if (e->at[i].value != value && !e->at[i].alias &&
+		    strcasecmp(e->at[i].name, name->text) == 0)
+			diag_remark(db->arena.diag, node_loc(name),
+				    "%s was the name of %" PRIu32 ", which now has none",
+				    name->text, e->at[i].value);
+}
+
 /* A value that gets a new name keeps the old one as an alias. */
 static void amend_enum(struct regdb *db, struct enumeration *e, const struct node *map)
 {
@@ -81,6 +92,7 @@ static void amend_enum(struct regdb *db, struct enumeration *e, const struct nod
 						   earlier->text);
 			if (earlier || !check_enum_name(db, name))
 				continue;
+			remark_on_taken_name(db, e, name, value);
 			drop_names(e, value, name->text);
 			added = ARENA_PUSH(&db->arena, e->at, e->n);
 			if (!added)
@@ -88,6 +100,17 @@ static void amend_enum(struct regdb *db, struct enumeration *e, const struct nod
 			*added = (struct enum_name){ value, name != schema_first(entry), name->text,
 						     entry->key };
 		}
+	}
+}
+
+/* So that an overlay's mistake shows even while no field uses the enum. */
+void enums_check(struct draft *dr)
+{
+	for (size_t i = 0; i < dr->enums.n; i++) {
+		const struct shared *shared = dr->enums.at[i];
+
+		for (size_t k = 0; shared->overlaid && k < shared->nparts; k++)
+			amend_enum(dr->db, &(struct enumeration){ 0 }, shared->parts[k]);
 	}
 }
 
@@ -154,16 +177,19 @@ static void finish_field(struct draft *dr, const struct draft_reg *r, struct dra
 {
 	struct field *f = &draft->field;
 	struct evidence *e = &f->item.evidence;
+	const struct item *enable;
 
 	f->reg = &r->reg;
 	finish_enum(dr, draft);
 	finish_type(dr, draft);
-	if (draft->enable)
-		f->enable = (struct field *)item_require(dr, &r->fields, draft->enable,
-							 "unknown field");
+	enable =
+		draft->enable ? item_require(dr, &r->fields, draft->enable, "unknown field") : NULL;
+	if (enable && !enable->removed && ((const struct field *)enable)->mask)
+		f->enable = (const struct field *)enable;
 	if (f->computed && !r->reg.block->header)
 		(void)schema_error(dr->db, f->item.node, "only header fields can be computed");
-	if (!f->item.layer->overlay && (!e->confidence || !e->sources.n))
+	if (!f->item.layer->overlay && (!e->confidence || !e->sources.n) &&
+	    !draft_excuses(dr, f->item.node))
 		(void)schema_error(dr->db, f->item.node, "%s.%s needs a confidence and sources",
 				   r->reg.full_name, f->item.name);
 	if (!e->confidence)

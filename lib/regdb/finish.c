@@ -234,10 +234,7 @@ static void finish_origin(struct draft *dr, const struct regmap *map, struct dra
 	origin->l2 = strcasecmp(name, "l2") == 0;
 	origin->slot = header_field(map, name);
 	origin->base = base && !base->removed ? (const struct reg *)base : NULL;
-	/* What an overlay took away from a shipped register is no mistake of that register's. */
-	if (!origin->l2 && !origin->slot && !base &&
-	    r->points_into->file == r->reg.item.node->file &&
-	    (r->reg.item.layer->overlay || !draft_layer(dr)->overlay))
+	if (!origin->l2 && !origin->slot && !base && !draft_excuses(dr, r->points_into))
 		(void)schema_error(dr->db, r->points_into,
 				   "'%s' is not l2, a field of the header or a register of %s",
 				   name, b->block.item.name);
@@ -308,5 +305,7 @@ void draft_finish(struct draft *dr)
 	for (size_t i = 0; i < map->nregs; i++)
 		finish_register(dr, map, (struct draft_reg *)map->regs[i]);
 	finish_stream(dr, map);
+	enums_check(dr);
+	fieldsets_check(dr);
 	dr->gen->map = map;
 }

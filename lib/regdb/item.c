@@ -31,11 +31,26 @@ struct item *item_find(const struct items *list, const char *name)
 	return found;
 }
 
+/* A shipped file may refer to what an overlay took away from its ancestor. That is no mistake. */
+bool draft_excuses(const struct draft *dr, const struct node *n)
+{
+	bool overlaid = false;
+
+	for (size_t i = 0; i < dr->nlayers; i++) {
+		if (dr->layers[i]->overlay && dr->layers[i]->root->file == n->file)
+			return false;
+		overlaid |= dr->layers[i]->overlay;
+	}
+	return overlaid;
+}
+
 static void report_missing(struct draft *dr, const struct items *list, const struct node *name,
 			   const char *before, const char *after)
 {
 	struct nearest nearest = { span_of_string(name->text), NULL, 0 };
 
+	if (draft_excuses(dr, name))
+		return;
 	for (size_t i = 0; i < list->n; i++)
 		if (!list->at[i]->removed)
 			nearest_offer(&nearest, list->at[i]->name);
@@ -64,20 +79,25 @@ void item_add_alias(struct draft *dr, struct item *item, const char *alias)
 		*entry = alias;
 }
 
+static bool is_free(struct draft *dr, const struct items *list, const struct item *item,
+		    const struct node *name)
+{
+	const struct item *other = item_find(list, name->text);
+
+	if (!other || other == item || other->removed || strcasecmp(other->name, name->text) != 0)
+		return true;
+	return !draft_excuses(dr, name) &&
+	       schema_error(dr->db, name, "%s cannot be called %s: there is one already",
+			    item->name, other->name);
+}
+
 static void rename_item(struct draft *dr, const struct items *list, struct item *item,
 			const struct node *to)
 {
 	const char *old = item->name, *name;
-	const struct item *other;
 
-	if (!schema_name(dr->db, to, &name))
+	if (!schema_name(dr->db, to, &name) || !is_free(dr, list, item, to))
 		return;
-	other = item_find(list, name);
-	if (other && other != item && !other->removed && strcasecmp(other->name, name) == 0) {
-		(void)schema_error(dr->db, to, "cannot rename %s: there is a %s already", old,
-				   name);
-		return;
-	}
 	item->name = name;
 	item_add_alias(dr, item, old);
 }
@@ -129,12 +149,18 @@ struct item *item_merge(struct draft *dr, struct items *list, const struct node 
 			const char *placing_key)
 {
 	bool placed = !placing_key || node_get(n, placing_key), remove = false, replace = false;
+	bool overlay = draft_layer(dr)->overlay;
 	struct regdb *db = dr->db;
 	struct item *item;
 	const char *name;
 
 	if (!schema_name(db, n->key, &name))
 		return NULL;
+	if (n->kind == NODE_NULL) {
+		(void)schema_error(db, n->key,
+				   "%s has no keys; to take it away, give it 'remove: true'", name);
+		return NULL;
+	}
 	schema_bool(db, node_get(n, "remove"), &remove);
 	schema_bool(db, node_get(n, "replace"), &replace);
 	item = item_find(list, name);
@@ -155,13 +181,16 @@ struct item *item_merge(struct draft *dr, struct items *list, const struct node 
 	}
 	if (!item && !(item = add_item(dr, list, n, size)))
 		return NULL;
-	if (replace || (item->removed && placed && (placing_key || draft_layer(dr)->overlay)))
+	if (item->removed_by_overlay && !overlay)
+		return NULL;
+	if (replace || (item->removed && placed && (placing_key || overlay)))
 		start_afresh(dr, item, n, size);
 	item->removed |= remove;
+	item->removed_by_overlay |= remove && overlay;
 
 	rename_item(dr, list, item, node_get(n, "rename"));
 	SCHEMA_EACH(alias, node_get(n, "aliases"))
-		if (schema_name(db, alias, &name))
+		if (schema_name(db, alias, &name) && is_free(dr, list, item, alias))
 			item_add_alias(dr, item, name);
 	schema_text(db, node_get(n, "doc"), &item->doc);
 	return item;

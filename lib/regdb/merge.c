@@ -154,6 +154,7 @@ static const struct shared *merge_shared(struct draft *dr, struct shared_list *l
 		shared->name = n->key->text;
 		*entry = shared;
 	}
+	shared->overlaid |= draft_layer(dr)->overlay;
 	append_node(dr, &shared->parts, &shared->nparts, n);
 	return shared;
 }
@@ -177,6 +178,18 @@ static void use_fieldset(struct draft *dr, struct draft_reg *r, const struct nod
 	r->fieldset = fieldset;
 	for (size_t i = 0; i < fieldset->nparts; i++)
 		merge_fields(dr, r, fieldset->parts[i]);
+}
+
+/* So that an overlay's mistake shows even while no register uses the set. */
+void fieldsets_check(struct draft *dr)
+{
+	for (size_t i = 0; i < dr->fieldsets.n; i++) {
+		const struct shared *fieldset = dr->fieldsets.at[i];
+		struct draft_reg unused = { 0 };
+
+		for (size_t k = 0; fieldset->overlaid && k < fieldset->nparts; k++)
+			merge_fields(dr, &unused, fieldset->parts[k]);
+	}
 }
 
 static void merge_reset(struct draft *dr, struct reset *reset, const struct node *n)

@@ -86,6 +86,7 @@ int regdb_load(struct regdb *db, struct generation *gen);
 struct generation *regdb_generation(struct regdb *db, struct span name, struct loc at);
 
 /* Not loaded. NULL, without a message, if there is none. */
+struct generation *regdb_find_generation(const struct regdb *db, struct span name);
 struct generation *regdb_find_subtype(const struct regdb *db, uint32_t subtype);
 const struct source *regdb_find_source(const struct regdb *db, const char *key);
 

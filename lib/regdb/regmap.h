@@ -40,7 +40,7 @@ struct item {
 	struct evidence evidence;
 	const struct layer *layer; /* the file that gave it its place, and where in that file */
 	const struct node *node;
-	bool removed;
+	bool removed, removed_by_overlay;
 };
 
 enum field_type {

@@ -67,6 +67,15 @@ static bool resolve(const struct selection *s, const char *glob, struct ref *ref
 	return name_resolve(s->map, span_of_string(glob), NAME_ANY, ref, LOC_NONE, d) == 0;
 }
 
+static bool select_if_matching(struct selection *s, struct ref ref, const char *glob)
+{
+	bool matches = ref_matches(&ref, glob);
+
+	if (matches)
+		s->masks[ref_cell(&ref)] |= ref_mask(&ref);
+	return matches;
+}
+
 static bool select_glob(struct selection *s, const char *glob)
 {
 	bool matched = false;
@@ -80,18 +89,12 @@ static bool select_glob(struct selection *s, const char *glob)
 	for (unsigned cell = 0; cell < s->map->ncells; cell++) {
 		const struct reg *r = s->map->cell_regs[cell];
 
-		for (size_t i = 0; i < r->npieces; i++) {
-			ref = ref_of_piece(r, &r->pieces[i], cell - r->cell);
-			if (ref_matches(&ref, glob)) {
-				s->masks[cell] |= r->pieces[i].mask;
-				matched = true;
-			}
-		}
-	}
-	if (!matched && resolve(s, glob, &ref, NULL)) { /* a field that an overlay shadows */
-		for (unsigned i = 0; i < ref.count; i++)
-			s->masks[ref_cell(&ref) + i] |= ref_mask(&ref);
-		return true;
+		for (size_t i = 0; i < r->npieces; i++)
+			matched |= select_if_matching(
+				s, ref_of_piece(r, &r->pieces[i], cell - r->cell), glob);
+		for (size_t i = r->nfields; i < r->nfields + r->nshadowed; i++)
+			matched |= select_if_matching(s, ref_of_field(r->fields[i], cell - r->cell),
+						      glob);
 	}
 	return matched || (glob[0] == '@' && strpbrk(glob, "*?"));
 }

@@ -58,6 +58,24 @@ static void write_unknown_resets(const struct listing *l)
 	out_release(&names);
 }
 
+static void write_odd_packets(struct out *o, const struct task *t, enum framing framing)
+{
+	for (uint32_t i = t->header_words; i < t->nwords; i = task_next_packet(t, framing, i)) {
+		uint32_t word = task_word(t, i),
+			 odd = word ^ packet_encode(framing, packet_decode(framing, word));
+
+		if (!odd)
+			continue;
+		out_style(o, STYLE_UNNAMED);
+		out_printf(o,
+			   "  # the packet 0x%08" PRIx32
+			   " at 0x%zx has the unexplained bits 0x%08" PRIx32,
+			   word, t->file_off + 4 * (size_t)i, odd);
+		out_style(o, STYLE_PLAIN);
+		out_char(o, '\n');
+	}
+}
+
 static void write_task(const struct listing *l, const struct procedure *proc, size_t index)
 {
 	const struct task *t = &l->p->tasks[index];
@@ -83,6 +101,7 @@ static void write_task(const struct listing *l, const struct procedure *proc, si
 		out_styled(o, STYLE_ERROR, "  incomplete");
 	out_char(o, '\n');
 	print_task(l->printer, o, l->state, proc);
+	write_odd_packets(o, t, l->p->gen->framing);
 	if (l->p->gen->map->reset.known && !l->options->all && !l->options->selection &&
 	    !t->damaged)
 		write_unknown_resets(l);

@@ -136,6 +136,10 @@ static void write_words(struct json *j, const struct task *t, enum framing frami
 	for (size_t i = 0; i < t->header_words; i++)
 		json_uint(j, NULL, task_word(t, i));
 	json_array_end(j);
+	json_array(j, "packets");
+	for (uint32_t i = t->header_words; i < t->nwords; i = task_next_packet(t, framing, i))
+		json_uint(j, NULL, task_word(t, i));
+	json_array_end(j);
 	json_array(j, "writes");
 	while (write_next(&cursor, &w))
 		json_uints(j, NULL, (const uint64_t[]){ w.addr, w.value }, 2);
