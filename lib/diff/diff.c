@@ -41,7 +41,9 @@ struct diff *diff_new(const struct program *old, const struct program *new,
 
 	if (!d)
 		return NULL;
-	*d = (struct diff){ .arena = a, .options = *options, .sides = { { old }, { new } } };
+	*d = (struct diff){ .arena = a,
+			    .options = *options,
+			    .sides = { { .p = old }, { .p = new } } };
 	if (filter_init(&d->filter, programs, options->only, options->ignored, a) < 0)
 		return NULL;
 	return has_tasks_to_compare(d) && prepare_tasks(d) < 0 ? NULL : d;
