@@ -13,7 +13,8 @@
  * little, but not three: a shift that makes so many tasks equal is no accident.
  */
 enum {
-	COST_GAP = 1000,
+	COST_GAP = 850,
+	COST_FIRST_GAP = 1000, /* of a run, so that an inserted block stays in one piece */
 	COST_CHANGE = 600,
 	COST_UNLIKE = 1000,  /* on top of that, approached as the distance grows */
 	HALF_UNLIKE = 8,     /* the distance that costs half of it */
@@ -111,6 +112,12 @@ static bool row_has(const struct row *row, size_t j)
 	return j >= row->low && j <= row->high;
 }
 
+/* Only the best way to each point is kept, so a run is seen only where that way is one. */
+static uint64_t gap_cost(const struct row *row, size_t j, enum step gap)
+{
+	return row->steps[j - row->low] == gap ? COST_GAP : COST_FIRST_GAP;
+}
+
 /* On a tie the gap wins, which puts gaps as late as may be and keeps tasks at their index. */
 static void fill_row(const struct row *row, uint64_t *costs, const uint64_t *above,
 		     const struct sketch *old, const struct sketch *news)
@@ -121,12 +128,12 @@ static void fill_row(const struct row *row, uint64_t *costs, const uint64_t *abo
 
 		if (j && row_has(row - 1, j - 1))
 			best = above[j - 1] + pair_cost(old, &news[j - 1]);
-		if (row_has(row - 1, j) && above[j] + COST_GAP <= best) {
-			best = above[j] + COST_GAP;
+		if (row_has(row - 1, j) && above[j] + gap_cost(row - 1, j, STEP_REMOVE) <= best) {
+			best = above[j] + gap_cost(row - 1, j, STEP_REMOVE);
 			step = STEP_REMOVE;
 		}
-		if (j > row->low && costs[j - 1] + COST_GAP <= best) {
-			best = costs[j - 1] + COST_GAP;
+		if (j > row->low && costs[j - 1] + gap_cost(row, j - 1, STEP_INSERT) <= best) {
+			best = costs[j - 1] + gap_cost(row, j - 1, STEP_INSERT);
 			step = STEP_INSERT;
 		}
 		costs[j] = best;
@@ -145,15 +152,16 @@ static int search_band(struct band *band, const struct alignment *anchors,
 	if (!rows || !costs[0] || !costs[1])
 		return -1;
 	lay_band(rows, anchors, tasks);
-	for (size_t j = 0; j <= nnew; j++)
-		costs[0][j] = j * COST_GAP;
-	for (size_t i = 1; i <= nold; i++) {
-		rows[i].steps = arena_alloc(a, rows[i].high - rows[i].low + 1, 1);
-		if (!rows[i].steps)
+	for (size_t i = 0; i <= nold; i++)
+		if (!(rows[i].steps = arena_alloc(a, rows[i].high - rows[i].low + 1, 1)))
 			return -1;
+	for (size_t j = 1; j <= rows[0].high; j++) {
+		costs[0][j] = costs[0][j - 1] + gap_cost(rows, j - 1, STEP_INSERT);
+		rows[0].steps[j] = STEP_INSERT;
+	}
+	for (size_t i = 1; i <= nold; i++)
 		fill_row(&rows[i], costs[i % 2], costs[(i - 1) % 2], &tasks[OLD].sketches[i - 1],
 			 tasks[NEW].sketches);
-	}
 	*band = (struct band){ rows, costs[nold % 2][nnew] };
 	return 0;
 }
@@ -219,7 +227,7 @@ static void trace_back(struct alignment *result, const struct row *rows,
 	size_t start = result->npairs;
 
 	for (size_t i = tasks[OLD].n, j = tasks[NEW].n; i || j;) {
-		enum step step = i ? rows[i].steps[j - rows[i].low] : STEP_INSERT;
+		enum step step = rows[i].steps[j - rows[i].low];
 
 		add_pair(result, step == STEP_INSERT ? NO_TASK : tasks[OLD].first + --i,
 			 step == STEP_REMOVE ? NO_TASK : tasks[NEW].first + --j);
@@ -239,7 +247,7 @@ static int search(struct aligner *al, struct stretch tasks[static NSIDES], struc
 	if (sketcher_draw(al->sketcher, tasks, a) < 0 ||
 	    search_band(&straight, &anchors, tasks, a) < 0)
 		return -1;
-	/* To leave the band takes that many gaps, so a cheaper script is the best there is. */
+	/* To leave the band takes that many gaps, so anchors cannot better a cheaper script. */
 	if (slack(tasks) < tasks[NEW].n && straight.cost > slack(tasks) * COST_GAP &&
 	    anchors_find(&anchors, tasks, a) < 0)
 		return -1;
