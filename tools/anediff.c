@@ -50,8 +50,7 @@ static int decide(struct diff *d)
 /* It is made whole first, so that a failure leaves no half of one. */
 static int make_patch(struct out *patch, struct diff *d, struct diag *diag)
 {
-	if (patch_write(patch, d->sides[OLD].p, d->sides[NEW].p, &d->alignment, d->options.only,
-			d->options.ignored, diag) < 0)
+	if (patch_write(patch, d, diag) < 0)
 		return -1;
 	return patch->error ? diag_no_memory(diag) : 0;
 }

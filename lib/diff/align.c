@@ -294,9 +294,9 @@ static int align_stretches(struct aligner *al, struct stretch old, struct stretc
 {
 	size_t ntail = 0;
 
-	for (; old.n && new.n &&stored_alike(al, old.first, new.first); old.n--, new.n--)
+	for (; MIN(old.n, new.n) && stored_alike(al, old.first, new.first); old.n--, new.n--)
 		add_pair(al->result, old.first++, new.first++);
-	for (; old.n && new.n &&stored_alike(al, old.first + old.n - 1, new.first + new.n - 1);
+	for (; MIN(old.n, new.n) && stored_alike(al, old.first + old.n - 1, new.first + new.n - 1);
 	     old.n--, new.n--)
 		ntail++;
 	if (align_middle(al, old, new) < 0)
@@ -327,7 +327,7 @@ static int align_programs(struct aligner *al)
 {
 	const struct program *old = al->old, *new = al->new;
 
-	if (old->ntasks && old->gen == new->gen &&mask_header(al, old->gen->map) < 0)
+	if (old->ntasks && new->gen == old->gen && mask_header(al, old->gen->map) < 0)
 		return -1;
 	if (old->nprocedures != new->nprocedures)
 		return align_stretches(al, (struct stretch){ .n = old->ntasks },

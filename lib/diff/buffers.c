@@ -163,7 +163,7 @@ static void compare_weights(const struct scope *s, const struct buffer *old,
 		wanted_name(s->d, named, ""), procedure_label(s), { { 0 } }, NULL
 	};
 
-	if (old && new &&diff_both_are(s->d, CONTAINER_HWX))
+	if (diff_both_are(s->d, CONTAINER_HWX) && old && new)
 		compare(s, named, "slot", slot_of(old), slot_of(new));
 	old = old ? old : &none;
 	new = new ? new : &none;
@@ -282,7 +282,7 @@ static void compare_if_stated(const struct scope *s, enum role role, const char 
 
 	if (old && new)
 		compare_role(s, role, compare_pair);
-	else if (old != new &&gather(s, old ? OLD : NEW, role).n)
+	else if (new != old && gather(s, old ? OLD : NEW, role).n)
 		notes_add(s->d, "not compared", "the %s, which only the %s file states", topic,
 			  old ? "old" : "new");
 }

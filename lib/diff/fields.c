@@ -312,10 +312,10 @@ static bool is_plainly_equal(const struct diff *d)
 {
 	const struct task *old = task_of(d, OLD), *new = task_of(d, NEW);
 
-	return !diff_spans_generations(d) && old->nwords == new->nwords &&
-	       old->header_words ==
-		       d->sides[OLD].p->gen->map->header_words &&memcmp(
-			       old->bytes, new->bytes, 4 * (size_t)old->nwords) == 0;
+	if (diff_spans_generations(d) || old->nwords != new->nwords)
+		return false;
+	return old->header_words == d->sides[OLD].p->gen->map->header_words &&
+	       memcmp(old->bytes, new->bytes, 4 * (size_t)old->nwords) == 0;
 }
 
 void fields_compare(struct diff *d)

@@ -9,7 +9,7 @@ enum {
 	JOIN_BYTES = 16, /* changed weights this close share a line */
 };
 
-struct side {
+struct patch_side {
 	const struct program *p;
 	struct recipe *r;
 	struct state *state;
@@ -17,9 +17,9 @@ struct side {
 
 struct patcher {
 	struct out *out;
-	struct side old, new;
+	struct patch_side old, new;
 	struct dumper dumper;
-	const struct selection *only, *ignored; /* either may be NULL */
+	const struct filter *filter;
 	size_t *old_of_new;
 	struct out body; /* of the task in hand, which is left out if this stays empty */
 };
@@ -30,7 +30,7 @@ struct numbered {
 	const struct recipe_task *task;
 };
 
-static struct numbered find_task(const struct side *side, size_t number)
+static struct numbered find_task(const struct patch_side *side, size_t number)
 {
 	size_t i = 0;
 
@@ -59,15 +59,14 @@ static const char *name_dependency(const struct patcher *c, struct numbered new,
 
 static uint32_t selected_bits(const struct patcher *c, const struct ref *word)
 {
-	return (c->only ? selection_word_mask(c->only, word) : UINT32_MAX) &
-	       ~(c->ignored ? selection_word_mask(c->ignored, word) : 0);
+	return filter_bits(c->filter, NEW, word);
 }
 
 static void write_change(struct patcher *c, const struct ref *word, struct cell old,
 			 struct cell new, uint32_t bits)
 {
 	uint32_t selected = selected_bits(c, word);
-	bool slot_changed = old.slot != new.slot &&selected;
+	bool slot_changed = selected && old.slot != new.slot;
 	char name[FULL_NAME_SIZE];
 
 	if (new.status == CELL_UNKNOWN) {
@@ -100,6 +99,7 @@ static uint32_t header_change(struct patcher *c, unsigned word, struct numbered 
 {
 	const struct regmap *map = c->new.p->gen->map;
 	const struct reg *r = map->cell_regs[word];
+	struct ref whole = ref_of_reg(r, 0);
 	uint32_t bits = c->old.state->cells[word].value ^ c->new.state->cells[word].value;
 
 	for (struct field *const *f = r->fields; f < r->fields + r->nfields + r->nshadowed; f++) {
@@ -114,7 +114,7 @@ static uint32_t header_change(struct patcher *c, unsigned word, struct numbered 
 			bits |= (*f)->mask;
 		else if (!is_stated && ((*f)->computed || *f == map->extra_word))
 			bits &= ~(*f)->mask;
-		if (was_stated && !is_stated && !c->only)
+		if (was_stated && !is_stated && selected_bits(c, &whole) & (*f)->mask)
 			out_printf(&c->body, "  %s.%s=auto\n", r->full_name, (*f)->item.name);
 	}
 	return bits;
@@ -208,9 +208,9 @@ static void write_tasks(struct patcher *c, const struct alignment *alignment)
 	for (const struct task_pair *pair = alignment->pairs; pair < end; pair++) {
 		if (pair->old != NO_TASK && pair->new != NO_TASK)
 			write_edit(c, *pair);
-		else if (!c->only && pair->new == NO_TASK)
+		else if (pair->new == NO_TASK)
 			out_printf(c->out, "\n.remove task %zu\n", pair->old);
-		else if (!c->only)
+		else
 			write_insertion(c, pair->new, previous);
 		previous = pair->old == NO_TASK ? previous : pair->old;
 	}
@@ -236,11 +236,30 @@ static const struct buffer *same_port(const struct patcher *c, const struct reci
 	return both_are(c, CONTAINER_HWX) ? recipe_find_port(proc, port->name) : NULL;
 }
 
+static bool wants_port(const struct patcher *c, const struct buffer *port, const char *aspect)
+{
+	char name[FULL_NAME_SIZE];
+
+	snprintf(name, sizeof(name), "ports.%s%s", port->name, aspect);
+	return filter_wants_name(c->filter, name);
+}
+
+/* The old port, with as much of the new one as is wanted. */
+static struct buffer changed_port(const struct patcher *c, const struct buffer *old,
+				  const struct buffer *new)
+{
+	struct buffer port = wants_port(c, old, ".shape") ? *new : *old;
+
+	port.name = old->name;
+	port.slot = wants_port(c, old, ".slot") ? new->slot : old->slot;
+	return port;
+}
+
 static void write_ports(const struct patcher *c, struct out *o, const struct recipe_procedure *old,
 			const struct recipe_procedure *new)
 {
 	for (const struct buffer *port = old->ports; port < old->ports + old->nports; port++) {
-		if (!same_port(c, new, port)) {
+		if (!same_port(c, new, port) && wants_port(c, port, "")) {
 			out_str(o, ".remove port ");
 			write_name(o, port->name);
 			out_char(o, '\n');
@@ -248,15 +267,24 @@ static void write_ports(const struct patcher *c, struct out *o, const struct rec
 	}
 	for (size_t i = 0; i < new->nports; i++) {
 		const struct buffer *was = same_port(c, old, &new->ports[i]);
-		struct buffer port = new->ports[i];
+		struct buffer port = was ? changed_port(c, was, &new->ports[i]) : new->ports[i];
 		char name[NUMBER_MAX];
 
 		*put_int(stpcpy(name, "slot"), port.slot) = '\0';
-		if (was || !both_are(c, CONTAINER_HWX))
-			port.name = was ? was->name : name;
-		if (!was || was->slot != port.slot || !ports_are_alike(was, &port))
+		if (!was && !both_are(c, CONTAINER_HWX))
+			port.name = name;
+		if (was ? was->slot != port.slot || !ports_are_alike(was, &port)
+			: wants_port(c, &new->ports[i], ""))
 			dump_port(o, &port, 0, true);
 	}
+}
+
+static bool wants_ids(const struct patcher *c)
+{
+	const struct field *index = c->dumper.ids.index;
+	struct ref word = index ? ref_of_reg(index->reg, 0) : (struct ref){ 0 };
+
+	return index && selected_bits(c, &word) & index->mask;
 }
 
 static void write_procedures(struct patcher *c)
@@ -267,7 +295,7 @@ static void write_procedures(struct patcher *c)
 
 	for (size_t i = 0; i < new->nprocedures; i++) {
 		c->body.len = 0;
-		if (old->procedures[i].first_id != new->procedures[i].first_id)
+		if (old->procedures[i].first_id != new->procedures[i].first_id && wants_ids(c))
 			out_printf(&c->body, ".first_id %" PRIu32 "\n",
 				   new->procedures[i].first_id);
 		if (declared)
@@ -277,7 +305,8 @@ static void write_procedures(struct patcher *c)
 		if (c->body.len)
 			out_printf(c->out, "\n%s", out_string(&c->body));
 	}
-	if (declared && round_up(old->scratch_size, grain) != round_up(new->scratch_size, grain))
+	if (declared && filter_wants_name(c->filter, "scratch.size") &&
+	    round_up(old->scratch_size, grain) != round_up(new->scratch_size, grain))
 		dump_scratch(c->out, new);
 }
 
@@ -311,10 +340,11 @@ static void write_weights(struct patcher *c, int section)
 	struct span old = was ? was->bytes : (struct span){ 0 },
 		    new = is ? is->bytes : (struct span){ 0 };
 
-	/* Containers pad differently. */
-	if (span_equal(old, new) ||
-	    (c->old.r->container != c->new.r->container &&span_equal(without_trailing_zeros(old),
-								     without_trailing_zeros(new))))
+	if (span_equal(old, new))
+		return;
+	/* A bare stream does not say where its weights end. */
+	if (either_is(c, CONTAINER_TD) &&
+	    span_equal(without_trailing_zeros(old), without_trailing_zeros(new)))
 		return;
 	if (!is || old.len != new.len) {
 		dump_weights_name(c->out, c->new.r, is ? "\n.weights" : "\n.remove weights",
@@ -350,7 +380,7 @@ static int check_patchable(const struct program *old, const struct program *new,
 	return 0;
 }
 
-static int prepare(struct patcher *c, struct names only, struct names ignored, struct arena *a)
+static int prepare(struct patcher *c, struct arena *a)
 {
 	const struct generation *gen = c->new.p->gen;
 
@@ -359,36 +389,35 @@ static int prepare(struct patcher *c, struct names only, struct names ignored, s
 	c->old.state = state_new(gen, a);
 	c->new.state = state_new(gen, a);
 	c->old_of_new = arena_alloc(a, c->new.p->ntasks, sizeof(*c->old_of_new));
-	if (!c->old.r || !c->new.r || !c->old.state || !c->new.state || !c->old_of_new ||
-	    (only.n && !(c->only = selection_new(gen->map, only, a))) ||
-	    (ignored.n && !(c->ignored = selection_new(gen->map, ignored, a))))
+	if (!c->old.r || !c->new.r || !c->old.state || !c->new.state || !c->old_of_new)
 		return -1;
 	return dumper_init(&c->dumper, c->out, c->new.r, a);
 }
 
-int patch_write(struct out *o, const struct program *old, const struct program *new,
-		const struct alignment *alignment, struct names only, struct names ignored,
-		struct diag *d)
+static void write_patch(struct patcher *c, const struct alignment *alignment)
 {
-	struct patcher c = { .out = o, .old.p = old, .new.p = new };
+	const struct generation *gen = c->new.p->gen;
+
+	out_str(c->out, "# A patch: apply it with `aneasm --base PROGRAM`.\n");
+	out_printf(c->out, ".format %d\n.target %s\n", TEXT_FORMAT, gen->name);
+	write_procedures(c);
+	write_tasks(c, alignment);
+	if (!filter_wants_topic(c->filter, "weights") ||
+	    (gen->framing == FRAMING_SIZED && either_is(c, CONTAINER_TD)))
+		return;
+	for (int section = SECTION_CONST; section < MAX_KERN_SECTIONS; section++)
+		write_weights(c, section);
+}
+
+int patch_write(struct out *o, const struct diff *diff, struct diag *d)
+{
+	const struct program *old = diff->sides[OLD].p, *new = diff->sides[NEW].p;
+	struct patcher c = { .out = o, .old.p = old, .new.p = new, .filter = &diff->filter };
 	struct arena arena = { .diag = d };
-	int status = check_patchable(old, new, d) < 0 ? -1 : prepare(&c, only, ignored, &arena);
+	int status = check_patchable(old, new, d) < 0 ? -1 : prepare(&c, &arena);
 
-	if (status == 0) {
-		bool has_weights =
-			new->gen->framing == FRAMING_LINKED || !either_is(&c, CONTAINER_TD);
-
-		out_printf(
-			o,
-			"# A patch: apply it with `aneasm --base PROGRAM`.\n.format %d\n.target %s\n",
-			TEXT_FORMAT, new->gen->name);
-		if (!c.only)
-			write_procedures(&c);
-		write_tasks(&c, alignment);
-		for (int section = SECTION_CONST;
-		     !c.only && has_weights && section < MAX_KERN_SECTIONS; section++)
-			write_weights(&c, section);
-	}
+	if (status == 0)
+		write_patch(&c, &diff->alignment);
 	if (c.body.error)
 		status = diag_no_memory(d);
 	out_release(&c.body);

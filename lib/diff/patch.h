@@ -2,11 +2,9 @@
 #ifndef ANE_DIFF_PATCH_H
 #define ANE_DIFF_PATCH_H
 
-#include "diff/align.h"
+#include "diff/diff.h"
 
-/* Only fields that `only` selects, if it has any globs, and `ignored` does not, are patched. */
-int patch_write(struct out *o, const struct program *old, const struct program *new,
-		const struct alignment *alignment, struct names only, struct names ignored,
-		struct diag *d);
+/* It follows the comparison's pairing of tasks, and leaves out what its filter does. */
+int patch_write(struct out *o, const struct diff *diff, struct diag *d);
 
 #endif

@@ -73,7 +73,7 @@ static void compare_fields(struct comparison *c, const struct field *old, const 
 	char name[FULL_NAME_SIZE];
 
 	ref_plain_name(&ref, name);
-	if (old && new &&reg_counterpart(old->reg, c->new) != new->reg) {
+	if (old && new != NULL && reg_counterpart(old->reg, c->new) != new->reg) {
 		out_str(&c->before, old->reg->full_name);
 		out_str(&c->after, new->reg->full_name);
 		report(c, name, "register");

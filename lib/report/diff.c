@@ -93,7 +93,7 @@ static void remark_on_buffers(struct report *r, const struct field_change *c)
 {
 	const char *old = buffer_name(r->d, c, OLD), *new = buffer_name(r->d, c, NEW);
 
-	if (old && new &&strcmp(old, new) == 0)
+	if (old && new != NULL && strcmp(old, new) == 0)
 		out_printf(next_remark(r), "still %s", new);
 	else if (old && new)
 		out_printf(next_remark(r), "%s -> %s", old, new);
