@@ -1,5 +1,4 @@
-/* The ways in which the known compilers lay out an .hwx. Each row was checked against real files.
- */
+/* The ways in which the known compilers lay out an .hwx, each checked against real files. */
 #include "program/hwx.h"
 
 #include <stdlib.h>
