@@ -80,6 +80,8 @@ def linked_stream(tasks, base=0):
             words[1] |= (len(following.header + following.body) - 1) << 16
             words[7 if len(task.header) >= 10 else 5] = (
                 base + up(len(stream) + 4 * len(words), 0x100))
+            if len(task.header) >= 10:
+                words[8] |= 1 << 23
             words += [0] * (-len(words) % 0x40)
         stream += pack(words)
     return stream
@@ -130,6 +132,13 @@ def sized_stream(tasks):
     for index, task in enumerate(tasks):
         stream = pad(stream, 16) + pack([task.header[0] | index] + task.header[1:] + task.body)
     return stream
+
+
+def h16_stream(tasks):
+    """From H16 on, the compiler also marks the last task."""
+    header = list(tasks[-1].header)
+    header[8] |= 8
+    return sized_stream([*tasks[:-1], tasks[-1]._replace(header=header)])
 
 
 def command(kind, body):

@@ -7,7 +7,7 @@ import subprocess
 import programs
 from support import BIN, ROOT, Case
 
-TOOLS = ["anedump", "anereg"]
+TOOLS = ["aneasm", "anediff", "anedump", "anereg"]
 STREAM = programs.linked_stream([programs.h13_task()])
 
 
@@ -15,7 +15,7 @@ class Commands(Case):
     def test_help_and_version(self):
         for tool in TOOLS:
             text = self.run_tool(tool, "--help").out
-            self.assertIn(f"Examples:\n  {tool} ", text)
+            self.assertIn(f"  {tool} ", text.partition("Examples:\n")[2])
             self.assertLessEqual(max(map(len, text.splitlines())), 80)
             self.assertRegex(self.run_tool(tool, "--version").out, rf"^{tool} \(anekit\) \d+\.\d+")
 

@@ -58,7 +58,31 @@ class Damage(Case):
                                    "task 1: packet 0xfc017800 has 64 values", "room for 7")
         self.assertEqual(tasks[2]["writes"], h13_task().writes)
 
+    def test_a_lost_link_in_a_bare_stream(self):
+        self.assert_damage(with_word(linked_stream([h13_task()] * 2), 0x1c, 0), 1,
+                           "links to no other")
+
+    def test_damage_does_not_sway_the_generation(self):
+        stream = linked_stream([h13_task()] * 2)[:0x300] + random.Random(1).randbytes(0x274)
+        result = self.assert_fails("anedump", "--json", "-", stdin=stream, saying="task 1")
+        self.assertEqual(json.loads(result.out)["generation"], "h13")
+
+    def test_bytes_after_a_sized_stream(self):
+        self.assert_damage(programs.pad(sized_stream([h16_task()]), 16) + b"\xff" * 64, 1,
+                           "is not a task")
+
+    def test_a_broken_wrapper_record(self):
+        self.assert_fails("anedump", "-", stdin=with_word(ANE, 0x20, 99),
+                          saying=["offset 0x20", "more ports than slots"])
+
+    def test_a_bad_tensor_descriptor(self):
+        descriptor = HWX.index(struct.pack("<2I", 3, 0x1e)) - 8
+        self.assert_damage(with_word(HWX, descriptor + 0x7c, 0x9999), 3, "at 0x9999")
+        odd = with_word(HWX, descriptor + 0x14, 7)
+        self.assertIn("unknown direction 7", self.run_tool("anedump", "-", stdin=odd).err)
+
     def test_bad_load_commands(self):
+        self.assert_fails("anedump", "-", stdin=with_word(HWX, 16, 2), saying="but more follow")
         self.assert_fails("anedump", "-", stdin=with_word(HWX, 36, 0),
                           saying=["offset 0x20", "load command 0 claims 0 bytes"])
         self.assert_damage(with_word(HWX, 16, 99), 3, "of the header's 99")

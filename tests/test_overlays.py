@@ -52,6 +52,18 @@ class Overlays(Case):
         self.assert_fails("anedump", "--regdb", "o.yaml", "-", stdin=STREAM,
                           saying="Header.NextPointer")
 
+    def test_removing_what_later_generations_amend(self):
+        for text in [overlay("RBE0: {remove: true}", block="Header", register="W8"),
+                     "generation: h13\nblocks: {PE: {remove: true}}"]:
+            self.assertIn("h19", self.run_tool("anereg", "--regdb", self.write("o.yaml", text),
+                                               "check").out)
+
+    def test_slips_that_would_lose_a_name(self):
+        for text, saying in {"OpMode:": "remove: true",
+                             "OpMode: {aliases: [SecondSource]}": "there is one already"}.items():
+            self.assert_fails("anereg", "--regdb", self.write("o.yaml", overlay(text)), "check",
+                              saying=["o.yaml:8:", saying])
+
     def test_enum_names_merge(self):
         text = overlay("OpMode: {enum: {1: times, 5: other, 4: ~}}")
         field = self.lookup(text, "PE.OpMode", "mul")["fields"][0]
