@@ -1,7 +1,7 @@
 /* anedump: prints Neural Engine programs by name. */
 #include "base/json.h"
 #include "cli/cli.h"
-#include "report/listing.h"
+#include "report/analysis.h"
 #include "text/dump.h"
 
 static const struct command_spec spec = {
@@ -18,6 +18,11 @@ static const struct command_spec spec = {
 			{ "task", 't', "LIST", "Show only these tasks, as in 3,5-9" },
 			{ "field", 'f', "GLOB",
 			  "Show only these fields, registers or blocks; repeatable" },
+			{ "summary", 's', NULL, "A table of what each task computes, from what" },
+			{ "check", 'c', NULL, "Look for what would hang the engine or corrupt data" },
+			{ "cost", 0, NULL, "Estimate the work, the traffic and the time" },
+			{ "chip", 0, "CHIP", "The chip for --cost, such as m1" },
+			{ "weights", 0, "DIR", "Write the kernels, biases and tables there, as .npy files" },
 			{ "asm", 0, NULL,
 			  "Print source from which aneasm makes the very same file" },
 			OPTION_GEN,
@@ -30,6 +35,8 @@ static const struct command_spec spec = {
 			"The container, and every field that is not zero",
 			"anedump --task 3 --field 'PE.*' model.hwx",
 			"The planar engine's settings in one task",
+			"anedump --summary --check model.hwx",
+			"The layers, and whether it is safe to run",
 			"xxd model.hwx | anedump -",
 			"The same from a hex dump",
 			"anedump --asm model.hwx -o model.txt",
@@ -38,14 +45,25 @@ static const struct command_spec spec = {
 			"With your own names, one document a line",
 			NULL,
 		},
-	.exit_status = "0 if all was decoded, 2 for a damaged file or other trouble.",
+	.exit_status = "0 if fine, 1 if --check found errors, 2 for a damaged file or other trouble.",
+};
+
+/* Each is asked for by the option of its name, and replaces the listing. */
+static const struct {
+	const char *option, *argument;
+	int (*report)(const struct analysis *a);
+} analyses[] = {
+	{ "summary", NULL, summary_report },
+	{ "cost", "chip", cost_report },
+	{ "weights", "weights", weights_report },
+	{ "check", NULL, check_report },
 };
 
 struct dump {
 	struct cli *cli;
 	struct listing_options listing;
 	struct names globs;
-	bool shown_any;
+	bool analysing, shown_any, found_errors;
 };
 
 static void show_progress(void *cli, size_t done, size_t total)
@@ -85,6 +103,28 @@ static void show_source(struct cli *cli, const struct program *p)
 	recipe_free(r);
 }
 
+static void analyse(struct dump *dump, struct program *p, struct out *o, struct json *j)
+{
+	struct analysis a = { p, &dump->listing, dump->cli->db, NULL, &p->arena, o, j };
+
+	for (size_t i = 0; i < ARRAY_LEN(analyses) && program_is_decoded(p); i++) {
+		if (!cli_flag(dump->cli, analyses[i].option))
+			continue;
+		a.argument = analyses[i].argument ? cli_value(dump->cli, analyses[i].argument) : NULL;
+		dump->found_errors |= analyses[i].report(&a) > 0;
+	}
+}
+
+static void show_json(struct dump *dump, struct program *p, struct out *o)
+{
+	struct json j = json_begin(o);
+
+	listing_write_json(&j, p, &dump->listing, &dump->cli->diag);
+	analyse(dump, p, NULL, &j);
+	json_messages(&j, &dump->cli->diag);
+	json_end(&j);
+}
+
 static void show(struct dump *dump, struct program *p)
 {
 	struct cli *cli = dump->cli;
@@ -97,12 +137,17 @@ static void show(struct dump *dump, struct program *p)
 	if (check_choice(dump, p) < 0 || !(o = cli_output(cli)))
 		return;
 	if (cli->json) {
-		listing_write_json(o, p, &dump->listing, &cli->diag);
+		show_json(dump, p, o);
 		return;
 	}
 	out_str(o, dump->shown_any ? "\n" : "");
 	dump->shown_any = true;
-	listing_write(o, p, &dump->listing, &cli->diag);
+	if (dump->analysing) {
+		overview_write_title(o, p);
+		analyse(dump, p, o, NULL);
+	} else {
+		listing_write(o, p, &dump->listing, &cli->diag);
+	}
 }
 
 static enum exit_status run(struct cli *cli)
@@ -117,6 +162,14 @@ static enum exit_status run(struct cli *cli)
 		return cli_usage_error(
 			cli,
 			"--asm gives the whole of one file, so it takes no --task, --field or --all");
+	for (size_t i = 0; i < ARRAY_LEN(analyses); i++)
+		dump.analysing |= cli_flag(cli, analyses[i].option);
+	if (cli_flag(cli, "asm") && dump.analysing)
+		return cli_usage_error(cli, "--asm prints source only, so ask for reports apart");
+	if (cli_flag(cli, "chip") && !cli_flag(cli, "cost"))
+		return cli_usage_error(cli, "--chip goes with --cost");
+	if (cli_flag(cli, "weights") && cli->arguments.n > 1)
+		return cli_usage_error(cli, "--weights fills its folder from one file");
 	dump.listing = (struct listing_options){
 		.all = cli_flag(cli, "all"),
 		.progress = show_progress,
@@ -136,7 +189,7 @@ static enum exit_status run(struct cli *cli)
 		program_free(p);
 		cli_report(cli);
 	}
-	return EXIT_FINE;
+	return dump.found_errors ? EXIT_FINDINGS : EXIT_FINE;
 }
 
 int main(int argc, char **argv)

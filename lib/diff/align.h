@@ -4,8 +4,6 @@
 
 #include "program/program.h"
 
-#define NO_TASK SIZE_MAX
-
 /* A task that only one side has is paired with NO_TASK. */
 struct task_pair {
 	size_t old, new;

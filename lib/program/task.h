@@ -4,6 +4,8 @@
 
 #include "program/packet.h"
 
+#define NO_TASK SIZE_MAX
+
 enum {
 	MAX_TASK_WORDS = 1 << 16,
 };

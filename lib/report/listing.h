@@ -2,6 +2,7 @@
 #ifndef ANE_REPORT_LISTING_H
 #define ANE_REPORT_LISTING_H
 
+#include "base/json.h"
 #include "base/ranges.h"
 #include "text/print.h"
 
@@ -18,8 +19,8 @@ struct listing_options {
 int listing_write(struct out *o, const struct program *p, const struct listing_options *options,
 		  struct diag *d);
 
-/* `d` also supplies the messages about this program that the document repeats. */
-int listing_write_json(struct out *o, const struct program *p,
+/* Adds its keys to an open document. */
+int listing_write_json(struct json *j, const struct program *p,
 		       const struct listing_options *options, struct diag *d);
 
 /* Whether to show the task; also reports progress. */

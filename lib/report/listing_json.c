@@ -6,7 +6,7 @@
 #include "regdb/value.h"
 
 struct document {
-	struct json json;
+	struct json *json;
 	const struct program *p;
 	const struct listing_options *options;
 	struct state *state;
@@ -171,7 +171,7 @@ static void write_pieces(struct document *doc, bool named)
 			if (!(piece->mask & wanted))
 				continue;
 			ref = ref_of_piece(r, piece, cell - r->cell);
-			value_json(&doc->json, ref_name(&ref, name), piece->field,
+			value_json(doc->json, ref_name(&ref, name), piece->field,
 				   (value & piece->mask) >> piece->lsb);
 		}
 	}
@@ -198,7 +198,7 @@ static void write_registers(struct document *doc)
 	const struct selection *selection = doc->options->selection;
 	const struct state *s = doc->state;
 	unsigned ncells = s->gen->map->ncells;
-	struct json *j = &doc->json;
+	struct json *j = doc->json;
 	char name[FULL_NAME_SIZE];
 
 	json_object(j, "fields");
@@ -231,7 +231,7 @@ static void write_registers(struct document *doc)
 static void write_task(struct document *doc, const struct procedure *proc, size_t index)
 {
 	const struct task *t = &doc->p->tasks[index];
-	struct json *j = &doc->json;
+	struct json *j = doc->json;
 	char summary[SUMMARY_SIZE];
 
 	state_load(doc->state, t);
@@ -266,12 +266,11 @@ static void write_guesses(struct json *j, const struct regmap *map)
 	json_array_end(j);
 }
 
-int listing_write_json(struct out *o, const struct program *p,
+int listing_write_json(struct json *j, const struct program *p,
 		       const struct listing_options *options, struct diag *d)
 {
-	struct document doc = { .p = p, .options = options };
+	struct document doc = { .json = j, .p = p, .options = options };
 	struct arena arena = { .diag = d };
-	struct json *j = &doc.json;
 
 	if (p->ntasks) {
 		doc.state = state_new(p->gen, &arena);
@@ -281,19 +280,16 @@ int listing_write_json(struct out *o, const struct program *p,
 		}
 		summary_bind(&doc.summary, p->gen->map);
 	}
-	doc.json = json_begin(o);
 	write_container(j, p);
 	json_array(j, "tasks");
 	for (const struct procedure *proc = p->procedures; proc < p->procedures + p->nprocedures;
 	     proc++)
-		for (size_t i = proc->first_task; i < proc->first_task + proc->ntasks && !o->error;
+		for (size_t i = proc->first_task; i < proc->first_task + proc->ntasks && !j->out->error;
 		     i++)
 			if (listing_wants(options, p, i))
 				write_task(&doc, proc, i);
 	json_array_end(j);
 	write_guesses(j, p->gen ? p->gen->map : NULL);
-	json_messages(j, d);
-	json_end(j);
 	arena_release(&arena);
 	return 0;
 }

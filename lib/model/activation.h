@@ -1,0 +1,41 @@
+/* Activation tables: 33 knots, and a mode that says how an input finds its place among them. */
+#ifndef ANE_MODEL_ACTIVATION_H
+#define ANE_MODEL_ACTIVATION_H
+
+#include "base/span.h"
+
+enum {
+	TABLE_KNOTS = 33,
+	TABLE_HALFWORDS = 43,
+	TABLE_BYTES = 128, /* with its padding */
+};
+
+struct activation_table {
+	double low, high, below, above; /* at and beyond the first two, the result is the next two */
+	double knots[TABLE_KNOTS];
+	double left_slope, left_intercept, right_slope, right_intercept;
+	int resolution; /* log2 of the knots to a unit */
+	unsigned mode, symmetry;
+	uint16_t mode_word;
+};
+
+/* False if `bytes` is too short. */
+bool table_read(struct activation_table *t, struct span bytes);
+
+/* Whether its mode and symmetry are known ones. Only then may it be evaluated. */
+bool table_is_understood(const struct activation_table *t);
+
+/* Not yet rounded to fp16. `v` may be infinite; the result is never a NaN. */
+double table_evaluate(const struct activation_table *t, double v);
+
+struct table_match {
+	const char *name; /* NULL if no known function fits */
+	double error;	  /* the worst, among the inputs from `from` to `to` */
+	bool relative;
+	double from, to;
+};
+
+/* Names the function of x that the table gives for the input `scale` * x. */
+struct table_match table_identify(const struct activation_table *t, double scale);
+
+#endif

@@ -1,0 +1,23 @@
+/* Rules that a program must keep if it is not to hang the engine or corrupt its data. */
+#ifndef ANE_MODEL_CHECK_H
+#define ANE_MODEL_CHECK_H
+
+#include "model/operation.h"
+
+struct finding {
+	const char *rule;
+	bool error;	   /* else it is only unusual */
+	size_t task;	   /* NO_TASK for the program as a whole */
+	const char *field; /* a full name, or NULL */
+	const char *reason, *evidence;
+};
+
+struct findings {
+	struct finding *at;
+	size_t n, nerrors;
+};
+
+/* `p` must be decoded. The findings live in `a`. */
+int check_program(const struct program *p, struct findings *found, struct arena *a);
+
+#endif

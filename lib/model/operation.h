@@ -1,0 +1,161 @@
+/*
+ * What a task does, in terms that no longer depend on the generation. The summary, the checks, the
+ * cost, the weights and the simulator all start from this.
+ */
+#ifndef ANE_MODEL_OPERATION_H
+#define ANE_MODEL_OPERATION_H
+
+#include "program/program.h"
+#include "program/state.h"
+
+enum {
+	MAX_LANES = 32,
+};
+
+/* In each enum, 0 is a value that has no name in the database, or that the task leaves unknown. */
+enum task_kind {
+	KIND_UNKNOWN,
+	KIND_NE,
+	KIND_POOL,
+	KIND_UNARY,
+	KIND_BINARY,
+	KIND_GAIN, /* an offset and a gain for each channel */
+	KIND_REDUCE,
+	KIND_BINARY_REDUCE,
+};
+
+enum format { FORMAT_UNKNOWN, FORMAT_UINT8, FORMAT_INT8, FORMAT_FP16, FORMAT_E4M3 };
+
+enum route {
+	ROUTE_UNKNOWN,
+	ROUTE_RESIDENT, /* in L2 already, or staying there */
+	ROUTE_LOADED,	/* a source that is fetched, and left in L2 for later tasks */
+	ROUTE_STAGED,	/* through a window in L2 that may be smaller than the tensor */
+	ROUTE_CHAINED,	/* streamed from the previous task, or to the next */
+};
+
+enum ne_mode { NE_UNKNOWN, NE_CONV, NE_ELEMENT_MULTIPLY, NE_MAX_POOL, NE_BYPASS };
+enum activation { ACTIVATION_UNKNOWN, ACTIVATION_NONE, ACTIVATION_RELU, ACTIVATION_TABLE };
+enum combine {
+	COMBINE_UNKNOWN,
+	COMBINE_ADD,
+	COMBINE_MULTIPLY,
+	COMBINE_MAX,
+	COMBINE_MIN,
+	COMBINE_SUM_SQUARED,
+};
+enum second { SECOND_UNKNOWN, SECOND_NONE, SECOND_PLAIN, SECOND_NEGATED };
+enum condition { CONDITION_UNKNOWN, CONDITION_NONE, CONDITION_ABS };
+enum reduce { REDUCE_UNKNOWN, REDUCE_SUM, REDUCE_AVERAGE, REDUCE_MAX, REDUCE_MIN };
+enum post { POST_UNKNOWN, POST_NONE, POST_RECIPROCAL, POST_RSQRT, POST_SQRT };
+
+enum dimension { DIM_GROUP, DIM_CHANNEL, DIM_DEPTH, DIM_HEIGHT, DIM_WIDTH, NDIMS };
+
+/* Element [g][c][z][y][x] is at base + g * strides[DIM_GROUP] + ... All are in bytes. */
+struct view {
+	uint64_t base, strides[NDIMS];
+};
+
+struct operand {
+	bool used; /* by this kind of task; if not, the rest is only what the registers hold */
+	enum route route;
+	enum format format;
+
+	/*
+	 * The extents that are stored, with channels per group: 1 along a broadcast or reduced axis,
+	 * and a transposed result's channels and width swapped.
+	 */
+	uint32_t shape[NDIMS];
+	bool transposed;
+
+	bool dma; /* its DMA engine is enabled, whatever the route */
+	int slot; /* NO_SLOT if the task names none */
+	struct view memory, l2;
+
+	/* Of a source: the earlier task that wrote or loaded its first byte, or NO_TASK. */
+	size_t producer;
+	bool producer_forgotten; /* there may be one, but too far back to tell */
+};
+
+/* A stretch of a buffer that the kernel DMA engine fetches. */
+struct lane {
+	bool enabled;
+	int slot;
+	uint64_t offset, size;
+};
+
+struct ne_operation {
+	enum ne_mode mode;
+	bool unity; /* a kernel of ones, for which no weights are read */
+	uint32_t kernel_w, kernel_h, kernel_d, stride_x, stride_y, pad_x, pad_y;
+	uint32_t upsample_x, upsample_y;
+	uint32_t unicast_inputs; /* for each output of a depthwise task; 0 for any other */
+	uint32_t cores, block_channels;
+	enum format kernel_format;
+	int binary_point;
+	bool sparse, palette, runtime_layout, stream_bias, stream_scale;
+	float bias, scale;
+	enum activation activation;
+	struct lane lanes[MAX_LANES]; /* one for each core of the generation */
+	uint32_t nlanes;
+	struct lane table; /* up to H13 this is the start of the first lane */
+};
+
+struct pe_operation {
+	enum combine combine;
+	enum second second;
+	enum condition condition;
+	enum reduce reduce;
+	enum post post;
+	bool negate_first, relu;
+	float pre_scale, bias, scale, final_scale, epsilon;
+};
+
+struct operation {
+	enum task_kind kind;
+	uint32_t in[NDIMS], out[NDIMS]; /* as the registers have them */
+	struct operand sources[2], result;
+	bool input_relu;
+	struct ne_operation ne; /* both are filled in, whatever the kind */
+	struct pe_operation pe;
+
+	/* The first field that this kind of task depends on, and whose meaning is not known. */
+	const struct field *puzzle;
+
+	const struct state *state;    /* for fields that the above leaves out */
+	const struct procedure *proc; /* this and the producers are set by flow_task() */
+	size_t index;
+};
+
+/* Binds the database's names. One that a generation lacks reads as its neutral value. */
+struct lifter *lifter_new(const struct generation *gen, struct arena *a);
+
+/* `op` borrows `s`. */
+void lift(const struct lifter *l, const struct state *s, struct operation *op);
+
+static inline bool operation_has_weights(const struct operation *op)
+{
+	return op->kind == KIND_NE && op->ne.mode == NE_CONV && !op->ne.unity;
+}
+
+static inline bool operation_has_table(const struct operation *op)
+{
+	return op->kind == KIND_NE && op->ne.activation == ACTIVATION_TABLE;
+}
+
+/* Bytes an element; 2 if that is unknown. */
+static inline unsigned format_size(enum format f)
+{
+	return f == FORMAT_FP16 || f == FORMAT_UNKNOWN ? 2 : 1;
+}
+
+/* This and the next saturate. */
+uint64_t shape_count(const uint32_t shape[static NDIMS]);
+
+/* Just past the operand's last byte in that view; `v->base` if it has no elements. */
+uint64_t view_end(const struct view *v, const struct operand *o);
+
+/* What the file holds of a lane: less than its size, or nothing, if it points elsewhere. */
+struct span lane_bytes(const struct procedure *proc, const struct lane *lane);
+
+#endif

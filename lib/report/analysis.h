@@ -1,0 +1,26 @@
+/* The reports that rest on what the tasks mean. Each is given a decoded program. */
+#ifndef ANE_REPORT_ANALYSIS_H
+#define ANE_REPORT_ANALYSIS_H
+
+#include "base/json.h"
+#include "report/listing.h"
+
+struct analysis {
+	const struct program *p;
+	const struct listing_options *options; /* which tasks are wanted */
+	struct regdb *db;
+	const char *argument; /* the folder for the weights, or the chip (or NULL) for the cost */
+	struct arena *arena;  /* its diag takes the messages */
+
+	/* One of these is set. The first has the title already; the second is the open document. */
+	struct out *out;
+	struct json *json;
+};
+
+/* Each returns -1 for trouble, and otherwise 0; but the check returns 1 if it found an error. */
+int summary_report(const struct analysis *a);
+int check_report(const struct analysis *a);
+int cost_report(const struct analysis *a);
+int weights_report(const struct analysis *a);
+
+#endif

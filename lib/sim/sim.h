@@ -1,0 +1,37 @@
+/* Executes H13 operations on memory, one whole tensor at a time. */
+#ifndef ANE_SIM_SIM_H
+#define ANE_SIM_SIM_H
+
+#include "model/operation.h"
+
+/* A buffer, or L2. */
+struct memory {
+	uint8_t *bytes; /* NULL for a slot that is not bound */
+	size_t size;
+	uint8_t *written; /* if set, a byte for each of `bytes`, which becomes 1 when a task stores there */
+};
+
+/* fp16 values, dense, in the order of the dimensions. */
+struct values {
+	uint32_t shape[NDIMS];
+	uint16_t *at;
+};
+
+/* An error, by name, for a generation that is not modelled. `name` is the program's. */
+struct sim *sim_new(const struct generation *gen, const char *name, struct diag *d);
+void sim_free(struct sim *sim);
+
+/* The caller keeps the memory, which must outlast the run. */
+void sim_bind(struct sim *sim, int slot, struct memory memory);
+struct memory sim_l2(const struct sim *sim);
+
+/* An error that names the task and the field, if `op` needs what is not modelled. */
+int sim_accepts(const struct sim *sim, const struct operation *op);
+
+/* It refuses what sim_accepts() does, and any access outside a buffer, before it changes memory. */
+int sim_step(struct sim *sim, const struct operation *op);
+
+/* That of the last step, until the next. */
+const struct values *sim_result(const struct sim *sim);
+
+#endif
