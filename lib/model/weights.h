@@ -1,0 +1,67 @@
+/*
+ * A convolution's weights and biases, between plain arrays and the streams that the cores fetch:
+ *
+ *     stream = [activation table]  group, group, ...
+ *     group  = block, block, ...  padded to 64 bytes
+ *     block  = [n biases]  weights[input channel][tap][n], for n consecutive output channels
+ */
+#ifndef ANE_MODEL_WEIGHTS_H
+#define ANE_MODEL_WEIGHTS_H
+
+#include "model/operation.h"
+
+enum {
+	WEIGHTS_MAX = 1 << 28, /* no layout has more positions, so that nothing overflows */
+};
+
+struct weights_layout {
+	uint32_t groups, outputs; /* the outputs of one group */
+	uint32_t inputs;	  /* that one output reads: fewer than the group has, if depthwise */
+	uint32_t height, width, stride_y, stride_x;
+	uint32_t cores, block_channels;
+	enum format format; /* FORMAT_FP16 or FORMAT_UINT8 */
+	bool sparse, bias, table;
+};
+
+/* The numbers as they are stored. The caller owns the arrays. */
+struct weights {
+	uint16_t *kernel; /* [groups * outputs][inputs][height][width]; see weights_value() */
+	uint16_t *biases; /* [groups * outputs] of fp16; not touched if the layout has none */
+};
+
+/*
+ * `op` must have weights. Gives NULL, or why the layout is unknown: a constant phrase such as
+ * "NE.PaletteEn is set, and the layout of palettes is not known".
+ */
+const char *weights_layout(const struct operation *op, struct weights_layout *l);
+
+static inline size_t weights_channels(const struct weights_layout *l)
+{
+	return (size_t)l->groups * l->outputs;
+}
+
+static inline size_t weights_count(const struct weights_layout *l)
+{
+	return weights_channels(l) * l->inputs * l->height * l->width;
+}
+
+double weights_value(const struct weights_layout *l, uint16_t stored);
+
+/*
+ * The bytes that a core's lane must hold, the table included and the last padding not; 0 for a
+ * core that has no channels. For a sparse layout, it is what a kernel of zeros needs.
+ */
+uint64_t weights_lane_need(const struct weights_layout *l, unsigned core);
+
+/*
+ * Fills in one core's channels from its lane, table included. Call it for each of `l->cores`.
+ * Gives NULL, or a constant phrase such as "ends before its weights do".
+ */
+const char *weights_decode(const struct weights_layout *l, unsigned core, struct span lane,
+			   struct weights *w);
+
+/* Writes what follows the table in one core's lane, padding included. */
+void weights_encode(const struct weights_layout *l, unsigned core, const struct weights *w,
+		    struct out *o);
+
+#endif
