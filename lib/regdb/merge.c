@@ -9,6 +9,7 @@ enum {
 	MAX_ELEMENTS = 1024,
 	MAX_STRIDE = 1 << 20,
 	MAX_SLOT = 255,
+	MAX_FIGURE = 1 << 28,
 };
 
 static void keep_node(const struct node *map, const char *key, const struct node **kept)
@@ -289,6 +290,15 @@ static void merge_block(struct draft *dr, const struct node *n)
 			merge_register(dr, b, r);
 }
 
+/* "unknown" takes back what an ancestor said. */
+static void merge_figure(struct draft *dr, const struct node *n, uint32_t *figure)
+{
+	if (n && strcmp(n->text, "unknown") == 0)
+		*figure = 0;
+	else
+		schema_uint(dr->db, n, MAX_FIGURE, figure);
+}
+
 static void merge_stream(struct draft *dr, const struct node *n)
 {
 	static const char *const keys[] = {
@@ -302,6 +312,8 @@ static void merge_stream(struct draft *dr, const struct node *n)
 		"first_port_slot",
 		"data_set_slot",
 		"core_mask",
+		"l2_bytes",
+		"strip_width",
 		NULL,
 	};
 	static const char *const containers[] = {
@@ -330,6 +342,8 @@ static void merge_stream(struct draft *dr, const struct node *n)
 	if (schema_uint(dr->db, node_get(n, "data_set_slot"), MAX_SLOT, &slot))
 		dr->gen->data_set_slot = slot;
 	schema_number(dr->db, node_get(n, "core_mask"), &dr->gen->core_mask);
+	merge_figure(dr, node_get(n, "l2_bytes"), &dr->gen->l2_bytes);
+	merge_figure(dr, node_get(n, "strip_width"), &dr->gen->strip_width);
 }
 
 void draft_merge(struct draft *dr, const struct layer *layer)

@@ -48,6 +48,7 @@ struct generation {
 	bool long_attributes;
 	bool weights_after_ports; /* in a section and a slot of their own, rather than slot 1 */
 	int64_t first_port_slot, data_set_slot, core_mask; /* or NOT_GIVEN */
+	uint32_t l2_bytes, strip_width;			   /* 0 where nobody knows */
 
 	struct layer **layers; /* its shipped file */
 	size_t nlayers;

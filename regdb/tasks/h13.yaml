@@ -13,6 +13,8 @@ stream:
   container: seen
   first_port_slot: 4
   core_mask: 0xffff
+  l2_bytes: 0x200000    # eiln and guide, for the M1
+  strip_width: 128      # fitted to real programs
 
 fieldsets:
   h13_source_config:

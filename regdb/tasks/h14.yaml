@@ -9,7 +9,11 @@
 format: 1
 generation: h14
 extends: h13
-stream: {container: seen_without_weights, implied_debug_events: 1}
+stream:
+  container: seen_without_weights
+  implied_debug_events: 1
+  l2_bytes: unknown
+  strip_width: unknown
 reset:
   value: 0
   confidence: inferred
