@@ -19,10 +19,12 @@ static const struct command_spec spec = {
 			{ "field", 'f', "GLOB",
 			  "Show only these fields, registers or blocks; repeatable" },
 			{ "summary", 's', NULL, "A table of what each task computes, from what" },
-			{ "check", 'c', NULL, "Look for what would hang the engine or corrupt data" },
+			{ "check", 'c', NULL,
+			  "Look for what would hang the engine or corrupt data" },
 			{ "cost", 0, NULL, "Estimate the work, the traffic and the time" },
 			{ "chip", 0, "CHIP", "The chip for --cost, such as m1" },
-			{ "weights", 0, "DIR", "Write the kernels, biases and tables there, as .npy files" },
+			{ "weights", 0, "DIR",
+			  "Write the kernels, biases and tables there, as .npy files" },
 			{ "asm", 0, NULL,
 			  "Print source from which aneasm makes the very same file" },
 			OPTION_GEN,
@@ -45,7 +47,8 @@ static const struct command_spec spec = {
 			"With your own names, one document a line",
 			NULL,
 		},
-	.exit_status = "0 if fine, 1 if --check found errors, 2 for a damaged file or other trouble.",
+	.exit_status =
+		"0 if fine, 1 if --check found errors, 2 for a damaged file or other trouble.",
 };
 
 /* Each is asked for by the option of its name, and replaces the listing. */
@@ -110,7 +113,8 @@ static void analyse(struct dump *dump, struct program *p, struct out *o, struct 
 	for (size_t i = 0; i < ARRAY_LEN(analyses) && program_is_decoded(p); i++) {
 		if (!cli_flag(dump->cli, analyses[i].option))
 			continue;
-		a.argument = analyses[i].argument ? cli_value(dump->cli, analyses[i].argument) : NULL;
+		a.argument =
+			analyses[i].argument ? cli_value(dump->cli, analyses[i].argument) : NULL;
 		dump->found_errors |= analyses[i].report(&a) > 0;
 	}
 }

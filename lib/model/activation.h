@@ -11,7 +11,8 @@ enum {
 };
 
 struct activation_table {
-	double low, high, below, above; /* at and beyond the first two, the result is the next two */
+	double low, high, below,
+		above; /* at and beyond the first two, the result is the next two */
 	double knots[TABLE_KNOTS];
 	double left_slope, left_intercept, right_slope, right_intercept;
 	int resolution; /* log2 of the knots to a unit */

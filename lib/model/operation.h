@@ -24,7 +24,13 @@ enum task_kind {
 	KIND_BINARY_REDUCE,
 };
 
-enum format { FORMAT_UNKNOWN, FORMAT_UINT8, FORMAT_INT8, FORMAT_FP16, FORMAT_E4M3 };
+enum format {
+	FORMAT_UNKNOWN,
+	FORMAT_UINT8,
+	FORMAT_INT8,
+	FORMAT_FP16,
+	FORMAT_E4M3
+};
 
 enum route {
 	ROUTE_UNKNOWN,
@@ -34,8 +40,19 @@ enum route {
 	ROUTE_CHAINED,	/* streamed from the previous task, or to the next */
 };
 
-enum ne_mode { NE_UNKNOWN, NE_CONV, NE_ELEMENT_MULTIPLY, NE_MAX_POOL, NE_BYPASS };
-enum activation { ACTIVATION_UNKNOWN, ACTIVATION_NONE, ACTIVATION_RELU, ACTIVATION_TABLE };
+enum ne_mode {
+	NE_UNKNOWN,
+	NE_CONV,
+	NE_ELEMENT_MULTIPLY,
+	NE_MAX_POOL,
+	NE_BYPASS
+};
+enum activation {
+	ACTIVATION_UNKNOWN,
+	ACTIVATION_NONE,
+	ACTIVATION_RELU,
+	ACTIVATION_TABLE
+};
 enum combine {
 	COMBINE_UNKNOWN,
 	COMBINE_ADD,
@@ -44,12 +61,40 @@ enum combine {
 	COMBINE_MIN,
 	COMBINE_SUM_SQUARED,
 };
-enum second { SECOND_UNKNOWN, SECOND_NONE, SECOND_PLAIN, SECOND_NEGATED };
-enum condition { CONDITION_UNKNOWN, CONDITION_NONE, CONDITION_ABS };
-enum reduce { REDUCE_UNKNOWN, REDUCE_SUM, REDUCE_AVERAGE, REDUCE_MAX, REDUCE_MIN };
-enum post { POST_UNKNOWN, POST_NONE, POST_RECIPROCAL, POST_RSQRT, POST_SQRT };
+enum second {
+	SECOND_UNKNOWN,
+	SECOND_NONE,
+	SECOND_PLAIN,
+	SECOND_NEGATED
+};
+enum condition {
+	CONDITION_UNKNOWN,
+	CONDITION_NONE,
+	CONDITION_ABS
+};
+enum reduce {
+	REDUCE_UNKNOWN,
+	REDUCE_SUM,
+	REDUCE_AVERAGE,
+	REDUCE_MAX,
+	REDUCE_MIN
+};
+enum post {
+	POST_UNKNOWN,
+	POST_NONE,
+	POST_RECIPROCAL,
+	POST_RSQRT,
+	POST_SQRT
+};
 
-enum dimension { DIM_GROUP, DIM_CHANNEL, DIM_DEPTH, DIM_HEIGHT, DIM_WIDTH, NDIMS };
+enum dimension {
+	DIM_GROUP,
+	DIM_CHANNEL,
+	DIM_DEPTH,
+	DIM_HEIGHT,
+	DIM_WIDTH,
+	NDIMS
+};
 
 /* Element [g][c][z][y][x] is at base + g * strides[DIM_GROUP] + ... All are in bytes. */
 struct view {
@@ -62,8 +107,8 @@ struct operand {
 	enum format format;
 
 	/*
-	 * The extents that are stored, with channels per group: 1 along a broadcast or reduced axis,
-	 * and a transposed result's channels and width swapped.
+	 * The extents that are stored, with channels per group: 1 along a broadcast or reduced
+	 * axis, and a transposed result's channels and width swapped.
 	 */
 	uint32_t shape[NDIMS];
 	bool transposed;
@@ -125,6 +170,7 @@ struct operation {
 	const struct state *state;    /* for fields that the above leaves out */
 	const struct procedure *proc; /* this and the producers are set by flow_task() */
 	size_t index;
+	size_t kernel_producer; /* the earlier task that wrote the weights, or NO_TASK */
 };
 
 /* Binds the database's names. One that a generation lacks reads as its neutral value. */
@@ -141,6 +187,11 @@ static inline bool operation_has_weights(const struct operation *op)
 static inline bool operation_has_table(const struct operation *op)
 {
 	return op->kind == KIND_NE && op->ne.activation == ACTIVATION_TABLE;
+}
+
+static inline bool operation_reduces(const struct operation *op)
+{
+	return op->kind == KIND_REDUCE || op->kind == KIND_BINARY_REDUCE;
 }
 
 /* Bytes an element; 2 if that is unknown. */

@@ -284,8 +284,8 @@ int listing_write_json(struct json *j, const struct program *p,
 	json_array(j, "tasks");
 	for (const struct procedure *proc = p->procedures; proc < p->procedures + p->nprocedures;
 	     proc++)
-		for (size_t i = proc->first_task; i < proc->first_task + proc->ntasks && !j->out->error;
-		     i++)
+		for (size_t i = proc->first_task;
+		     i < proc->first_task + proc->ntasks && !j->out->error; i++)
 			if (listing_wants(options, p, i))
 				write_task(&doc, proc, i);
 	json_array_end(j);

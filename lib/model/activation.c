@@ -1,0 +1,143 @@
+#include "model/activation.h"
+
+#include <math.h>
+
+#include "base/number.h"
+
+/* Halfwords of the stored table. */
+enum {
+	LOW,
+	HIGH,
+	BELOW,
+	ABOVE,
+	KNOTS,
+	LEFT = KNOTS + TABLE_KNOTS,
+	RIGHT = LEFT + 2,
+	RESOLUTION = RIGHT + 2,
+	MODE_WORD
+};
+
+enum {
+	SPAN = TABLE_KNOTS - 1,
+	MODE_MASK = 0xf,
+	SYMMETRY_SHIFT = 5,
+	SYMMETRY_MASK = 7,
+};
+
+enum mode {
+	MODE_FROM_ZERO,
+	MODE_AROUND_ZERO,
+	MODE_UP_TO_ZERO,
+	MODE_FRACTION,
+	MODE_INTEGER,
+	MODE_SQRT,
+	MODE_RSQRT,
+	MODE_RECIPROCAL,
+	MODE_LOG2 = 9,
+	MODE_EXP2,
+};
+
+enum symmetry {
+	SYMMETRY_NONE,
+	SYMMETRY_ODD = 3,
+	SYMMETRY_POSITIVE = 6, /* zero for a negative input */
+};
+
+static double half(struct span bytes, size_t index)
+{
+	double v = float_from_bits(span_u16(bytes, 2 * index), 16);
+
+	return isnan(v) ? INFINITY : v;
+}
+
+bool table_read(struct activation_table *t, struct span bytes)
+{
+	uint16_t mode_word = span_u16(bytes, 2 * (size_t)MODE_WORD);
+
+	*t = (struct activation_table){
+		.low = half(bytes, LOW),
+		.high = half(bytes, HIGH),
+		.below = half(bytes, BELOW),
+		.above = half(bytes, ABOVE),
+		.left_slope = half(bytes, LEFT),
+		.left_intercept = half(bytes, LEFT + 1),
+		.right_slope = half(bytes, RIGHT),
+		.right_intercept = half(bytes, RIGHT + 1),
+		.resolution = (int16_t)span_u16(bytes, 2 * (size_t)RESOLUTION),
+		.mode = mode_word & MODE_MASK,
+		.symmetry = mode_word >> SYMMETRY_SHIFT & SYMMETRY_MASK,
+		.mode_word = mode_word,
+	};
+	for (size_t i = 0; i < TABLE_KNOTS; i++)
+		t->knots[i] = half(bytes, KNOTS + i);
+	return bytes.len >= 2 * (size_t)TABLE_HALFWORDS;
+}
+
+/* The other symmetries are only reported, and of a later generation. */
+bool table_is_understood(const struct activation_table *t)
+{
+	return t->mode_word == (t->mode | t->symmetry << SYMMETRY_SHIFT) &&
+	       (t->mode <= MODE_RECIPROCAL || t->mode == MODE_LOG2 || t->mode == MODE_EXP2) &&
+	       (t->symmetry == SYMMETRY_NONE || t->symmetry == SYMMETRY_ODD ||
+		t->symmetry == SYMMETRY_POSITIVE);
+}
+
+static double interpolate(const struct activation_table *t, double place)
+{
+	double u = place > 0 ? fmin(place, SPAN) : 0;
+	size_t i = (size_t)u;
+
+	return u == (double)i ? t->knots[i]
+			      : t->knots[i] + (u - (double)i) * (t->knots[i + 1] - t->knots[i]);
+}
+
+static double evaluate_linear(const struct activation_table *t, double v)
+{
+	double u = ldexp(v, t->resolution) + (double)(t->mode * SPAN) / 2;
+
+	if (u < 0)
+		return t->left_slope * v + t->left_intercept;
+	return u > SPAN ? t->right_slope * v + t->right_intercept : interpolate(t, u);
+}
+
+static double evaluate_mode(const struct activation_table *t, double v)
+{
+	int e, r = t->resolution;
+	double m = frexp(v, &e), whole = floor(v);
+
+	if ((t->mode == MODE_SQRT || t->mode == MODE_RSQRT) && e % 2) {
+		m *= 2;
+		e--;
+	}
+	switch (t->mode) {
+	case MODE_FRACTION:
+		return v - whole;
+	case MODE_INTEGER:
+		return whole;
+	case MODE_SQRT:
+		return ldexp(interpolate(t, ldexp(m, r)), e / 2);
+	case MODE_RSQRT:
+		return ldexp(interpolate(t, ldexp(m, r)), -e / 2);
+	case MODE_RECIPROCAL:
+		return ldexp(interpolate(t, fmod(ldexp(m, r), SPAN)), -e);
+	case MODE_LOG2:
+		return interpolate(t, fmod(ldexp(m, r), SPAN)) + e;
+	case MODE_EXP2:
+		return interpolate(t, ldexp(v - whole, r)) * exp2(whole);
+	default:
+		return evaluate_linear(t, v);
+	}
+}
+
+double table_evaluate(const struct activation_table *t, double v)
+{
+	bool mirrored = t->symmetry == SYMMETRY_ODD && v < 0;
+	double x = mirrored ? -v : v, y;
+
+	if (t->symmetry == SYMMETRY_POSITIVE && v < 0)
+		return 0;
+	y = x <= t->low ? t->below : x >= t->high ? t->above : evaluate_mode(t, x);
+	if (isnan(y))
+		return 0;
+	return mirrored ? -y : y;
+}

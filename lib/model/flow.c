@@ -1,0 +1,116 @@
+#include "model/flow.h"
+
+enum {
+	IN_L2 = NO_SLOT - 1,
+	MAX_REGIONS = 512, /* how far back a producer is looked for */
+};
+
+/* Bytes that a task has filled, in a slot or IN_L2. */
+struct region {
+	int place;
+	uint64_t start, end;
+	size_t task;
+};
+
+struct flow {
+	const struct program *p;
+	const struct lifter *lifter;
+	struct state *state;
+	struct operation op;
+	const struct procedure *proc;
+	size_t next;
+	struct region regions[MAX_REGIONS]; /* a ring */
+	size_t nregions;
+	uint64_t written_slots;
+};
+
+struct flow *flow_new(const struct program *p, struct arena *a)
+{
+	struct flow *f = ARENA_NEW(a, struct flow);
+
+	if (!f || !(f->lifter = lifter_new(p->gen, a)) || !(f->state = state_new(p->gen, a)))
+		return NULL;
+	f->p = p;
+	return f;
+}
+
+static uint64_t slot_bit(int slot)
+{
+	return slot >= 0 && slot < MAX_SLOTS ? UINT64_C(1) << slot : 0;
+}
+
+static size_t find_producer(const struct flow *f, int place, uint64_t address, bool *forgotten)
+{
+	if (place != IN_L2 && !(f->written_slots & slot_bit(place)))
+		return NO_TASK;
+	for (size_t back = 1; back <= MIN(f->nregions, MAX_REGIONS); back++) {
+		const struct region *r = &f->regions[(f->nregions - back) % MAX_REGIONS];
+
+		if (r->place == place && address >= r->start && address < r->end)
+			return r->task;
+	}
+	*forgotten = f->nregions > MAX_REGIONS;
+	return NO_TASK;
+}
+
+static void trace(const struct flow *f, struct operand *o)
+{
+	if (!o->used)
+		return;
+	if (o->route == ROUTE_CHAINED && f->op.index > f->proc->first_task)
+		o->producer = f->op.index - 1;
+	else if (o->route == ROUTE_RESIDENT)
+		o->producer = find_producer(f, IN_L2, o->l2.base, &o->producer_forgotten);
+	else if (o->route != ROUTE_CHAINED)
+		o->producer = find_producer(f, o->slot, o->memory.base, &o->producer_forgotten);
+}
+
+static void remember(struct flow *f, int place, const struct view *v, const struct operand *o)
+{
+	f->regions[f->nregions++ % MAX_REGIONS] =
+		(struct region){ place, v->base, view_end(v, o), f->op.index };
+	f->written_slots |= slot_bit(place);
+}
+
+static void step(struct flow *f)
+{
+	struct operation *op = &f->op;
+	bool forgotten;
+
+	state_load(f->state, &f->p->tasks[f->next]);
+	lift(f->lifter, f->state, op);
+	op->proc = f->proc;
+	op->index = f->next++;
+	trace(f, &op->sources[0]);
+	trace(f, &op->sources[1]);
+	op->kernel_producer = NO_TASK;
+	if (operation_has_weights(op) && op->ne.lanes[0].enabled)
+		op->kernel_producer =
+			find_producer(f, op->ne.lanes[0].slot, op->ne.lanes[0].offset, &forgotten);
+	for (const struct operand *o = op->sources; o < op->sources + 2; o++)
+		if (o->used && o->route == ROUTE_LOADED)
+			remember(f, IN_L2, &o->l2, o);
+	if (op->result.dma)
+		remember(f, op->result.slot, &op->result.memory, &op->result);
+	if (op->result.route != ROUTE_STAGED && op->result.route != ROUTE_CHAINED)
+		remember(f, IN_L2, &op->result.l2, &op->result);
+}
+
+static bool holds(const struct procedure *proc, size_t task)
+{
+	return task >= proc->first_task && task - proc->first_task < proc->ntasks;
+}
+
+const struct operation *flow_task(struct flow *f, size_t index)
+{
+	if (!f->proc || !holds(f->proc, index) || index + 1 < f->next) {
+		for (f->proc = f->p->procedures; !holds(f->proc, index);)
+			f->proc++;
+		f->next = f->proc->first_task;
+		f->nregions = 0;
+		f->written_slots = 0;
+	}
+	while (f->next <= index)
+		step(f);
+	return &f->op;
+}

@@ -1,0 +1,260 @@
+#include "model/operation.h"
+
+#include "base/number.h"
+#include "model/activation.h"
+#include "model/lifter.h"
+#include "regdb/value.h"
+
+/* The task in hand. While `matters` is set, a value that is not understood is the puzzle. */
+struct reading {
+	const struct state *s;
+	struct operation *op;
+	bool matters;
+};
+
+static void puzzle_over(struct reading *r, const struct field *f)
+{
+	if (r->matters && !r->op->puzzle)
+		r->op->puzzle = f;
+}
+
+static bool is_known(struct reading *r, const struct field *f)
+{
+	if (f && r->s->cells[f->reg->cell].status == CELL_UNKNOWN) {
+		puzzle_over(r, f);
+		return false;
+	}
+	return f;
+}
+
+static uint64_t element(const struct reading *r, const struct field *f, unsigned index)
+{
+	return f && index < f->reg->count ? (uint64_t)field_value(f, state_field(r->s, f, index))
+					  : 0;
+}
+
+/* Zero unless it is known. */
+static uint64_t number(const struct reading *r, const struct field *f)
+{
+	return element(r, f, 0);
+}
+
+static uint32_t extent(struct reading *r, const struct field *f)
+{
+	return is_known(r, f) ? (uint32_t)number(r, f) : !f;
+}
+
+static uint32_t power_of_two(const struct reading *r, const struct field *f)
+{
+	return UINT32_C(1) << MIN(number(r, f), 31);
+}
+
+static float real(struct reading *r, const struct field *f, float neutral)
+{
+	return is_known(r, f) && field_is_float(f)
+		       ? (float)float_from_bits(state_field(r->s, f, 0), f->width)
+		       : neutral;
+}
+
+static bool is_chosen(const struct reading *r, const struct choice *c, unsigned meaning)
+{
+	return c->field && c->values[meaning] == state_field(r->s, c->field, 0);
+}
+
+/* `absent` is for a generation that has no such field. */
+static unsigned choose(struct reading *r, const struct choice *c, unsigned absent)
+{
+	if (!is_known(r, c->field))
+		return c->field ? 0 : absent;
+	for (unsigned meaning = 1; meaning < MAX_MEANINGS; meaning++)
+		if (is_chosen(r, c, meaning))
+			return meaning;
+	puzzle_over(r, c->field);
+	return 0;
+}
+
+static uint64_t address(const struct reading *r, struct address a)
+{
+	return number(r, a.low) + (number(r, a.high) << 32);
+}
+
+static int slot_of(const struct reading *r, const struct field *f, unsigned index)
+{
+	return f ? state_address_slot(r->s, f->reg, index) : NO_SLOT;
+}
+
+static void lift_lanes(struct reading *r, const struct ne_fields *f, struct ne_operation *ne)
+{
+	ne->nlanes = f->lane_enable && f->lane_offset
+			     ? MIN(MIN(f->lane_enable->reg->count, f->lane_offset->reg->count),
+				   MAX_LANES)
+			     : 0;
+	for (unsigned i = 0; i < ne->nlanes; i++)
+		ne->lanes[i] =
+			(struct lane){ element(r, f->lane_enable, i), slot_of(r, f->lane_offset, i),
+				       address(r, f->kernel) + element(r, f->lane_offset, i),
+				       element(r, f->lane_size, i) };
+	ne->table = ne->nlanes ? ne->lanes[0] : (struct lane){ .slot = NO_SLOT };
+	ne->table.size = MIN(ne->table.size, TABLE_BYTES);
+	if (slot_of(r, f->table.low, 0) != NO_SLOT)
+		ne->table = (struct lane){ true, slot_of(r, f->table.low, 0), address(r, f->table),
+					   TABLE_BYTES };
+}
+
+static void lift_ne(struct reading *r, const struct ne_fields *f, struct ne_operation *ne)
+{
+	r->matters = r->op->kind == KIND_NE;
+	ne->mode = choose(r, &f->mode, NE_UNKNOWN);
+	ne->activation = choose(r, &f->activation, ACTIVATION_NONE);
+	ne->unity = is_chosen(r, &f->unity, true);
+	ne->stream_bias = is_chosen(r, &f->stream_bias, true);
+	ne->stream_scale = is_chosen(r, &f->stream_scale, true);
+	ne->scale = real(r, f->scale, 1);
+	ne->kernel_w = extent(r, f->kw);
+	ne->kernel_h = extent(r, f->kh);
+	ne->kernel_d = extent(r, f->kd);
+	ne->stride_x = extent(r, f->sx);
+	ne->stride_y = extent(r, f->sy);
+	ne->upsample_x = extent(r, f->ox);
+	ne->upsample_y = extent(r, f->oy);
+	ne->pad_x = (uint32_t)number(r, f->px);
+	ne->pad_y = (uint32_t)number(r, f->py);
+	ne->unicast_inputs = number(r, f->unicast) ? (uint32_t)number(r, f->unicast_inputs) : 0;
+	ne->cores = power_of_two(r, f->cores);
+	ne->block_channels = power_of_two(r, f->block);
+	ne->binary_point = (int)number(r, f->binary_point);
+	ne->sparse = number(r, f->sparse);
+	ne->palette = number(r, f->palette);
+	ne->runtime_layout = number(r, f->runtime_layout);
+	r->matters = operation_has_weights(r->op);
+	ne->kernel_format = choose(r, &f->kernel_format, FORMAT_UNKNOWN);
+	r->matters = false;
+	ne->bias = real(r, f->bias, 0);
+	lift_lanes(r, f, ne);
+}
+
+static void lift_pe(struct reading *r, const struct pe_fields *f, struct pe_operation *pe)
+{
+	r->matters = r->op->kind != KIND_NE;
+	pe->combine = choose(r, &f->combine, COMBINE_UNKNOWN);
+	pe->second = choose(r, &f->second, SECOND_NONE);
+	pe->condition = choose(r, &f->condition, CONDITION_NONE);
+	pe->negate_first = number(r, f->negate_first);
+	pe->relu = number(r, f->relu);
+	pe->pre_scale = real(r, f->pre_scale, 1);
+	pe->bias = real(r, f->bias, 0);
+	pe->scale = real(r, f->scale, 1);
+	r->matters = operation_reduces(r->op) || r->op->kind == KIND_POOL;
+	pe->reduce = choose(r, &f->reduce, REDUCE_UNKNOWN);
+	pe->post = choose(r, &f->post, POST_NONE);
+	pe->final_scale = real(r, f->final_scale, 1);
+	pe->epsilon = real(r, f->epsilon, 0);
+}
+
+static void lift_operand(struct reading *r, const struct operand_fields *f, struct operand *o,
+			 const uint32_t shape[static NDIMS])
+{
+	r->matters = o->used;
+	o->route = choose(r, &f->route, ROUTE_UNKNOWN);
+	o->format = choose(r, &f->format, FORMAT_FP16);
+	o->dma = number(r, f->dma);
+	o->slot = slot_of(r, f->base.low, 0);
+	o->producer = NO_TASK;
+	o->memory.base = address(r, f->base);
+	o->l2.base = number(r, f->l2_base);
+	for (size_t dim = 0; dim < NDIMS; dim++) {
+		o->shape[dim] =
+			r->op->kind != KIND_NE && number(r, f->broadcast[dim]) ? 1 : shape[dim];
+		o->memory.strides[dim] = number(r, f->strides[dim]);
+		o->l2.strides[dim] = number(r, f->l2_strides[dim]);
+	}
+	o->memory.strides[DIM_WIDTH] = o->l2.strides[DIM_WIDTH] = format_size(o->format);
+	o->transposed = number(r, f->transpose) && (o == &r->op->result || r->op->kind != KIND_NE);
+}
+
+static void transpose(struct operand *o)
+{
+	uint32_t channels = o->shape[DIM_CHANNEL];
+
+	if (o->transposed) {
+		o->shape[DIM_CHANNEL] = o->shape[DIM_WIDTH];
+		o->shape[DIM_WIDTH] = channels;
+	}
+}
+
+static void lift_operands(struct reading *r, const struct lifter *l)
+{
+	struct operation *op = r->op;
+	struct operand *first = &op->sources[0], *second = &op->sources[1], *result = &op->result;
+
+	first->used = result->used = true;
+	second->used =
+		op->kind == KIND_BINARY || op->kind == KIND_GAIN || op->kind == KIND_BINARY_REDUCE;
+	lift_operand(r, &l->sources[0], first, op->in);
+	lift_operand(r, &l->sources[1], second, op->in);
+	lift_operand(r, &l->result, result, op->out);
+	if (l->dual_input) {
+		bool fetched = number(r, l->dual_input);
+
+		/* The second source then has no settings of its own, but shares the first's. */
+		second->route = !fetched		       ? ROUTE_RESIDENT
+				: first->route == ROUTE_LOADED ? ROUTE_LOADED
+							       : ROUTE_STAGED;
+		second->dma = fetched && (first->dma || second->dma);
+	}
+	if (op->kind == KIND_GAIN) {
+		second->shape[DIM_HEIGHT] = 2;
+		second->shape[DIM_DEPTH] = second->shape[DIM_WIDTH] = 1;
+	}
+	if (operation_reduces(op))
+		result->shape[DIM_HEIGHT] = result->shape[DIM_WIDTH] = 1;
+	transpose(first);
+	transpose(second);
+	transpose(result);
+}
+
+void lift(const struct lifter *l, const struct state *s, struct operation *op)
+{
+	struct reading r = { s, op, true };
+
+	*op = (struct operation){ .state = s, .index = NO_TASK };
+	op->kind = choose(&r, &l->kind, KIND_NE);
+	for (size_t dim = 0; dim < NDIMS; dim++) {
+		op->in[dim] = extent(&r, l->in[dim]);
+		op->out[dim] = extent(&r, l->out[dim]);
+	}
+	op->input_relu = number(&r, l->input_relu);
+	lift_ne(&r, &l->ne, &op->ne);
+	lift_pe(&r, &l->pe, &op->pe);
+	lift_operands(&r, l);
+}
+
+uint64_t shape_count(const uint32_t shape[static NDIMS])
+{
+	uint64_t count = 1;
+
+	for (size_t dim = 0; dim < NDIMS; dim++)
+		count = multiply_saturating(count, shape[dim]);
+	return count;
+}
+
+uint64_t view_end(const struct view *v, const struct operand *o)
+{
+	uint64_t end = add_saturating(v->base, format_size(o->format));
+
+	for (size_t dim = 0; dim < NDIMS; dim++) {
+		if (!o->shape[dim])
+			return v->base;
+		end = add_saturating(end, multiply_saturating(o->shape[dim] - 1, v->strides[dim]));
+	}
+	return end;
+}
+
+struct span lane_bytes(const struct procedure *proc, const struct lane *lane)
+{
+	const struct buffer *b = proc && lane->enabled && lane->slot != NO_SLOT
+					 ? procedure_buffer(proc, lane->slot)
+					 : NULL;
+
+	return b ? span_clip(b->bytes, lane->offset, lane->size) : (struct span){ 0 };
+}
