@@ -16,7 +16,7 @@ enum {
 
 struct weights_layout {
 	uint32_t groups, outputs; /* the outputs of one group */
-	uint32_t inputs;	  /* that one output reads: fewer than the group has, if depthwise */
+	uint32_t inputs; /* that one output reads: fewer than the group has, if depthwise */
 	uint32_t height, width, stride_y, stride_x;
 	uint32_t cores, block_channels;
 	enum format format; /* FORMAT_FP16 or FORMAT_UINT8 */
@@ -24,14 +24,14 @@ struct weights_layout {
 };
 
 /* The numbers as they are stored. The caller owns the arrays. */
-struct weights {
+struct weight_arrays {
 	uint16_t *kernel; /* [groups * outputs][inputs][height][width]; see weights_value() */
 	uint16_t *biases; /* [groups * outputs] of fp16; not touched if the layout has none */
 };
 
 /*
  * `op` must have weights. Gives NULL, or why the layout is unknown: a constant phrase such as
- * "NE.PaletteEn is set, and the layout of palettes is not known".
+ * "NE.PalettizedEn is set, and the layout of palettes is not known".
  */
 const char *weights_layout(const struct operation *op, struct weights_layout *l);
 
@@ -58,10 +58,13 @@ uint64_t weights_lane_need(const struct weights_layout *l, unsigned core);
  * Gives NULL, or a constant phrase such as "ends before its weights do".
  */
 const char *weights_decode(const struct weights_layout *l, unsigned core, struct span lane,
-			   struct weights *w);
+			   struct weight_arrays *w);
 
-/* Writes what follows the table in one core's lane, padding included. */
-void weights_encode(const struct weights_layout *l, unsigned core, const struct weights *w,
-		    struct out *o);
+/*
+ * Adds what follows the table in one core's lane to a memory output, which must be at a multiple of
+ * 64 bytes, and is left at one. Gives NULL or a phrase, likewise.
+ */
+const char *weights_encode(const struct weights_layout *l, unsigned core,
+			   const struct weight_arrays *w, struct out *o);
 
 #endif
