@@ -62,21 +62,3 @@ generations:
   # compiler without a target; 31 has H19's Common fields and 36 adds MX formats. Subtype 13 has
   # neither target nor descriptor. Subtypes 15 and 18 to 20 are the targets u1 to u4, which compile
   # to an unknown format.
-
-chips:
-  A11: {generation: unknown, doc: None of the sources ties it to a generation.}
-  A12: {generation: h11, sources: [ft]}
-  A13: {generation: h12, sources: [ft]}
-  A14: {generation: h13, sources: [ft]}
-  M1: {generation: h13, sources: [ft]}
-  A15: {generation: h14, sources: [ft]}
-  M2: {generation: h14, sources: [ft]}
-  A16: {generation: h15, sources: [ft]}
-  M3: {generation: h15, sources: [ft]}
-  A17 Pro: {generation: h16, sources: [ft]}
-  M4: {generation: h16, sources: [ft]}
-  A18: {generation: h17, sources: [ft]}
-  M5: {generation: h17, sources: [ft]}
-  A19: {generation: h18, sources: [ft]}
-  A20 Pro: {generation: h19, sources: [m6, ft]}
-  M6: {generation: h19, sources: [m6, ft]}

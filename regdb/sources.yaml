@@ -47,7 +47,7 @@ sources:
     repository: sbryngelson/ane-guide
     commit: "9eb1afe"
     licence: CC BY 4.0
-    doc: Chapters 20, 23 and 35, and appendix C.
+    doc: Chapters 7, 12, 18, 20, 23 and 35, and appendix C.
   m6:
     repository: 751K/Apple-Neural-Engine-Microarchitecture-Study-M6
     commit: "5371102"
@@ -73,3 +73,8 @@ sources:
     commit: "a5c589c, ce89177, 7eaf6eb"
     licence: MIT
     doc: A compiler that its authors say is verified on H16 and H17; see Vane/Register.lean.
+  yoon:
+    repository: eiln.github.io
+    commit: unknown
+    licence: not checked
+    doc: Eileen Yoon's articles posts/ane.html and posts/ane-dma.html.

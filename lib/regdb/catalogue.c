@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "base/text.h"
+#include "regdb/chip.h"
 
 static const char *const framings[] = {
 	[FRAMING_LINKED] = "linked",
@@ -82,7 +83,7 @@ struct generation *catalogue_require(struct regdb *db, const struct node *name, 
 	return gen;
 }
 
-static struct chip *find_chip(const struct regdb *db, struct span name)
+struct chip *regdb_find_chip(const struct regdb *db, struct span name)
 {
 	for (size_t i = 0; i < db->nchips; i++)
 		if (name_is(db->chips[i].name, name))
@@ -99,14 +100,14 @@ struct generation *regdb_find_generation(const struct regdb *db, struct span nam
 		for (size_t t = 0; t < db->generations[i]->targets.n; t++)
 			if (name_is(db->generations[i]->targets.at[t], name))
 				return db->generations[i];
-	return find_chip(db, name) ? find_chip(db, name)->generation : NULL;
+	return regdb_find_chip(db, name) ? regdb_find_chip(db, name)->generation : NULL;
 }
 
 struct generation *regdb_generation(struct regdb *db, struct span name, struct loc at)
 {
 	struct generation *gen = regdb_find_generation(db, name);
 
-	if (!gen && find_chip(db, name))
+	if (!gen && regdb_find_chip(db, name))
 		diag_error(db->arena.diag, at, "nobody knows which generation the %.*s has",
 			   SPAN_ARG(name));
 	else if (!gen)
@@ -162,21 +163,22 @@ static void merge_generation(struct regdb *db, const struct node *n)
 
 static void merge_chip(struct regdb *db, const struct node *n)
 {
-	static const char *const keys[] = { "generation", "sources", "doc", NULL };
+	static const char *const keys[] = { "generation", "sources", "doc", "figures", NULL };
 	const struct node *generation = node_get(n, "generation");
-	struct chip *chip = find_chip(db, span_of_string(n->key->text));
+	struct chip *chip = regdb_find_chip(db, span_of_string(n->key->text));
 
 	if (!schema_map(db, n, keys))
 		return;
 	if (!chip && !(chip = ARENA_PUSH(&db->arena, db->chips, db->nchips)))
 		return;
-	chip->name = n->key->text;
+	chip->name = chip->name ? chip->name : n->key->text;
 	if (generation && strcmp(generation->text, "unknown") == 0)
 		chip->generation = NULL;
 	else if (generation)
 		chip->generation = catalogue_require(db, generation, "generation");
 	evidence_sources(db, node_get(n, "sources"), &chip->sources);
 	schema_text(db, node_get(n, "doc"), &chip->doc);
+	figures_merge(db, node_get(n, "figures"), chip);
 }
 
 static void list_chips(struct regdb *db)

@@ -84,6 +84,9 @@ struct generation *catalogue_find(const struct regdb *db, const char *name);
 struct generation *catalogue_add(struct regdb *db, const char *name);
 struct generation *catalogue_require(struct regdb *db, const struct node *name, const char *what);
 
+/* chip.c */
+void figures_merge(struct regdb *db, const struct node *map, struct chip *chip);
+
 /* item.c */
 #define ITEM_KEYS "doc", "aliases", "rename", "replace", "remove"
 struct item *item_find(const struct items *list, const char *name);

@@ -59,6 +59,7 @@ struct chip {
 	const char *name, *doc;
 	struct generation *generation; /* NULL where nobody knows */
 	struct names sources;
+	struct figure *figures; /* see chip.h; NULL if it has none */
 };
 
 struct regdb {
