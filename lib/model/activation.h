@@ -29,14 +29,4 @@ bool table_is_understood(const struct activation_table *t);
 /* Not yet rounded to fp16. `v` may be infinite; the result is never a NaN. */
 double table_evaluate(const struct activation_table *t, double v);
 
-struct table_match {
-	const char *name; /* NULL if no known function fits */
-	double error;	  /* the worst, among the inputs from `from` to `to` */
-	bool relative;
-	double from, to;
-};
-
-/* Names the function of x that the table gives for the input `scale` * x. */
-struct table_match table_identify(const struct activation_table *t, double scale);
-
 #endif

@@ -1,5 +1,9 @@
 #include "model/flow.h"
 
+#include "base/number.h"
+#include "base/table.h"
+#include "model/function.h"
+
 enum {
 	IN_L2 = NO_SLOT - 1,
 	MAX_REGIONS = 512, /* how far back a producer is looked for */
@@ -13,6 +17,7 @@ struct region {
 };
 
 struct flow {
+	struct arena *arena;
 	const struct program *p;
 	const struct lifter *lifter;
 	struct state *state;
@@ -22,6 +27,7 @@ struct flow {
 	struct region regions[MAX_REGIONS]; /* a ring */
 	size_t nregions;
 	uint64_t written_slots;
+	struct table matches; /* by a hash of the activation table and its scale */
 };
 
 struct flow *flow_new(const struct program *p, struct arena *a)
@@ -30,6 +36,7 @@ struct flow *flow_new(const struct program *p, struct arena *a)
 
 	if (!f || !(f->lifter = lifter_new(p->gen, a)) || !(f->state = state_new(p->gen, a)))
 		return NULL;
+	f->arena = a;
 	f->p = p;
 	return f;
 }
@@ -113,4 +120,21 @@ const struct operation *flow_task(struct flow *f, size_t index)
 	while (f->next <= index)
 		step(f);
 	return &f->op;
+}
+
+const struct operation *flow_explain(struct flow *f, size_t index)
+{
+	const struct operation *op = flow_task(f, index);
+	struct span bytes = lane_bytes(op->proc, &op->ne.table);
+	struct activation_table table;
+	void **entry;
+
+	if (!operation_has_table(op) || !table_read(&table, bytes))
+		return op;
+	entry = table_entry(&f->matches, hash_bytes(float_to_bits(op->ne.scale, 32), bytes),
+			    f->arena);
+	if (entry && !*entry && (*entry = ARENA_NEW(f->arena, struct table_match)))
+		*(struct table_match *)*entry = table_identify(&table, op->ne.scale);
+	f->op.table_match = entry ? *entry : NULL;
+	return op;
 }

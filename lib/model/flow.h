@@ -13,4 +13,7 @@ struct flow *flow_new(const struct program *p, struct arena *a);
  */
 const struct operation *flow_task(struct flow *f, size_t index);
 
+/* The same, and it names the task's activation table, which takes a while for each new one. */
+const struct operation *flow_explain(struct flow *f, size_t index);
+
 #endif

@@ -170,6 +170,7 @@ struct operation {
 	const struct state *state;    /* for fields that the above leaves out */
 	const struct procedure *proc; /* this and the producers are set by flow_task() */
 	size_t index;
+	const struct table_match *table_match; /* set by flow_explain() if there is a table */
 	size_t kernel_producer; /* the earlier task that wrote the weights, or NO_TASK */
 };
 

@@ -1,24 +1,41 @@
-/* A task in a few words: the kind of work, and the shapes that go in and come out. */
+/* An operation in words. */
 #ifndef ANE_MODEL_SUMMARY_H
 #define ANE_MODEL_SUMMARY_H
 
-#include "program/program.h"
-#include "program/state.h"
+#include "model/operation.h"
 
 enum {
-	SUMMARY_SIZE = 320,
+	SUMMARY_SIZE = 512,
 };
 
-/* The fields that a summary reads. It leaves out what the database or the task lacks. */
-struct summary_fields {
-	const struct field *type;
-	const struct field *in[NAXES], *out[NAXES];
-};
+/* Each returns `text`, and cuts off what does not fit. */
 
-void summary_bind(struct summary_fields *fields, const struct regmap *map);
+/* One word for scripts, such as "conv", "matmul" or "add"; "unknown" if it is not understood. */
+const char *summary_name(const struct operation *op);
 
-/* "pe_binary [1,64,1,1] -> [1,64,1,1]", as groups, channels, height and width. Returns `text`. */
-const char *summary_text(const struct summary_fields *fields, const struct state *s,
-			 char text[static SUMMARY_SIZE]);
+/* What is computed: "conv 3x3 stride 2, bias, relu". */
+const char *summary_operation(const struct operation *op, char text[static SUMMARY_SIZE]);
+
+/* NULL if there is none. */
+const char *summary_activation(const struct operation *op);
+
+/* Whether it comes from a buffer or goes to one, rather than staying in the engine. */
+bool summary_is_in_memory(const struct operation *op, const struct operand *o);
+
+/* A buffer's name, "L2", or "chain" for a neighbouring task. NULL for a slot with no buffer. */
+const char *summary_place(const struct operation *op, const struct operand *o);
+
+/* That with the offset and the task that made it: "image", "scratch+0x800(t3)". */
+const char *summary_operand(const struct operation *op, const struct operand *o,
+			    char text[static SUMMARY_SIZE]);
+
+/* Whether the weights are an input or an earlier result; if so, `o` says where they are. */
+bool summary_kernel_operand(const struct operation *op, struct operand *o);
+
+/* "[groups,channels,height,width]", with the depth before the height unless it is 1. */
+const char *summary_shape(const struct operand *o, char text[static SUMMARY_SIZE]);
+
+/* The whole line. Without `op->proc` it has the shapes of the operands, but not their places. */
+const char *summary_text(const struct operation *op, char text[static SUMMARY_SIZE]);
 
 #endif

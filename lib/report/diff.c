@@ -13,7 +13,7 @@ enum {
 struct report {
 	struct out *out;
 	struct diff *d;
-	struct summary_fields summaries[NSIDES];
+	const struct lifter *lifters[NSIDES];
 	struct out remark; /* of the row being made */
 	bool begun;
 };
@@ -155,14 +155,15 @@ static void write_heading(struct report *r, enum side side, size_t task, const c
 	const struct diff_side *s = &r->d->sides[side];
 	struct task_pair pair = r->d->pair;
 	char summary[SUMMARY_SIZE];
+	struct operation op;
 
 	state_load(s->state, &s->p->tasks[task]);
+	lift(r->lifters[side], s->state, &op);
 	out_style(r->out, *event ? side_styles[side] : STYLE_HEADING);
 	out_str(r->out, "task ");
 	if (!*event && pair.old != pair.new)
 		out_printf(r->out, "%zu -> ", pair.old);
-	out_printf(r->out, "%zu%s: %s", task, event,
-		   summary_text(&r->summaries[side], s->state, summary));
+	out_printf(r->out, "%zu%s: %s", task, event, summary_text(&op, summary));
 	out_style(r->out, STYLE_PLAIN);
 	out_char(r->out, '\n');
 }
@@ -336,8 +337,9 @@ int diff_write(struct out *o, struct diff *d)
 	int status;
 
 	for (enum side s = OLD; s < NSIDES; s++)
-		if (program_is_decoded(d->sides[s].p))
-			summary_bind(&r.summaries[s], d->sides[s].p->gen->map);
+		if (program_is_decoded(d->sides[s].p) &&
+		    !(r.lifters[s] = lifter_new(d->sides[s].p->gen, d->arena)))
+			return -1;
 	write_tasks(&r);
 	status = diff_finish(d);
 	write_buffer_changes(&r);

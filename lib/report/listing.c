@@ -1,5 +1,7 @@
 #include "report/listing.h"
 
+#include "base/number.h"
+#include "model/flow.h"
 #include "model/summary.h"
 
 enum {
@@ -11,8 +13,8 @@ struct listing {
 	const struct program *p;
 	const struct listing_options *options;
 	struct printer *printer;
-	struct state *state;
-	struct summary_fields summary;
+	struct flow *flow;
+	const struct state *state; /* of the task in hand */
 };
 
 bool listing_wants(const struct listing_options *options, const struct program *p, size_t index)
@@ -76,30 +78,37 @@ static void write_odd_packets(struct out *o, const struct task *t, enum framing 
 	}
 }
 
-static void write_task(const struct listing *l, const struct procedure *proc, size_t index)
+static void write_heading(struct out *o, const struct operation *op, const struct task *t)
 {
-	const struct task *t = &l->p->tasks[index];
-	char summary[SUMMARY_SIZE];
-	struct out *o = l->out;
+	char summary[SUMMARY_SIZE], title[2 * NUMBER_MAX], place[4 * NUMBER_MAX];
+	size_t width = (size_t)snprintf(title, sizeof(title), "task %zu: ", op->index);
+	size_t place_width = (size_t)snprintf(place, sizeof(place), "%" PRIu32 " words at 0x%zx",
+					      t->nwords, t->file_off);
+	bool one_line;
 
-	state_load(l->state, t);
+	summary_text(op, summary);
+	one_line = width + strlen(summary) + strlen("  ()") + place_width <= PRINT_WIDTH;
 	out_char(o, '\n');
 	out_style(o, STYLE_HEADING);
-	out_str(o, "task ");
-	out_uint(o, index);
-	out_str(o, ": ");
-	out_str(o, summary_text(&l->summary, l->state, summary));
+	out_str(o, title);
+	out_wrapped(o, summary, width, "    ", PRINT_WIDTH);
 	out_style(o, STYLE_PLAIN);
 	out_style(o, STYLE_COMMENT);
-	out_str(o, "  (");
-	out_count(o, t->nwords, "word");
-	out_str(o, " at ");
-	out_hex(o, t->file_off);
-	out_char(o, ')');
+	out_printf(o, one_line ? "  (%s)" : "\n  # %s", place);
 	out_style(o, STYLE_PLAIN);
 	if (t->damaged)
 		out_styled(o, STYLE_ERROR, "  incomplete");
 	out_char(o, '\n');
+}
+
+static void write_task(struct listing *l, const struct procedure *proc, size_t index)
+{
+	const struct operation *op = flow_explain(l->flow, index);
+	const struct task *t = &l->p->tasks[index];
+	struct out *o = l->out;
+
+	l->state = op->state;
+	write_heading(o, op, t);
 	print_task(l->printer, o, l->state, proc);
 	write_odd_packets(o, t, l->p->gen->framing);
 	if (l->p->gen->map->reset.known && !l->options->all && !l->options->selection &&
@@ -107,21 +116,25 @@ static void write_task(const struct listing *l, const struct procedure *proc, si
 		write_unknown_resets(l);
 }
 
-static void write_procedure(const struct listing *l, const struct procedure *proc)
+void listing_write_procedure_title(struct out *o, const struct procedure *proc)
+{
+	out_char(o, '\n');
+	out_styled(o, STYLE_HEADING, "procedure ");
+	out_styled(o, STYLE_HEADING, proc->name ? proc->name : "");
+	out_str(o, ": ");
+	out_count(o, proc->ntasks, "task");
+	out_char(o, '\n');
+}
+
+static void write_procedure(struct listing *l, const struct procedure *proc)
 {
 	struct out *o = l->out;
 
-	if (l->p->nprocedures > 1) {
-		out_char(o, '\n');
-		out_styled(o, STYLE_HEADING, "procedure ");
-		out_styled(o, STYLE_HEADING, proc->name ? proc->name : "");
-		out_str(o, ": ");
-		out_count(o, proc->ntasks, "task");
-		out_char(o, '\n');
-	}
+	if (l->p->nprocedures > 1)
+		listing_write_procedure_title(o, proc);
 	if (!l->options->selection)
 		overview_write_buffers(o, proc);
-	if (!l->state)
+	if (!l->flow)
 		return;
 	if (proc->ntasks && !proc->first_task && l->p->gen->map->reset.known &&
 	    !l->options->selection)
@@ -140,12 +153,11 @@ int listing_write(struct out *o, const struct program *p, const struct listing_o
 	if (program_is_decoded(p)) {
 		l.printer = printer_new(p->gen, options->all ? PRINT_ALL : PRINT_NONZERO,
 					options->selection, o->colour, &arena);
-		l.state = state_new(p->gen, &arena);
-		if (!l.printer || !l.state) {
+		l.flow = flow_new(p, &arena);
+		if (!l.printer || !l.flow) {
 			arena_release(&arena);
 			return -1;
 		}
-		summary_bind(&l.summary, p->gen->map);
 	}
 	overview_write_title(o, p);
 	if (!options->selection)

@@ -26,6 +26,8 @@ int listing_write_json(struct json *j, const struct program *p,
 /* Whether to show the task; also reports progress. */
 bool listing_wants(const struct listing_options *options, const struct program *p, size_t index);
 
+void listing_write_procedure_title(struct out *o, const struct procedure *proc);
+
 /* The part before the tasks: the title, and then the container with its segments and buffers. */
 void overview_write_title(struct out *o, const struct program *p);
 void overview_write(struct out *o, const struct program *p, bool all);

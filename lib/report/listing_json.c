@@ -1,6 +1,7 @@
 /* The JSON form of a listing; docs/json.md describes its keys, which are a promise. */
 #include "report/listing.h"
 
+#include "model/flow.h"
 #include "model/summary.h"
 #include "program/hwx.h"
 #include "regdb/value.h"
@@ -9,8 +10,8 @@ struct document {
 	struct json *json;
 	const struct program *p;
 	const struct listing_options *options;
-	struct state *state;
-	struct summary_fields summary;
+	struct flow *flow;
+	const struct state *state; /* of the task in hand */
 };
 
 static void write_buffer(struct json *j, const struct procedure *proc, const struct buffer *b)
@@ -230,11 +231,12 @@ static void write_registers(struct document *doc)
 
 static void write_task(struct document *doc, const struct procedure *proc, size_t index)
 {
+	const struct operation *op = flow_explain(doc->flow, index);
 	const struct task *t = &doc->p->tasks[index];
 	struct json *j = doc->json;
 	char summary[SUMMARY_SIZE];
 
-	state_load(doc->state, t);
+	doc->state = op->state;
 	json_object(j, NULL);
 	json_uint(j, "index", index);
 	json_uint(j, "offset", t->file_off);
@@ -242,7 +244,7 @@ static void write_task(struct document *doc, const struct procedure *proc, size_
 	json_uint(j, "size", 4 * (uint64_t)t->nwords);
 	json_string(j, "procedure", proc->name);
 	json_bool(j, "damaged", t->damaged);
-	json_string(j, "summary", summary_text(&doc->summary, doc->state, summary));
+	json_string(j, "summary", summary_text(op, summary));
 	write_words(j, t, doc->p->gen->framing);
 	write_registers(doc);
 	json_object_end(j);
@@ -272,13 +274,9 @@ int listing_write_json(struct json *j, const struct program *p,
 	struct document doc = { .json = j, .p = p, .options = options };
 	struct arena arena = { .diag = d };
 
-	if (p->ntasks) {
-		doc.state = state_new(p->gen, &arena);
-		if (!doc.state) {
-			arena_release(&arena);
-			return -1;
-		}
-		summary_bind(&doc.summary, p->gen->map);
+	if (p->ntasks && !(doc.flow = flow_new(p, &arena))) {
+		arena_release(&arena);
+		return -1;
 	}
 	write_container(j, p);
 	json_array(j, "tasks");

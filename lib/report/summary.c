@@ -1,6 +1,162 @@
+/* A program as a table of layers. */
 #include "report/analysis.h"
+
+#include "base/columns.h"
+#include "model/flow.h"
+#include "model/function.h"
+#include "model/summary.h"
+
+struct layers {
+	struct columns rows, tables;
+};
+
+static void add_sources(struct columns *rows, const struct operation *op)
+{
+	char first[SUMMARY_SIZE], second[SUMMARY_SIZE] = "";
+	struct operand kernel;
+
+	if (op->sources[1].used)
+		summary_operand(op, &op->sources[1], second);
+	else if (summary_kernel_operand(op, &kernel))
+		summary_operand(op, &kernel, second);
+	columns_add(rows, STYLE_PLAIN, "%s%s%s", summary_operand(op, &op->sources[0], first),
+		    *second ? ", " : "", second);
+}
+
+static void add_table(struct columns *tables, const struct operation *op)
+{
+	const struct table_match *m = op->table_match;
+
+	columns_add(tables, STYLE_PLAIN, "%zu", op->index);
+	columns_add(tables, STYLE_PLAIN, "%s", m ? summary_activation(op) : "not in this file");
+	if (m && *m->name) {
+		columns_add(tables, STYLE_PLAIN, "%.4g%s", m->error,
+			    m->relative ? " relative" : "");
+		columns_add(tables, STYLE_PLAIN, "%.5g to %.5g", m->from, m->to);
+	} else {
+		columns_add(tables, STYLE_PLAIN, "-");
+		columns_add(tables, STYLE_PLAIN, "-");
+	}
+}
+
+static void add_layer(struct layers *l, const struct operation *op)
+{
+	char text[SUMMARY_SIZE];
+
+	columns_add(&l->rows, STYLE_PLAIN, "%zu", op->index);
+	columns_add(&l->rows, op->puzzle ? STYLE_UNNAMED : STYLE_PLAIN, "%s",
+		    summary_operation(op, text));
+	columns_add(&l->rows, STYLE_PLAIN, "%s", summary_shape(&op->sources[0], text));
+	columns_add(&l->rows, STYLE_PLAIN, "%s", summary_shape(&op->result, text));
+	add_sources(&l->rows, op);
+	columns_add(&l->rows, STYLE_PLAIN, "%s", summary_operand(op, &op->result, text));
+	if (!operation_has_table(op))
+		return;
+	if (!l->tables.cells.len)
+		columns_headings(&l->tables,
+				 "task\tactivation table\tworst error\tfor inputs from");
+	add_table(&l->tables, op);
+}
+
+static void write_procedure(const struct analysis *a, struct flow *flow,
+			    const struct procedure *proc)
+{
+	struct layers l = { .rows.align = "rlllll", .tables.align = "rlll" };
+
+	columns_headings(&l.rows, "task\toperation\tinput\toutput\tfrom\tto");
+	for (size_t i = proc->first_task; i < proc->first_task + proc->ntasks; i++)
+		if (listing_wants(a->options, a->p, i))
+			add_layer(&l, flow_explain(flow, i));
+	if (a->p->nprocedures > 1)
+		listing_write_procedure_title(a->out, proc);
+	out_char(a->out, '\n');
+	columns_print(&l.rows, a->out, "  ");
+	out_str(a->out, l.tables.cells.len ? "\n" : "");
+	columns_print(&l.tables, a->out, "  ");
+}
+
+static void write_pair(struct json *j, const char *key, uint32_t y, uint32_t x)
+{
+	json_uints(j, key, (const uint64_t[]){ y, x }, 2);
+}
+
+static void write_place(struct json *j, const struct operation *op, const struct operand *o)
+{
+	json_string(j, "place", summary_place(op, o));
+	if (summary_is_in_memory(op, o) && o->slot != NO_SLOT) {
+		json_int(j, "slot", o->slot);
+		json_uint(j, "offset", o->memory.base);
+	}
+	if (o->producer != NO_TASK)
+		json_uint(j, "task", o->producer);
+}
+
+static void write_operand(struct json *j, const char *key, const struct operation *op,
+			  const struct operand *o)
+{
+	const uint32_t *s = o->shape;
+
+	json_object(j, key);
+	write_place(j, op, o);
+	json_uints(j, "shape",
+		   (const uint64_t[]){ s[DIM_GROUP], s[DIM_CHANNEL], s[DIM_HEIGHT], s[DIM_WIDTH] },
+		   NAXES);
+	json_uint(j, "depth", s[DIM_DEPTH]);
+	json_object_end(j);
+}
+
+static void write_table(struct json *j, const struct table_match *m)
+{
+	json_object(j, "table");
+	json_double(j, "error", m->error);
+	json_bool(j, "relative", m->relative);
+	json_double(j, "from", m->from);
+	json_double(j, "to", m->to);
+	json_object_end(j);
+}
+
+static void write_layer(struct json *j, const struct operation *op)
+{
+	struct operand kernel;
+
+	json_object(j, NULL);
+	json_uint(j, "task", op->index);
+	json_string(j, "operation", summary_name(op));
+	json_bool(j, "understood", !op->puzzle);
+	write_pair(j, "kernel", op->ne.kernel_h, op->ne.kernel_w);
+	write_pair(j, "stride", op->ne.stride_y, op->ne.stride_x);
+	write_pair(j, "padding", op->ne.pad_y, op->ne.pad_x);
+	json_uint(j, "groups", op->in[DIM_GROUP]);
+	json_string(j, "activation", summary_activation(op));
+	if (op->table_match && *op->table_match->name)
+		write_table(j, op->table_match);
+	json_array(j, "sources");
+	for (size_t i = 0; i < ARRAY_LEN(op->sources) && op->sources[i].used; i++)
+		write_operand(j, NULL, op, &op->sources[i]);
+	json_array_end(j);
+	if (summary_kernel_operand(op, &kernel)) {
+		json_object(j, "weights");
+		write_place(j, op, &kernel);
+		json_object_end(j);
+	}
+	write_operand(j, "result", op, &op->result);
+	json_object_end(j);
+}
 
 int summary_report(const struct analysis *a)
 {
-	return diag_error(a->arena->diag, LOC_NONE, "--summary is not written yet");
+	struct flow *flow = flow_new(a->p, a->arena);
+
+	if (!flow)
+		return -1;
+	for (size_t i = 0; a->out && i < a->p->nprocedures; i++)
+		write_procedure(a, flow, &a->p->procedures[i]);
+	if (!a->json)
+		return 0;
+	json_array(a->json, "layers");
+	for (size_t i = 0; i < a->p->ntasks; i++)
+		if (listing_wants(a->options, a->p, i))
+			write_layer(a->json, flow_explain(flow, i));
+	json_array_end(a->json);
+	return 0;
 }

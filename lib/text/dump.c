@@ -21,9 +21,10 @@ int dumper_init(struct dumper *d, struct out *o, const struct recipe *r, struct 
 		.printer = printer_new(r->gen, PRINT_NONZERO, NULL, o->colour, a),
 		.state = state_new(r->gen, a),
 		.packer = packer_new(r->gen, a),
+		.lifter = lifter_new(r->gen, a),
 		.ids = ids_bind(r->gen->map),
 	};
-	return d->printer && d->state && d->packer ? 0 : -1;
+	return d->printer && d->state && d->packer && d->lifter ? 0 : -1;
 }
 
 static void write_omitted(const struct dumper *d)
@@ -206,17 +207,17 @@ static void name_slots(struct dumper *d, const struct recipe_procedure *proc)
 static void write_tasks(struct dumper *d, const struct recipe_procedure *proc, size_t first_number)
 {
 	char summary[SUMMARY_SIZE], dependency[NUMBER_MAX];
-	struct summary_fields fields;
+	struct operation op;
 
-	summary_bind(&fields, d->r->gen->map);
 	name_slots(d, proc);
 	for (size_t i = 0; i < proc->ntasks && !d->out->error; i++) {
 		const struct recipe_task *t = &proc->tasks[i];
 
 		*put_uint(stpcpy(dependency, "t"), first_number + t->dependency - 1) = '\0';
 		state_load(d->state, &t->task);
+		lift(d->lifter, d->state, &op);
 		out_printf(d->out, "\ntask t%zu {  # %s\n", first_number + i,
-			   summary_text(&fields, d->state, summary));
+			   summary_text(&op, summary));
 		dump_task_body(d, t, t->dependency ? dependency : NULL);
 		out_str(d->out, "}\n");
 	}

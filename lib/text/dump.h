@@ -16,6 +16,7 @@ struct dumper {
 	struct printer *printer;
 	struct state *state;
 	struct packer *packer;
+	const struct lifter *lifter;
 	struct ids ids;
 	struct symbols symbols;
 };

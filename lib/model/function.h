@@ -1,0 +1,19 @@
+/* Names an activation table, by evaluating it beside the functions that networks use. */
+#ifndef ANE_MODEL_FUNCTION_H
+#define ANE_MODEL_FUNCTION_H
+
+#include "model/activation.h"
+
+struct table_match {
+	char name[48]; /* such as "gelu" or "leaky_relu(0.01)"; empty if nothing fits */
+	bool includes_scale;
+	bool relative;
+	double error; /* the worst, after rounding, among all fp16 inputs from `from` to `to` */
+	double from, to;
+};
+
+/* The table's input is `scale` * x. It is named as a function of x if one fits, else of that input.
+ */
+struct table_match table_identify(const struct activation_table *t, double scale);
+
+#endif
