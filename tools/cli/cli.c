@@ -32,7 +32,8 @@ enum exit_status cli_usage_error(struct cli *cli, const char *fmt, ...)
 
 struct out *cli_output(struct cli *cli)
 {
-	const char *path = cli_value(cli, "output");
+	const char *path =
+		command_has_option(cli->spec, "output") ? NULL : cli_value(cli, "output");
 
 	if (cli->output_open)
 		return &cli->output.out;

@@ -15,7 +15,7 @@ enum exit_status {
 struct option_spec {
 	const char *name;
 	char letter;
-	const char *argument; /* what help calls it; NULL for a flag */
+	const char *argument; /* what help calls it; NULL for a flag; in [], an optional number */
 	const char *help;
 };
 
@@ -76,7 +76,7 @@ struct names cli_values(struct cli *cli, const char *option);
 /* Reports a mistake on the command line. */
 PRINTF_LIKE(2, 3) enum exit_status cli_usage_error(struct cli *cli, const char *fmt, ...);
 
-/* Opens what -o names, or else standard output, on first use. NULL after an error. */
+/* Opens what the common -o names, or else standard output, on first use. NULL after an error. */
 struct out *cli_output(struct cli *cli);
 
 /* Leaves what -o names as it was. */
@@ -92,6 +92,7 @@ void cli_progress(struct cli *cli, const char *things, size_t done, size_t total
 
 /* options.c */
 int options_parse(struct cli *cli, int argc, char **argv);
+bool command_has_option(const struct command_spec *spec, const char *name);
 void options_write_help(struct out *o, const struct command_spec *spec);
 
 /* locate.c: the shipped database, found from where the executable is. */

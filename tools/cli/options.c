@@ -4,6 +4,8 @@
  */
 #include "cli/cli.h"
 
+#include <stdlib.h>
+
 #include "base/text.h"
 
 enum {
@@ -22,14 +24,24 @@ static const struct option_spec common_options[] = {
 	{ 0 },
 };
 
-/* The command's own options, and then the common ones. Start with NULL. */
+bool command_has_option(const struct command_spec *spec, const char *name)
+{
+	for (const struct option_spec *o = spec->options; o->name; o++)
+		if (strcmp(o->name, name) == 0)
+			return true;
+	return false;
+}
+
+/* The command's own options, and then the common ones; it may replace -o. Start with NULL. */
 static const struct option_spec *next_option(const struct command_spec *spec,
 					     const struct option_spec *o)
 {
 	const struct option_spec *last_common = &common_options[ARRAY_LEN(common_options) - 1];
 
 	o = o ? o + 1 : spec->options;
-	return o->name ? o : o == last_common ? NULL : common_options;
+	if (o->name || o == last_common)
+		return o->name ? o : NULL;
+	return command_has_option(spec, common_options->name) ? common_options + 1 : common_options;
 }
 
 static const struct option_spec *find_option(struct cli *cli, const char *word,
@@ -61,6 +73,15 @@ static bool is_colour_choice(const char *word)
 	return word && (!strcmp(word, "auto") || !strcmp(word, "always") || !strcmp(word, "never"));
 }
 
+static bool is_number(const char *word)
+{
+	char *end = NULL;
+
+	if (word)
+		(void)strtod(word, &end);
+	return end != word && !*end;
+}
+
 /* Returns the words that it took, or -1. */
 static int parse_option(struct cli *cli, char **words)
 {
@@ -74,6 +95,8 @@ static int parse_option(struct cli *cli, char **words)
 		return -1;
 	if (colour && !value && !is_colour_choice(words[1]))
 		value = "always";
+	if (o->argument && *o->argument == '[' && !value && !is_number(words[1]))
+		value = "";
 	if (o->argument && !value)
 		value = words[taken++];
 	*use = (struct option_use){ o, value };

@@ -1,0 +1,226 @@
+/* Gives each buffer its memory and its layout, from the container or else from the tasks. */
+#include "anerun/run.h"
+
+#include "base/number.h"
+#include "base/text.h"
+
+enum {
+	MAX_TOTAL_MIB = 2048,
+};
+
+/* What the tasks do with a slot. */
+struct use {
+	uint64_t end;
+	struct layout layout;
+	bool read; /* by a chosen task */
+};
+
+static void note_access(struct use *use, uint64_t end, bool read)
+{
+	use->end = MAX(use->end, end);
+	use->read |= read;
+}
+
+static void note_operand(struct use *uses, const struct operand *o, bool read)
+{
+	bool in_memory = o->route == ROUTE_LOADED || o->route == ROUTE_STAGED;
+
+	if (!o->used || !o->dma || !in_memory || o->slot < 0 || o->slot >= MAX_SLOTS)
+		return;
+	note_access(&uses[o->slot], view_end(&o->memory, o), read);
+	layout_merge(&uses[o->slot].layout, layout_of_operand(o));
+}
+
+static void note_task(struct use *uses, const struct operation *op, bool chosen)
+{
+	bool fetches = operation_has_weights(op) || operation_has_table(op);
+
+	for (size_t i = 0; i < ARRAY_LEN(op->sources); i++)
+		note_operand(uses, &op->sources[i], chosen);
+	note_operand(uses, &op->result, false);
+	for (const struct lane *l = op->ne.lanes; fetches && l < op->ne.lanes + op->ne.nlanes; l++)
+		if (l->enabled && l->slot >= 0 && l->slot < MAX_SLOTS)
+			note_access(&uses[l->slot], l->offset + l->size, chosen);
+}
+
+static bool fits(const struct layout *l, uint64_t size)
+{
+	uint64_t count = layout_count(l);
+
+	return count && count <= size && layout_end(l) <= size;
+}
+
+static struct layout choose_layout(const struct run *r, const struct buffer *b,
+				   const struct use *use, const struct binding *binding)
+{
+	size_t size = binding->memory.size;
+	struct layout stated;
+
+	if (!buffer_is_port(b))
+		return layout_flat(size);
+	if (b->has_tensor && layout_of_tensor(&stated, &b->tensor) && fits(&stated, size))
+		return stated;
+	if (!b->has_tensor && fits(&use->layout, size) && layout_end(&use->layout) == use->end)
+		return use->layout;
+	if (b->has_tensor || use->end)
+		diag_remark(r->diag, loc_file(r->p->name), "%s is taken as a row of fp16: %s",
+			    binding->label,
+			    b->has_tensor ? "its type or its strides cannot be used"
+					  : "the tasks do not see it as one tensor");
+	return layout_flat(size);
+}
+
+static const char *make_label(const struct run *r, const struct buffer *b)
+{
+	if (!buffer_is_port(b))
+		return arena_printf(r->arena, "%s (slot %d)", b->name, b->slot);
+	if (b->inferred)
+		return arena_printf(r->arena, "%s slot %d", role_name(b->role), b->slot);
+	return arena_printf(r->arena, "%s '%s' (slot %d)", role_name(b->role), b->name, b->slot);
+}
+
+static struct span initial_bytes(const struct run *r, const struct buffer *b)
+{
+	return b->role == ROLE_TASKS ? span_clip(r->p->bytes, r->proc->file_off, r->proc->size)
+				     : b->bytes;
+}
+
+static bool needs_contents(const struct run *r, const struct buffer *b, const struct use *use)
+{
+	if (b->role == ROLE_INPUT)
+		return use->read || (!b->inferred && !r->tasks.n);
+	return b->role == ROLE_WEIGHTS && b->inferred && use->read;
+}
+
+static int bind_buffer(struct run *r, const struct buffer *b, const struct use *use, uint64_t *room)
+{
+	struct binding *binding = ARENA_PUSH(r->arena, r->bindings, r->nbindings);
+	struct span bytes = initial_bytes(r, b);
+	bool inferred = b->inferred || !b->size;
+	uint64_t size = MAX(inferred ? use->end : b->size, bytes.len);
+	const char *label = make_label(r, b);
+
+	if (!binding || !label)
+		return -1;
+	if (size >= *room)
+		return diag_error(r->diag, loc_file(r->p->name),
+				  "%s needs %" PRIu64 " bytes, and all buffers may have %d MiB",
+				  label, size, MAX_TOTAL_MIB);
+	size = round_up(MAX(size, 1), PAGE_BYTES);
+	*room -= size;
+	*binding = (struct binding){
+		.name = b->name,
+		.label = label,
+		.role = b->role,
+		.slot = b->slot,
+		.memory = { .bytes = arena_alloc(r->arena, size, 1), .size = size },
+		.size_inferred = inferred,
+		.needed = needs_contents(r, b, use),
+	};
+	if (!binding->memory.bytes)
+		return -1;
+	if (bytes.len)
+		memcpy(binding->memory.bytes, bytes.data, bytes.len);
+	binding->layout = choose_layout(r, b, use, binding);
+	sim_bind(r->sim, b->slot, binding->memory);
+	return 0;
+}
+
+static int bind_l2(struct run *r)
+{
+	struct binding *b = ARENA_PUSH(r->arena, r->bindings, r->nbindings);
+
+	if (!b)
+		return -1;
+	*b = (struct binding){ .name = "l2", .label = "L2", .slot = NO_SLOT };
+	b->memory = sim_l2(r->sim);
+	b->layout = layout_flat(b->memory.size);
+	return 0;
+}
+
+int bindings_create(struct run *r)
+{
+	const struct procedure *proc = r->proc;
+	uint64_t room = (uint64_t)MAX_TOTAL_MIB << 20;
+	struct use uses[MAX_SLOTS] = { 0 };
+
+	/* All tasks count, so that a file which suits the whole program also suits a part of it. */
+	for (size_t i = proc->first_task; i < proc->first_task + proc->ntasks; i++)
+		note_task(uses, flow_task(r->flow, i), ranges_contain(&r->tasks, i));
+	for (const struct buffer *b = proc->buffers; b < proc->buffers + proc->nbuffers; b++)
+		if (b->slot >= 0 && b->slot < MAX_SLOTS &&
+		    bind_buffer(r, b, &uses[b->slot], &room) < 0)
+			return -1;
+	return bind_l2(r);
+}
+
+static bool has_name(const struct binding *b, struct span name)
+{
+	return span_equal(span_of_string(b->name), name);
+}
+
+static bool has_slot(const struct binding *b, struct span name)
+{
+	uint64_t slot;
+
+	if (span_starts_with(name, "slot"))
+		name = span_from(name, strlen("slot"));
+	return parse_uint(name, &slot) && slot < MAX_SLOTS && (int)slot == b->slot;
+}
+
+/* The compiler calls an output "probs@output" where the model says "probs". */
+static bool has_stem(const struct binding *b, struct span name)
+{
+	struct span rest = span_of_string(b->name), stem;
+
+	span_cut(&rest, '@', &stem);
+	return span_equal(stem, name) || name_is(b->name, name);
+}
+
+static void report_choices(const struct run *r, const char *problem)
+{
+	struct out list = { 0 };
+
+	for (const struct binding *b = r->bindings; b < r->bindings + r->nbindings; b++)
+		if (b->role != ROLE_TASKS)
+			out_printf(&list, "%s%s", list.len ? ", " : "", b->label);
+	if (problem)
+		diag_error(r->diag, loc_file(r->p->name), "%s; it has %s", problem,
+			   out_string(&list));
+	out_release(&list);
+}
+
+static struct binding *only_port(struct run *r, const char *text, enum role role)
+{
+	struct binding *found = NULL;
+	size_t n = 0;
+
+	for (struct binding *b = r->bindings; b < r->bindings + r->nbindings; b++)
+		if (b->role == role && !n++)
+			found = b;
+	if (n == 1)
+		return found;
+	report_choices(r, arena_printf(r->arena, "say which port is meant, as in PORT=%s", text));
+	return NULL;
+}
+
+struct binding *binding_named(struct run *r, const char **text, enum role role)
+{
+	static bool (*const tests[])(const struct binding *, struct span) = { has_name, has_slot,
+									      has_stem };
+	struct span rest = span_of_string(*text), name;
+
+	if (!span_cut(&rest, '=', &name))
+		return only_port(r, *text, role);
+	if (!rest.len) {
+		cli_usage_error(r->cli, "nothing follows '%s'", *text);
+		return NULL;
+	}
+	*text += name.len + 1;
+	for (size_t i = 0; i < ARRAY_LEN(tests); i++)
+		for (struct binding *b = r->bindings; b < r->bindings + r->nbindings; b++)
+			if (tests[i](b, name))
+				return b;
+	report_choices(r, arena_printf(r->arena, "there is no port '%.*s'", SPAN_ARG(name)));
+	return NULL;
+}

@@ -1,0 +1,135 @@
+/* Compares buffers with what the user expects of them. */
+#include <math.h>
+
+#include "anerun/given.h"
+#include "anerun/show.h"
+
+struct expectation {
+	const struct binding *binding;
+	struct given given;
+};
+
+struct verdict {
+	uint64_t mismatches;
+	uint64_t worst; /* the element that is furthest off, for what it is allowed */
+	double found, expected, error;
+};
+
+static int parse_tolerance(struct run *r, struct expectations *e)
+{
+	const char *text = cli_value(r->cli, "tolerance");
+	struct span relative = span_of_string(text ? text : DEFAULT_TOLERANCE), absolute;
+
+	if (!span_cut(&relative, ',', &absolute))
+		relative = absolute;
+	if (parse_element(absolute, FORMAT_FP16, &e->absolute) && e->absolute >= 0 &&
+	    parse_element(relative, FORMAT_FP16, &e->relative) && e->relative >= 0)
+		return 0;
+	cli_usage_error(r->cli, "--tolerance takes ABS or ABS,REL, from 0 up, not '%s'", text);
+	return -1;
+}
+
+int expectations_load(struct run *r, struct expectations *e)
+{
+	struct names assignments = cli_values(r->cli, "expect");
+
+	for (size_t i = 0; i < assignments.n; i++) {
+		const char *text = assignments.at[i];
+		const struct binding *b = binding_named(r, &text, ROLE_OUTPUT);
+		struct expectation *x = b ? ARENA_PUSH(r->arena, e->at, e->n) : NULL;
+
+		if (!x || given_open(&x->given, text, b, r->arena) < 0)
+			return -1;
+		x->binding = b;
+	}
+	return parse_tolerance(r, e);
+}
+
+void expectations_release(struct expectations *e)
+{
+	for (size_t i = 0; i < e->n; i++)
+		given_close(&e->at[i].given);
+}
+
+static double distance(double a, double b)
+{
+	if (a == b || (isnan(a) && isnan(b)))
+		return 0;
+	return isfinite(a) && isfinite(b) ? fabs(a - b) : (double)INFINITY;
+}
+
+static struct verdict compare(const struct expectations *e, const struct expectation *x)
+{
+	const struct binding *b = x->binding;
+	double worst_share = -1;
+	struct verdict v = { 0 };
+
+	for (uint64_t i = 0; i < x->given.count; i++) {
+		double found = element_value(b->layout.format, binding_element(b, i));
+		double expected = given_value(&x->given, i);
+		double error = distance(found, expected);
+		double allowed = isinf(error) ? 0 : fmax(e->absolute, e->relative * fabs(expected));
+		double share = error == 0 ? 0 : allowed > 0 ? error / allowed : (double)INFINITY;
+
+		v.mismatches += error > allowed;
+		if (share > worst_share || (share == worst_share && error > v.error)) {
+			v = (struct verdict){ v.mismatches, i, found, expected, error };
+			worst_share = share;
+		}
+	}
+	return v;
+}
+
+static void write_verdict(struct out *o, const struct expectations *e, const struct expectation *x,
+			  struct verdict v)
+{
+	char index[AXES_TEXT];
+
+	out_styled(o, STYLE_HEADING, x->binding->label);
+	out_str(o, ": ");
+	out_styled(o, v.mismatches ? STYLE_ERROR : STYLE_PLAIN,
+		   v.mismatches ? "differs" : "matches");
+	out_printf(o, " in %" PRIu64 " of %" PRIu64 " elements (tolerance %g,%g)\n",
+		   v.mismatches ? v.mismatches : x->given.count, x->given.count, e->absolute,
+		   e->relative);
+	if (v.error > 0)
+		out_printf(o, "  worst: %s is %g, expected %g, off by %g\n",
+			   axes_text(index, layout_index(&x->binding->layout, v.worst)), v.found,
+			   v.expected, v.error);
+}
+
+static void json_verdict(struct json *j, const struct expectation *x, struct verdict v)
+{
+	struct axes index = layout_index(&x->binding->layout, v.worst);
+
+	json_binding(j, x->binding);
+	json_uint(j, "compared", x->given.count);
+	json_uint(j, "mismatches", v.mismatches);
+	json_object(j, "worst");
+	json_uints(j, "index", index.at, index.n);
+	json_element(j, "found", v.found);
+	json_element(j, "expected", v.expected);
+	json_element(j, "error", v.error);
+	json_object_end(j);
+	json_object_end(j);
+}
+
+bool expectations_report(const struct run *r, const struct expectations *e)
+{
+	bool all_hold = true;
+
+	if (r->json)
+		json_array(r->json, "expect");
+	for (size_t i = 0; i < e->n; i++) {
+		struct verdict v = compare(e, &e->at[i]);
+
+		all_hold &= !v.mismatches;
+		if (r->json)
+			json_verdict(r->json, &e->at[i], v);
+		else
+			write_verdict(r->out, e, &e->at[i], v);
+	}
+	if (r->json)
+		json_array_end(r->json);
+	return all_hold;
+}

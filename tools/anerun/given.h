@@ -1,0 +1,35 @@
+/* The values that a user gives for a buffer, be they its input or what is expected of it. */
+#ifndef ANERUN_GIVEN_H
+#define ANERUN_GIVEN_H
+
+#include "anerun/run.h"
+#include "base/npy.h"
+
+enum given_kind {
+	GIVEN_RAMP, /* a single number is one too */
+	GIVEN_LIST,
+	GIVEN_TENSOR,
+	GIVEN_RAW,
+};
+
+struct given {
+	enum given_kind kind;
+	const struct layout *layout;
+	uint64_t count; /* of the elements that it gives, from the first */
+	double *numbers;
+	size_t nnumbers;
+	struct file file;
+	struct npy npy;
+};
+
+/* `text` is what followed "PORT=". Close it even after an error. */
+int given_open(struct given *g, const char *text, const struct binding *b, struct arena *a);
+void given_close(struct given *g);
+
+double given_value(const struct given *g, uint64_t element);
+
+/* Decimal, `inf`, `nan`, or the bits of an element in hex. */
+bool parse_element(struct span text, enum format f, double *value);
+bool path_is_npy(const char *path);
+
+#endif

@@ -1,0 +1,153 @@
+#include "anerun/layout.h"
+
+#include <math.h>
+
+#include "base/number.h"
+
+struct layout layout_flat(uint64_t size)
+{
+	return (struct layout){
+		.format = FORMAT_FP16,
+		.view.strides[DIM_WIDTH] = 2,
+		.shape = { 1, 1, 1, 1, (uint32_t)(size / 2) },
+		.flat = true,
+	};
+}
+
+struct layout layout_of_operand(const struct operand *o)
+{
+	struct layout l = {
+		format_size(o->format) == 2 ? FORMAT_FP16 : o->format, o->memory, { 0 }, false
+	};
+
+	memcpy(l.shape, o->shape, sizeof(l.shape));
+	return l;
+}
+
+bool layout_of_tensor(struct layout *l, const struct tensor *t)
+{
+	static const enum dimension dims[NAXES] = { DIM_GROUP, DIM_CHANNEL, DIM_HEIGHT, DIM_WIDTH };
+	const char *type = element_name(t->element ? t->element : ELEMENT_FP16);
+
+	*l = (struct layout){ .shape[DIM_DEPTH] = 1 };
+	for (enum format f = FORMAT_UINT8; type && f <= FORMAT_FP16; f++)
+		if (strcmp(type, element_type(f)) == 0)
+			l->format = f;
+	for (size_t axis = 0; axis < NAXES; axis++) {
+		if (t->shape[axis] > UINT32_MAX)
+			return false;
+		l->shape[dims[axis]] = (uint32_t)t->shape[axis];
+		l->view.strides[dims[axis]] = t->strides[axis];
+	}
+	return l->format != FORMAT_UNKNOWN;
+}
+
+/* `part` does not start before `l`. */
+static bool join_tiles(struct layout *l, const struct layout *part)
+{
+	uint64_t rest = part->view.base - l->view.base;
+	struct layout whole = *l;
+
+	for (size_t dim = 0; dim < NDIMS; dim++) {
+		uint64_t stride = l->view.strides[dim];
+		uint64_t start = stride ? rest / stride : 0;
+
+		if (stride != part->view.strides[dim] || start > UINT32_MAX - part->shape[dim])
+			return false;
+		whole.shape[dim] = MAX(l->shape[dim], (uint32_t)start + part->shape[dim]);
+		rest -= start * stride;
+	}
+	if (rest || l->format != part->format)
+		return false;
+	*l = whole;
+	return true;
+}
+
+void layout_merge(struct layout *l, struct layout part)
+{
+	bool before = part.view.base < l->view.base;
+	struct layout first = before ? part : *l;
+
+	if (join_tiles(&first, before ? l : &part))
+		*l = first;
+	else if (layout_count(&part) > layout_count(l))
+		*l = part;
+}
+
+uint64_t layout_end(const struct layout *l)
+{
+	struct operand o = { .format = l->format };
+
+	memcpy(o.shape, l->shape, sizeof(o.shape));
+	return view_end(&l->view, &o);
+}
+
+uint64_t layout_offset(const struct layout *l, uint64_t element)
+{
+	uint64_t off = l->view.base;
+
+	for (size_t dim = NDIMS; element && dim--; element /= l->shape[dim])
+		off += element % l->shape[dim] * l->view.strides[dim];
+	return off;
+}
+
+static struct axes shown_axes(const struct layout *l, const uint32_t all[static NDIMS])
+{
+	struct axes axes = { 0 };
+
+	for (size_t dim = l->flat ? DIM_WIDTH : 0; dim < NDIMS; dim++)
+		if (dim != DIM_DEPTH || l->shape[dim] != 1)
+			axes.at[axes.n++] = all[dim];
+	return axes;
+}
+
+struct axes layout_index(const struct layout *l, uint64_t element)
+{
+	uint32_t index[NDIMS];
+
+	for (size_t dim = NDIMS; dim--; element /= l->shape[dim])
+		index[dim] = (uint32_t)(element % l->shape[dim]);
+	return shown_axes(l, index);
+}
+
+struct axes layout_axes(const struct layout *l)
+{
+	return shown_axes(l, l->shape);
+}
+
+const char *element_type(enum format f)
+{
+	return f == FORMAT_FP16 ? "fp16" : f == FORMAT_INT8 ? "int8" : "uint8";
+}
+
+uint16_t element_load(enum format f, const uint8_t *p)
+{
+	return (uint16_t)(format_size(f) == 2 ? p[0] | p[1] << 8 : p[0]);
+}
+
+void element_store(enum format f, uint8_t *p, uint16_t bits)
+{
+	for (unsigned i = 0; i < format_size(f); i++)
+		p[i] = (uint8_t)(bits >> 8 * i);
+}
+
+double element_value(enum format f, uint16_t bits)
+{
+	if (f == FORMAT_FP16)
+		return float_from_bits(bits, 16);
+	return f == FORMAT_INT8 && bits > INT8_MAX ? bits - 256 : bits;
+}
+
+bool element_bits(enum format f, double value, uint16_t *bits)
+{
+	double lowest = f == FORMAT_INT8 ? INT8_MIN : 0;
+
+	if (f == FORMAT_FP16) {
+		*bits = (uint16_t)float_to_bits(value, 16);
+		return !isfinite(value) || isfinite(float_from_bits(*bits, 16));
+	}
+	if (value != floor(value) || value < lowest || value > lowest + UINT8_MAX)
+		return false;
+	*bits = (uint8_t)(int)value;
+	return true;
+}

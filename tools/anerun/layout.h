@@ -1,0 +1,49 @@
+/* Where the elements of a tensor lie in a buffer. */
+#ifndef ANERUN_LAYOUT_H
+#define ANERUN_LAYOUT_H
+
+#include "model/operation.h"
+
+struct layout {
+	enum format format;
+	struct view view;
+	uint32_t shape[NDIMS];
+	bool flat; /* no tensor is known, so it is one row of fp16 */
+};
+
+/* A shape or an index as people see it: [n,c,h,w], with a depth only where there is one. */
+struct axes {
+	uint64_t at[NDIMS];
+	size_t n;
+};
+
+struct layout layout_flat(uint64_t size);
+struct layout layout_of_operand(const struct operand *o);
+
+/* False for a type that the engine does not compute with, or an extent beyond reason. */
+bool layout_of_tensor(struct layout *l, const struct tensor *t);
+
+/* Grows `l` to take in `part` if they are tiles of one tensor, and else keeps the larger. */
+void layout_merge(struct layout *l, struct layout part);
+
+uint64_t layout_end(const struct layout *l);
+
+/* Elements are numbered in C order. */
+uint64_t layout_offset(const struct layout *l, uint64_t element);
+struct axes layout_index(const struct layout *l, uint64_t element);
+struct axes layout_axes(const struct layout *l);
+
+static inline uint64_t layout_count(const struct layout *l)
+{
+	return shape_count(l->shape);
+}
+
+const char *element_type(enum format f);
+uint16_t element_load(enum format f, const uint8_t *p);
+void element_store(enum format f, uint8_t *p, uint16_t bits);
+double element_value(enum format f, uint16_t bits);
+
+/* False if the type cannot hold it, short of rounding a float. */
+bool element_bits(enum format f, double value, uint16_t *bits);
+
+#endif

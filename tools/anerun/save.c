@@ -1,0 +1,69 @@
+/* Writes buffers to files. They are opened before the run, so that a bad path costs no time. */
+#include "anerun/given.h"
+
+struct save {
+	const struct binding *binding;
+	const char *path;
+	struct new_file file;
+};
+
+static int open_save(struct run *r, struct saves *saves, const char *path)
+{
+	const struct binding *b = binding_named(r, &path, ROLE_OUTPUT);
+	struct save *save;
+
+	if (!b)
+		return -1;
+	for (size_t i = 0; i < saves->n; i++)
+		if (!strcmp(saves->at[i].path, path) ||
+		    (path_is_file(path) && paths_are_one_file(saves->at[i].path, path)))
+			return diag_error(r->diag, LOC_NONE, "-o names %s twice", path);
+	save = ARENA_PUSH(r->arena, saves->at, saves->n);
+	if (!save)
+		return -1;
+	*save = (struct save){ .binding = b, .path = path };
+	saves->to_stdout |= strcmp(path, "-") == 0;
+	return new_file_open(&save->file, path, r->diag);
+}
+
+int saves_open(struct run *r, struct saves *saves, struct names assignments)
+{
+	for (size_t i = 0; i < assignments.n; i++)
+		if (open_save(r, saves, assignments.at[i]) < 0)
+			return -1;
+	return 0;
+}
+
+static void write_tensor(struct out *o, const struct binding *b)
+{
+	const struct layout *l = &b->layout;
+	struct npy_type type = l->format == FORMAT_FP16	  ? NPY_FLOAT16
+			       : l->format == FORMAT_INT8 ? NPY_INT8
+							  : NPY_UINT8;
+	struct axes axes = layout_axes(l);
+
+	npy_write_header(o, type, axes.at, axes.n);
+	for (uint64_t i = 0, count = layout_count(l); i < count; i++)
+		out_bytes(o, b->memory.bytes + layout_offset(l, i), type.size);
+}
+
+void saves_commit(const struct run *r, struct saves *saves)
+{
+	for (size_t i = 0; i < saves->n; i++) {
+		struct save *save = &saves->at[i];
+		const struct memory *memory = &save->binding->memory;
+
+		if (path_is_npy(save->path))
+			write_tensor(&save->file.out, save->binding);
+		else
+			out_bytes(&save->file.out, memory->bytes, memory->size);
+		new_file_commit(&save->file, r->diag);
+	}
+	saves->n = 0;
+}
+
+void saves_abandon(struct saves *saves)
+{
+	for (size_t i = 0; i < saves->n; i++)
+		new_file_abandon(&saves->at[i].file);
+}
