@@ -20,4 +20,10 @@ struct findings {
 /* `p` must be decoded. The findings live in `a`. */
 int check_program(const struct program *p, struct findings *found, struct arena *a);
 
+/* The names of all rules in turn, and then NULL. */
+const char *check_rule_name(size_t index);
+
+/* NULL if the rule does not apply to the generation. */
+const struct rule_entry *check_rule_entry(const struct generation *gen, const char *name);
+
 #endif

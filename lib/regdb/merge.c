@@ -314,6 +314,7 @@ static void merge_stream(struct draft *dr, const struct node *n)
 		"core_mask",
 		"l2_bytes",
 		"strip_width",
+		"rules",
 		NULL,
 	};
 	static const char *const containers[] = {
@@ -344,6 +345,7 @@ static void merge_stream(struct draft *dr, const struct node *n)
 	schema_number(dr->db, node_get(n, "core_mask"), &dr->gen->core_mask);
 	merge_figure(dr, node_get(n, "l2_bytes"), &dr->gen->l2_bytes);
 	merge_figure(dr, node_get(n, "strip_width"), &dr->gen->strip_width);
+	rules_merge(dr, node_get(n, "rules"));
 }
 
 void draft_merge(struct draft *dr, const struct layer *layer)

@@ -7,6 +7,7 @@
 
 #include "base/arena.h"
 #include "regdb/regmap.h"
+#include "regdb/rules.h"
 
 enum {
 	NOT_GIVEN = -1,
@@ -49,6 +50,8 @@ struct generation {
 	bool weights_after_ports; /* in a section and a slot of their own, rather than slot 1 */
 	int64_t first_port_slot, data_set_slot, core_mask; /* or NOT_GIVEN */
 	uint32_t l2_bytes, strip_width;			   /* 0 where nobody knows */
+	struct rule_entry *rules;
+	size_t nrules;
 
 	struct layer **layers; /* its shipped file */
 	size_t nlayers;

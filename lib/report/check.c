@@ -1,6 +1,161 @@
+/* The findings of the checks, rule by rule, so that one mistake in many tasks is told once. */
+#include "model/check.h"
 #include "report/analysis.h"
+
+enum {
+	WIDTH = 100,
+	SHOWN_FOR_A_RULE = 5,
+};
+
+/* Findings about the whole program are kept, whichever tasks are wanted. */
+static void keep_wanted(struct findings *found, const struct ranges *tasks)
+{
+	size_t n = 0;
+
+	found->nerrors = 0;
+	for (size_t i = 0; i < found->n; i++) {
+		if (found->at[i].task != NO_TASK && !ranges_contain(tasks, found->at[i].task))
+			continue;
+		found->nerrors += found->at[i].error;
+		found->at[n++] = found->at[i];
+	}
+	found->n = n;
+}
+
+static void write_paragraph(struct out *o, const char *label, const char *text, const char *lead)
+{
+	out_str(o, label);
+	out_wrapped(o, text, strlen(label), lead, WIDTH);
+	out_char(o, '\n');
+}
+
+static void write_finding(struct out *o, const struct finding *f)
+{
+	if (f->task == NO_TASK)
+		out_str(o, "  the program");
+	else
+		out_printf(o, "  task %zu", f->task);
+	if (f->field) {
+		out_str(o, "  ");
+		out_styled(o, STYLE_NAME, f->field);
+	}
+	out_char(o, '\n');
+	write_paragraph(o, "    ", f->reason, "    ");
+}
+
+static void write_heading(struct out *o, const struct finding *f)
+{
+	out_char(o, '\n');
+	out_styled(o, f->error ? STYLE_ERROR : STYLE_GUESS, f->error ? "error" : "remark");
+	out_str(o, ": ");
+	out_styled(o, STYLE_HEADING, f->rule);
+	out_char(o, '\n');
+}
+
+static void write_rule(const struct analysis *a, const struct findings *found, const char *rule,
+		       bool error)
+{
+	size_t limit = a->options->all ? SIZE_MAX : SHOWN_FOR_A_RULE, n = 0, last_task = NO_TASK;
+	const char *evidence = NULL;
+
+	for (size_t i = 0; i < found->n; i++) {
+		const struct finding *f = &found->at[i];
+
+		if (f->error != error || strcmp(f->rule, rule) != 0)
+			continue;
+		if (n == 0)
+			write_heading(a->out, f);
+		if (n++ < limit)
+			write_finding(a->out, f);
+		else if (f->task != NO_TASK)
+			last_task = f->task;
+		evidence = f->evidence;
+	}
+	if (n > limit) {
+		out_printf(a->out, "  and %zu more", n - limit);
+		if (last_task != NO_TASK)
+			out_printf(a->out, ", up to task %zu", last_task);
+		out_str(a->out, " (--all shows them)\n");
+	}
+	if (evidence)
+		write_paragraph(a->out, "  evidence: ", evidence, "    ");
+}
+
+static void write_verdict(struct out *o, const struct findings *found, const struct generation *gen)
+{
+	size_t nrules = 0, napplied = 0;
+
+	for (; check_rule_name(nrules); nrules++)
+		napplied += check_rule_entry(gen, check_rule_name(nrules)) != NULL;
+	out_char(o, '\n');
+	out_count(o, found->nerrors, "error");
+	out_str(o, ", ");
+	out_count(o, found->n - found->nerrors, "remark");
+	if (napplied == nrules)
+		out_printf(o, "; all %zu rules apply to %s.\n", nrules, gen->name);
+	else if (2 * napplied > nrules)
+		out_printf(o, "; %zu of the %zu rules apply to %s.\n", napplied, nrules, gen->name);
+	else
+		out_printf(o,
+			   "; only %zu of the %zu rules apply to %s.\n"
+			   "There is no evidence for the others on it, so it may hang all the same.\n",
+			   napplied, nrules, gen->name);
+}
+
+static void write_text(const struct analysis *a, const struct findings *found)
+{
+	for (size_t i = 0; check_rule_name(i); i++)
+		write_rule(a, found, check_rule_name(i), true);
+	for (size_t i = 0; check_rule_name(i); i++)
+		write_rule(a, found, check_rule_name(i), false);
+	write_verdict(a->out, found, a->p->gen);
+	if (a->p->container == CONTAINER_TD)
+		out_str(a->out,
+			"The file binds no buffers, so accesses to them could not all be checked.\n");
+}
+
+static void write_json_finding(struct json *j, const struct finding *f)
+{
+	json_object(j, NULL);
+	json_string(j, "rule", f->rule);
+	json_string(j, "severity", f->error ? "error" : "remark");
+	if (f->task == NO_TASK)
+		json_null(j, "task");
+	else
+		json_uint(j, "task", f->task);
+	json_string(j, "field", f->field);
+	json_string(j, "reason", f->reason);
+	json_string(j, "evidence", f->evidence);
+	json_object_end(j);
+}
+
+static void write_json(struct json *j, const struct findings *found, const struct generation *gen)
+{
+	json_object(j, "check");
+	json_uint(j, "errors", found->nerrors);
+	json_uint(j, "remarks", found->n - found->nerrors);
+	json_array(j, "rules");
+	for (size_t i = 0; check_rule_name(i); i++)
+		if (check_rule_entry(gen, check_rule_name(i)))
+			json_string(j, NULL, check_rule_name(i));
+	json_array_end(j);
+	json_array(j, "findings");
+	for (size_t i = 0; i < found->n; i++)
+		write_json_finding(j, &found->at[i]);
+	json_array_end(j);
+	json_object_end(j);
+}
 
 int check_report(const struct analysis *a)
 {
-	return diag_error(a->arena->diag, LOC_NONE, "--check is not written yet");
+	struct findings found;
+
+	if (check_program(a->p, &found, a->arena) < 0)
+		return -1;
+	keep_wanted(&found, &a->options->tasks);
+	if (a->json)
+		write_json(a->json, &found, a->p->gen);
+	else
+		write_text(a, &found);
+	return found.nerrors > 0;
 }

@@ -1,0 +1,40 @@
+#include "regdb/rules.h"
+
+#include "regdb/draft.h"
+
+static void merge_rule(struct draft *dr, const struct node *n)
+{
+	static const char *const keys[] = { "level", "sources", "doc", NULL };
+	static const char *const levels[] = {
+		[LEVEL_REMARK] = "remark",
+		[LEVEL_ERROR] = "error",
+		[LEVEL_OFF] = "off",
+	};
+	struct generation *gen = dr->gen;
+	struct rule_entry *rule = NULL;
+	unsigned level;
+
+	for (size_t i = 0; i < gen->nrules; i++)
+		if (strcmp(gen->rules[i].name->text, n->key->text) == 0)
+			rule = &gen->rules[i];
+	if (!schema_map(dr->db, n, keys) ||
+	    !(rule || (rule = ARENA_PUSH(&dr->db->arena, gen->rules, gen->nrules))))
+		return;
+	rule->name = n->key;
+	if (schema_choice(dr->db, node_get(n, "level"), levels, ARRAY_LEN(levels), &level))
+		rule->level = (enum rule_level)level;
+	schema_text(dr->db, node_get(n, "doc"), &rule->doc);
+	evidence_sources(dr->db, node_get(n, "sources"), &rule->sources);
+}
+
+void rules_merge(struct draft *dr, const struct node *map)
+{
+	if (!schema_map(dr->db, map, NULL))
+		return;
+	if (!draft_layer(dr)->overlay) {
+		dr->gen->rules = NULL;
+		dr->gen->nrules = 0;
+	}
+	NODE_EACH(n, map)
+		merge_rule(dr, n);
+}
