@@ -44,9 +44,9 @@ const struct chip *regdb_chip(const struct regdb *db, struct span name, struct d
 	return NULL;
 }
 
-static unsigned count_figures(const struct chip *chip)
+static int count_figures(const struct chip *chip)
 {
-	unsigned n = 0;
+	int n = 0;
 
 	for (enum figure_id id = 0; id < NFIGURES; id++)
 		n += !isnan(chip_figure(chip, id));

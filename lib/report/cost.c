@@ -1,6 +1,260 @@
+/* The cost of each task and of them all; docs/cost.md describes the columns and the JSON keys. */
+#include "model/cost.h"
+
+#include <math.h>
+
+#include "base/columns.h"
 #include "report/analysis.h"
+
+struct report {
+	const struct analysis *a;
+	struct flow *flow;
+	const struct chip *chip;
+	const struct field *estimate; /* the compiler's; NULL if the generation has none */
+	struct columns rows;
+	struct cost total;
+	double compiler_total;
+};
+
+static const char *const bound_names[] = {
+	[BOUND_UNKNOWN] = "unknown",
+	[BOUND_COMPUTE] = "compute",
+	[BOUND_MEMORY] = "memory",
+};
+
+/* In at most five columns. */
+static void add_amount(struct columns *rows, uint64_t n, unsigned base)
+{
+	const char *prefix = base == 1024 ? "KMGTPE" : "kMGTPE";
+	double v = (double)n / base;
+
+	for (; v >= 999.5; v /= base)
+		prefix++;
+	if (n < 10000)
+		columns_add(rows, n ? STYLE_PLAIN : STYLE_COMMENT, "%" PRIu64, n);
+	else
+		columns_add(rows, STYLE_PLAIN, "%.*f%c", v < 9.995 ? 2 : v < 99.95, v, *prefix);
+}
+
+/* In at most seven. */
+static void add_real(struct columns *rows, double v, int decimals)
+{
+	if (isnan(v))
+		columns_add(rows, STYLE_COMMENT, "unknown");
+	else if (isinf(v))
+		columns_add(rows, STYLE_COMMENT, "-");
+	else if (v < 1e6)
+		columns_add(rows, STYLE_PLAIN, "%.*f", v < 1e3 ? decimals : 0, v);
+	else
+		columns_add(rows, STYLE_PLAIN, "%.1e", v);
+}
+
+/* After the cell that says whose it is. */
+static void finish_row(struct columns *rows, const struct cost *c, double compiler)
+{
+	add_amount(rows, c->macs, 1000);
+	for (enum dma_engine e = 0; e < NDMA_ENGINES; e++)
+		add_amount(rows, c->bytes[e], 1024);
+	add_real(rows, cost_intensity(c), 2);
+	columns_add(rows, cost_bound(c) ? STYLE_VALUE : STYLE_COMMENT, "%s",
+		    bound_names[cost_bound(c)]);
+	add_amount(rows, c->cores, 1000);
+	add_amount(rows, c->l2_bytes, 1024);
+	add_amount(rows, c->kernel_bytes, 1024);
+	if (c->chained)
+		columns_add(rows, STYLE_COMMENT, "chained");
+	else
+		add_real(rows, c->time_us, 2);
+	add_real(rows, compiler, 0);
+}
+
+static void write_cost_json(struct json *j, const struct cost *c, double compiler)
+{
+	static const char *const dma_keys[NDMA_ENGINES] = {
+		[DMA_SOURCE] = "source_bytes",
+		[DMA_KERNEL] = "kernel_bytes",
+		[DMA_RESULT] = "result_bytes",
+	};
+
+	json_uint(j, "macs", c->macs);
+	json_uint(j, "operations", c->operations);
+	for (enum dma_engine e = 0; e < NDMA_ENGINES; e++)
+		json_uint(j, dma_keys[e], c->bytes[e]);
+	json_double(j, "operations_per_byte", cost_intensity(c));
+	json_string(j, "bound", bound_names[cost_bound(c)]);
+	json_uint(j, "cores", c->cores);
+	json_uint(j, "l2_used", c->l2_bytes);
+	json_uint(j, "kernel_memory_used", c->kernel_bytes);
+	json_double(j, "compute_us", c->compute_us);
+	json_double(j, "memory_us", c->memory_us);
+	json_double(j, "time_us", c->time_us);
+	if (isnan(compiler))
+		json_null(j, "exe_cycles");
+	else
+		json_uint(j, "exe_cycles", (uint64_t)compiler);
+	json_bool(j, "doubtful", c->doubtful);
+}
+
+static void add_task(struct report *r, size_t index)
+{
+	const struct state *s = flow_task(r->flow, index)->state;
+	double compiler = r->estimate ? (double)state_field(s, r->estimate, 0) : NAN;
+	struct cost c = cost_of_task(r->flow, index, r->chip);
+	struct json *j = r->a->json;
+
+	cost_add(&r->total, &c);
+	r->compiler_total += compiler;
+	if (j) {
+		json_object(j, NULL);
+		json_uint(j, "index", index);
+		json_bool(j, "chained", c.chained);
+		write_cost_json(j, &c, compiler);
+		json_object_end(j);
+	} else {
+		columns_add(&r->rows, c.doubtful ? STYLE_GUESS : STYLE_NAME, "%zu%s", index,
+			    c.doubtful ? "?" : "");
+		finish_row(&r->rows, &c, compiler);
+	}
+}
+
+static void add_tasks(struct report *r)
+{
+	for (size_t i = 0; i < r->a->p->ntasks; i++)
+		if (listing_wants(r->a->options, r->a->p, i))
+			add_task(r, i);
+}
+
+/* NaN where nobody knows, as for a figure. */
+static double l2_size(const struct report *r)
+{
+	const struct generation *gen = r->a->p->gen;
+
+	return gen->l2_bytes ? (double)gen->l2_bytes : NAN;
+}
+
+static void write_figures_json(struct json *j, const struct chip *chip)
+{
+	json_object(j, "figures");
+	for (enum figure_id id = 0; id < NFIGURES; id++) {
+		const struct figure *f = isnan(chip_figure(chip, id)) ? NULL : &chip->figures[id];
+
+		if (!f)
+			continue;
+		json_object(j, figure_name(id));
+		json_double(j, "value", f->value);
+		json_string(j, "confidence", confidence_name(f->evidence.confidence));
+		json_strings(j, "sources", f->evidence.sources.at, f->evidence.sources.n);
+		json_string(j, "doc", f->doc);
+		json_object_end(j);
+	}
+	json_object_end(j);
+}
+
+static void write_json(struct report *r)
+{
+	struct json *j = r->a->json;
+
+	json_object(j, "cost");
+	json_bool(j, "estimate", true);
+	json_string(j, "chip", r->chip ? r->chip->name : NULL);
+	write_figures_json(j, r->chip);
+	json_double(j, "ridge", cost_ridge(r->chip));
+	json_double(j, "l2_size", l2_size(r));
+	json_array(j, "tasks");
+	add_tasks(r);
+	json_array_end(j);
+	json_object(j, "total");
+	write_cost_json(j, &r->total, r->compiler_total);
+	json_object_end(j);
+	json_object_end(j);
+}
+
+/* `e` is NULL for what is no figure of the chip's. */
+static void add_figure(struct columns *rows, const char *label, double value, const char *unit,
+		       const struct evidence *e)
+{
+	columns_add(rows, STYLE_NAME, "%s", label);
+	if (isnan(value))
+		columns_add(rows, STYLE_COMMENT, "unknown");
+	else
+		columns_add(rows, STYLE_PLAIN, "%.4g %s", value, unit);
+	columns_add(rows, e && evidence_is_guess(e) ? STYLE_GUESS : STYLE_COMMENT, "%s",
+		    e ? confidence_name(e->confidence) : "");
+	columns_add_joined(rows, e ? e->sources.at : NULL, e ? e->sources.n : 0);
+}
+
+static void write_figures(const struct report *r)
+{
+	static const struct {
+		const char *label, *unit;
+		bool optional;
+	} shown[NFIGURES] = {
+		[FIGURE_CORES] = { "cores", "", true },
+		[FIGURE_PEAK_TOPS] = { "peak", "TOP/s", false },
+		[FIGURE_DRAM_GBPS] = { "memory", "GB/s", false },
+		[FIGURE_KERNEL_GBPS] = { "memory, for kernels", "GB/s", true },
+		[FIGURE_CORE_ELEMENTS_PER_NS] = { "output of a core", "values/ns", true },
+		[FIGURE_KERNEL_KIB] = { "kernel memory of a core", "KiB", false },
+		[FIGURE_DISPATCH_US] = { "dispatch, not included", "us", true },
+	};
+	struct columns rows = { .align = "llll" };
+
+	for (enum figure_id id = 0; id < NFIGURES; id++) {
+		double value = chip_figure(r->chip, id);
+
+		if (!isnan(value) || !shown[id].optional)
+			add_figure(&rows, shown[id].label, value, shown[id].unit,
+				   isnan(value) ? NULL : &r->chip->figures[id].evidence);
+	}
+	add_figure(&rows, "L2", l2_size(r) / 1024, "KiB", NULL);
+	add_figure(&rows, "ridge", round(cost_ridge(r->chip)), "op/byte", NULL);
+	columns_print(&rows, r->a->out, "  ");
+}
+
+static void write_text(struct report *r)
+{
+	struct out *o = r->a->out;
+
+	out_char(o, '\n');
+	out_styled(o, STYLE_HEADING, "cost on ");
+	out_styled(o, STYLE_HEADING, r->chip ? r->chip->name : "an unknown chip");
+	out_str(o, ": an estimate, not a measurement\n");
+	write_figures(r);
+	out_char(o, '\n');
+	columns_headings(&r->rows, "\t\tsource\tkernel\tresult\t\t\t\tL2\tkernel\tours,\tApple's");
+	columns_headings(&r->rows,
+			 "task\tMACs\tDMA\tDMA\tDMA\top/byte\tbound\tcores\tused\tmemory\t"
+			 "us\tfigure");
+	add_tasks(r);
+	columns_add(&r->rows, STYLE_HEADING, "total");
+	finish_row(&r->rows, &r->total, r->compiler_total);
+	columns_print(&r->rows, o, "  ");
+	if (r->total.doubtful)
+		out_str(o,
+			"\n  ? The operation is not wholly understood, so its counts may be wrong.\n");
+}
 
 int cost_report(const struct analysis *a)
 {
-	return diag_error(a->arena->diag, LOC_NONE, "--cost is not written yet");
+	const struct generation *gen = a->p->gen;
+	struct diag *d = a->arena->diag;
+	struct report r = {
+		.a = a,
+		.flow = flow_new(a->p, a->arena),
+		.chip = a->argument ? regdb_chip(a->db, span_of_string(a->argument), d)
+				    : regdb_default_chip(a->db, gen),
+		.estimate = name_bind(gen->map, "Header.ExeCycles", NULL),
+		.rows.align = "lrrrrrlrrrrr",
+	};
+
+	if (!r.flow || (a->argument && !r.chip))
+		return -1;
+	if (r.chip && r.chip->generation && r.chip->generation != gen)
+		diag_remark(d, loc_file(a->p->name), "the %s runs %s programs, and this one is %s",
+			    r.chip->name, r.chip->generation->name, gen->name);
+	if (a->json)
+		write_json(&r);
+	else
+		write_text(&r);
+	return 0;
 }

@@ -1,0 +1,93 @@
+/* Compares those parts of two operations that their kind of task uses. */
+#include <math.h>
+
+#include "model/inert.h"
+
+#define SAME(member) (a->member == b->member)
+#define SAME_ARRAY(member) (memcmp(a->member, b->member, sizeof(a->member)) == 0)
+#define SAME_FLOAT(member) (SAME(member) || (isnan(a->member) && isnan(b->member)))
+
+static bool views_agree(const struct view *a, const struct view *b, const uint32_t *shape)
+{
+	for (size_t dim = 0; dim < NDIMS; dim++)
+		if (shape[dim] > 1 && !SAME(strides[dim]))
+			return false;
+	return SAME(base);
+}
+
+/* Where a window lies in L2 is a matter of staging. */
+static bool operands_agree(const struct operand *a, const struct operand *b, bool in_memory)
+{
+	bool in_l2 = a->route == ROUTE_RESIDENT || a->route == ROUTE_LOADED;
+
+	if (!a->used)
+		return !b->used;
+	if (!(SAME(used) && SAME(route) && SAME(format) && SAME_ARRAY(shape) && SAME(transposed)))
+		return false;
+	if (in_memory &&
+	    !(SAME(dma) && SAME(slot) && views_agree(&a->memory, &b->memory, a->shape)))
+		return false;
+	return !in_l2 || views_agree(&a->l2, &b->l2, a->shape);
+}
+
+static bool lanes_agree(const struct lane *a, const struct lane *b)
+{
+	return SAME(enabled) && (!a->enabled || (SAME(slot) && SAME(offset) && SAME(size)));
+}
+
+static bool windows_agree(const struct ne_operation *a, const struct ne_operation *b)
+{
+	return SAME(kernel_w) && SAME(kernel_h) && SAME(kernel_d) && SAME(stride_x) &&
+	       SAME(stride_y) && SAME(pad_x) && SAME(pad_y) && SAME(upsample_x) && SAME(upsample_y);
+}
+
+/* The cores and their blocks decide which weight is whose. */
+static bool weights_agree(const struct ne_operation *a, const struct ne_operation *b)
+{
+	return SAME(cores) && SAME(block_channels) && SAME(kernel_format) && SAME(binary_point) &&
+	       SAME(sparse) && SAME(palette) && SAME(runtime_layout);
+}
+
+static bool cores_agree(const struct operation *op, const struct ne_operation *b)
+{
+	const struct ne_operation *a = &op->ne;
+	bool weights = operation_has_weights(op), table = operation_has_table(op);
+
+	if (!(SAME(mode) && SAME(activation) && SAME_FLOAT(scale) && windows_agree(a, b)))
+		return false;
+	if (a->mode != NE_BYPASS && !(SAME(unity) && SAME(unicast_inputs) && SAME_FLOAT(bias) &&
+				      SAME(stream_bias) && SAME(stream_scale)))
+		return false;
+	for (size_t i = 0; i < a->nlanes && (weights || table); i++)
+		if (!lanes_agree(&a->lanes[i], &b->lanes[i]))
+			return false;
+	return (!weights || weights_agree(a, b)) && (!table || lanes_agree(&a->table, &b->table));
+}
+
+static bool planar_engines_agree(const struct operation *op, const struct pe_operation *b)
+{
+	const struct pe_operation *a = &op->pe;
+
+	if ((operation_reduces(op) || op->kind == KIND_POOL) &&
+	    !(SAME(reduce) && SAME(post) && SAME_FLOAT(final_scale) && SAME_FLOAT(epsilon)))
+		return false;
+	return SAME(combine) && SAME(second) && SAME(condition) && SAME(negate_first) &&
+	       SAME(relu) && SAME_FLOAT(pre_scale) && SAME_FLOAT(bias) && SAME_FLOAT(scale);
+}
+
+bool operations_agree(const struct operation *a, const struct operation *b)
+{
+	if (!(SAME(kind) && SAME_ARRAY(in) && SAME_ARRAY(out) && SAME(input_relu) &&
+	      operands_agree(&a->result, &b->result, a->result.dma || b->result.dma)))
+		return false;
+	for (size_t i = 0; i < ARRAY_LEN(a->sources); i++)
+		if (!operands_agree(&a->sources[i], &b->sources[i],
+				    source_is_fetched(&a->sources[i]) ||
+					    source_is_fetched(&b->sources[i])))
+			return false;
+	if (a->kind == KIND_NE)
+		return cores_agree(a, &b->ne);
+	if (a->kind == KIND_POOL && !windows_agree(&a->ne, &b->ne))
+		return false;
+	return a->kind == KIND_UNKNOWN || planar_engines_agree(a, &b->pe);
+}
