@@ -9,6 +9,7 @@
 #include "base/table.h"
 #include "diff/filter.h"
 #include "diff/place.h"
+#include "model/operation.h"
 
 struct reading {
 	struct ref ref;
@@ -16,9 +17,21 @@ struct reading {
 	enum cell_status status; /* CELL_UNKNOWN also stands for no slot */
 };
 
+/* In the order in which they are reported. */
+enum effect {
+	EFFECT_OPERATION,
+	EFFECT_UNKNOWN,
+	EFFECT_INERT,
+	NEFFECTS,
+};
+
 struct field_change {
 	bool slot; /* of the register, rather than its value */
 	struct reading sides[NSIDES];
+
+	/* Set by diff_classify(). */
+	enum effect effect;
+	const char *reason; /* why it is inert */
 };
 
 /* Text, or one number or several, or with neither nothing. */
@@ -54,6 +67,9 @@ struct diff_side {
 	const struct program *p;
 	struct state *state;
 	struct place place;
+	const struct lifter *lifter;
+	const struct inert_rules *inert;
+	struct operation op; /* see diff_operation() */
 	uint32_t *unmatched; /* for each cell, bits that were set and that the other side lacks */
 	struct names alone;  /* their names, after diff_finish() */
 	struct table strays; /* the addresses among them that the database lacks */
@@ -96,6 +112,12 @@ struct diff *diff_new(const struct program *old, const struct program *new,
 /* Moves on to the next task that was changed, inserted or removed. */
 bool diff_next_task(struct diff *d);
 int diff_finish(struct diff *d);
+
+/* For the pair in hand. Tasks are lifted only when one of these asks for it. */
+void diff_classify(struct diff *d);
+const struct operation *diff_operation(struct diff *d, enum side side);
+
+enum effect buffer_change_effect(const struct buffer_change *c);
 
 static inline bool diff_found_any(const struct diff *d)
 {

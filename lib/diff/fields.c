@@ -62,7 +62,7 @@ static struct reading read_slot(const struct ref *ref, int slot)
 
 static void add_change(struct diff *d, bool slot, struct reading old, struct reading new)
 {
-	d->changes[d->nchanges++] = (struct field_change){ slot, { old, new } };
+	d->changes[d->nchanges++] = (struct field_change){ .slot = slot, .sides = { old, new } };
 }
 
 static bool id_is_usual(const struct place *at, const struct reading *id)

@@ -1,8 +1,5 @@
-#include "report/diff.h"
+#include "report/diff_private.h"
 
-#include "base/columns.h"
-#include "base/number.h"
-#include "model/summary.h"
 #include "regdb/value.h"
 #include "report/listing.h"
 
@@ -10,48 +7,31 @@ enum {
 	MAX_LISTED_RANGES = 6,
 };
 
-struct report {
-	struct out *out;
-	struct diff *d;
-	const struct lifter *lifters[NSIDES];
-	struct out remark; /* of the row being made */
-	bool begun;
-};
-
-static const enum style side_styles[NSIDES] = { STYLE_OLD, STYLE_NEW };
-
 const struct field weight_field = { .type = TYPE_FP16, .width = 16 };
 
-const char *change_name(const struct field_change *c, enum side side, unsigned count,
-			char name[static CHANGE_NAME_SIZE])
-{
-	struct ref ref = c->sides[side].ref;
-
-	ref.count = count;
-	ref_name(&ref, name);
-	if (c->slot)
-		stpcpy(name + strlen(name), ".slot");
-	return name;
-}
-
-static void begin_paragraph(struct report *r)
+static void write_titles(struct diff_report *r)
 {
 	for (enum side s = OLD; s < NSIDES && !r->begun; s++) {
-		out_styled(r->out, side_styles[s], s == OLD ? "--- " : "+++ ");
+		out_styled(r->out, side_style(s), s == OLD ? "--- " : "+++ ");
 		overview_write_title(r->out, r->d->sides[s].p);
 	}
 	r->begun = true;
+}
+
+void diff_paragraph(struct diff_report *r)
+{
+	write_titles(r);
 	out_char(r->out, '\n');
 }
 
-static struct out *next_remark(struct report *r)
+struct out *diff_remark(struct diff_report *r)
 {
 	out_str(&r->remark, r->remark.len ? "; " : "# ");
 	return &r->remark;
 }
 
-static void add_row(struct report *r, struct columns *rows, enum style style, const char *name,
-		    const char *old, const char *new)
+void diff_row(struct diff_report *r, struct columns *rows, enum style style, const char *name,
+	      const char *old, const char *new)
 {
 	columns_add(rows, style, "%s", name);
 	columns_add(rows, STYLE_OLD, "%s", old);
@@ -61,125 +41,14 @@ static void add_row(struct report *r, struct columns *rows, enum style style, co
 	r->remark.len = 0;
 }
 
-static const char *reading_text(const struct field_change *c, enum side side,
-				char text[static VALUE_SIZE])
+static void write_deferred(struct diff_report *r)
 {
-	const struct reading *reading = &c->sides[side];
-
-	if (reading->status == CELL_UNKNOWN)
-		return c->slot || ref_in_header(&reading->ref) ? "none" : "unknown";
-	if (!c->slot)
-		return value_text(reading->ref.field, reading->bits, text);
-	*put_uint(text, reading->bits) = '\0';
-	return text;
-}
-
-/* What the slot holds, if the change is of a slot and the container says. */
-static const char *buffer_name(const struct diff *d, const struct field_change *c, enum side side)
-{
-	const struct reading *reading = &c->sides[side];
-	const struct field *f = reading->ref.field;
-	const struct buffer *b = NULL;
-
-	if (c->slot && reading->status != CELL_UNKNOWN)
-		b = procedure_buffer(d->sides[side].place.proc, (int)reading->bits);
-	else if (f && f->type == TYPE_SLOT)
-		b = procedure_buffer(d->sides[side].place.proc,
-				     state_selected_slot(d->sides[side].state, f));
-	return b && !b->inferred ? b->name : NULL;
-}
-
-static void remark_on_buffers(struct report *r, const struct field_change *c)
-{
-	const char *old = buffer_name(r->d, c, OLD), *new = buffer_name(r->d, c, NEW);
-
-	if (old && new != NULL && strcmp(old, new) == 0)
-		out_printf(next_remark(r), "still %s", new);
-	else if (old && new)
-		out_printf(next_remark(r), "%s -> %s", old, new);
-	else if (old || new)
-		out_printf(next_remark(r), "%s %s", old ? "was" : "now", old ? old : new);
-}
-
-static void remark_on(struct report *r, const struct field_change *c)
-{
-	const struct reading *old = &c->sides[OLD], *new = &c->sides[NEW];
-	const struct field *f = new->ref.field;
-
-	remark_on_buffers(r, c);
-	if (f && f->type == TYPE_TASK && old->bits == new->bits && old->status == new->status)
-		out_str(next_remark(r), "now another task");
-	if (old->status == CELL_RESET || new->status == CELL_RESET)
-		out_str(next_remark(r), old->status == new->status  ? "both reset"
-					: old->status == CELL_RESET ? "was reset"
-								    : "now reset");
-	if (old->ref.reg && strcmp(old->ref.reg->full_name, new->ref.reg->full_name) != 0)
-		out_printf(next_remark(r), "was in %s", old->ref.reg->item.name);
-	if (f && f->guess)
-		out_str(next_remark(r), "guess");
-}
-
-/* Whether `b` is the same change as `a`, so many elements further on. */
-static bool repeats(const struct field_change *a, const struct field_change *b, unsigned elements)
-{
-	for (enum side s = OLD; s < NSIDES; s++) {
-		const struct reading *x = &a->sides[s], *y = &b->sides[s];
-
-		if (x->ref.reg != y->ref.reg || x->ref.lsb != y->ref.lsb || x->bits != y->bits ||
-		    x->status != y->status || x->ref.element + elements != y->ref.element)
-			return false;
-	}
-	return a->slot == b->slot;
-}
-
-static void write_field_changes(struct report *r)
-{
-	const struct field_change *end = r->d->changes + r->d->nchanges;
-	char name[CHANGE_NAME_SIZE], old[VALUE_SIZE], new[VALUE_SIZE];
-	struct columns rows = { .align = "lrlll" };
-	unsigned count;
-
-	for (const struct field_change *c = r->d->changes; c < end; c += count) {
-		for (count = 1; c + count < end && repeats(c, c + count, count);)
-			count++;
-		remark_on(r, c);
-		add_row(r, &rows, c->slot || c->sides[NEW].ref.field ? STYLE_NAME : STYLE_UNNAMED,
-			change_name(c, NEW, count, name), reading_text(c, OLD, old),
-			reading_text(c, NEW, new));
-	}
-	columns_print(&rows, r->out, "  ");
-}
-
-static void write_heading(struct report *r, enum side side, size_t task, const char *event)
-{
-	const struct diff_side *s = &r->d->sides[side];
-	struct task_pair pair = r->d->pair;
-	char summary[SUMMARY_SIZE];
-	struct operation op;
-
-	state_load(s->state, &s->p->tasks[task]);
-	lift(r->lifters[side], s->state, &op);
-	out_style(r->out, *event ? side_styles[side] : STYLE_HEADING);
-	out_str(r->out, "task ");
-	if (!*event && pair.old != pair.new)
-		out_printf(r->out, "%zu -> ", pair.old);
-	out_printf(r->out, "%zu%s: %s", task, event, summary_text(&op, summary));
-	out_style(r->out, STYLE_PLAIN);
-	out_char(r->out, '\n');
-}
-
-static void write_tasks(struct report *r)
-{
-	struct diff *d = r->d;
-
-	for (bool after_gap = false; diff_next_task(d); after_gap = !d->nchanges) {
-		if (d->nchanges || !after_gap)
-			begin_paragraph(r);
-		if (d->pair.new == NO_TASK)
-			write_heading(r, OLD, d->pair.old, " removed");
-		else
-			write_heading(r, NEW, d->pair.new, d->nchanges ? "" : " inserted");
-		write_field_changes(r);
+	for (struct out *o = r->deferred; o < r->deferred + NEFFECTS; o++) {
+		if (o->len)
+			write_titles(r);
+		out_bytes(r->out, o->buf, o->len);
+		r->out->error = o->error ? o->error : r->out->error;
+		out_release(o);
 	}
 }
 
@@ -194,7 +63,7 @@ static const char *datum_text(const struct datum *v, struct out *text)
 	return out_string(text);
 }
 
-static void write_buffer_changes(struct report *r)
+static void write_buffer_changes(struct diff_report *r)
 {
 	struct columns rows = { .align = "lrlll" };
 	struct out old = { 0 }, new = { 0 };
@@ -205,12 +74,12 @@ static void write_buffer_changes(struct report *r)
 		if (c->weights)
 			continue;
 		if (c->procedure)
-			out_printf(next_remark(r), "of %s", c->procedure);
-		add_row(r, &rows, STYLE_NAME, c->name, datum_text(&c->sides[OLD], &old),
-			datum_text(&c->sides[NEW], &new));
+			out_printf(diff_remark(r), "of %s", c->procedure);
+		diff_row(r, &rows, STYLE_NAME, c->name, datum_text(&c->sides[OLD], &old),
+			 datum_text(&c->sides[NEW], &new));
 	}
 	if (rows.cells.len) {
-		begin_paragraph(r);
+		diff_paragraph(r);
 		out_styled(r->out, STYLE_HEADING, "buffers");
 		out_char(r->out, '\n');
 	}
@@ -231,13 +100,13 @@ static void write_ranges(struct out *o, const struct weight_changes *w)
 	out_printf(o, ", up to 0x%" PRIx64 "\n", w->ranges[w->nranges - 1].last);
 }
 
-static void write_weights(struct report *r, const struct buffer_change *c)
+static void write_weights(struct diff_report *r, const struct buffer_change *c)
 {
 	const struct weight_changes *w = c->weights;
 	struct out *o = r->out;
 	char text[VALUE_SIZE];
 
-	begin_paragraph(r);
+	diff_paragraph(r);
 	out_styled(o, STYLE_HEADING, c->name);
 	out_str(o, c->procedure ? " of " : "");
 	out_text(o, c->procedure ? c->procedure : "");
@@ -267,7 +136,7 @@ static void list_without_index(struct out *list, const char *name)
 		out_str(list, entry + (list->len > 0));
 }
 
-static void write_alone(struct report *r, enum side side)
+static void write_alone(struct diff_report *r, enum side side)
 {
 	const struct diff_side *s = &r->d->sides[side];
 	struct out list = { 0 };
@@ -276,7 +145,7 @@ static void write_alone(struct report *r, enum side side)
 		return;
 	for (size_t i = 0; i < s->alone.n; i++)
 		list_without_index(&list, s->alone.at[i]);
-	begin_paragraph(r);
+	diff_paragraph(r);
 	out_style(r->out, STYLE_HEADING);
 	out_printf(r->out, "set, but only %s has them", s->p->gen->name);
 	out_style(r->out, STYLE_PLAIN);
@@ -289,13 +158,13 @@ static void write_alone(struct report *r, enum side side)
 	out_release(&list);
 }
 
-static void write_notes(struct report *r)
+static void write_notes(struct diff_report *r)
 {
 	struct columns rows = { .align = "ll" };
 
 	if (!r->d->nnotes)
 		return;
-	begin_paragraph(r);
+	diff_paragraph(r);
 	out_styled(r->out, STYLE_HEADING, "not counted");
 	out_char(r->out, '\n');
 	for (size_t i = 0; i < r->d->nnotes; i++) {
@@ -305,7 +174,7 @@ static void write_notes(struct report *r)
 	columns_print(&rows, r->out, "  ");
 }
 
-static void write_total(struct report *r)
+static void write_total(struct diff_report *r)
 {
 	const struct diff *d = r->d;
 	const struct {
@@ -319,7 +188,7 @@ static void write_total(struct report *r)
 	};
 	const char *separator = "";
 
-	begin_paragraph(r);
+	diff_paragraph(r);
 	for (size_t i = 0; i < ARRAY_LEN(counts); i++) {
 		if (!counts[i].n)
 			continue;
@@ -328,24 +197,23 @@ static void write_total(struct report *r)
 		out_str(r->out, counts[i].event);
 		separator = ", ";
 	}
+	if (diff_found_any(d) && !r->may_matter && !d->nbuffer_changes)
+		out_str(r->out, "; all of it is inert");
 	out_str(r->out, diff_found_any(d) ? "\n" : "no differences in what was compared\n");
 }
 
 int diff_write(struct out *o, struct diff *d)
 {
-	struct report r = { .out = o, .d = d };
+	struct diff_report r = { .out = o, .d = d };
 	int status;
 
-	for (enum side s = OLD; s < NSIDES; s++)
-		if (program_is_decoded(d->sides[s].p) &&
-		    !(r.lifters[s] = lifter_new(d->sides[s].p->gen, d->arena)))
-			return -1;
-	write_tasks(&r);
+	diff_write_tasks(&r);
 	status = diff_finish(d);
 	write_buffer_changes(&r);
 	for (size_t i = 0; i < d->nbuffer_changes; i++)
 		if (d->buffer_changes[i].weights)
 			write_weights(&r, &d->buffer_changes[i]);
+	write_deferred(&r);
 	write_alone(&r, OLD);
 	write_alone(&r, NEW);
 	write_notes(&r);

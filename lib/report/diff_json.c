@@ -5,6 +5,12 @@
 
 static const char *const side_keys[NSIDES] = { "old", "new" };
 
+static const char *const effect_names[NEFFECTS] = {
+	[EFFECT_OPERATION] = "operation",
+	[EFFECT_UNKNOWN] = "unknown",
+	[EFFECT_INERT] = "inert",
+};
+
 static void write_index(struct json *j, const char *key, size_t task)
 {
 	if (task == NO_TASK)
@@ -15,7 +21,7 @@ static void write_index(struct json *j, const char *key, size_t task)
 
 /* `pair` is NULL for a change outside the tasks. */
 static void begin_change(struct json *j, const struct task_pair *pair, const char *kind,
-			 const char *name)
+			 const char *name, enum effect effect)
 {
 	json_object(j, NULL);
 	if (pair) {
@@ -28,13 +34,17 @@ static void begin_change(struct json *j, const struct task_pair *pair, const cha
 	}
 	json_string(j, "kind", kind);
 	json_string(j, "name", name);
+	json_string(j, "class", effect_names[effect]);
 }
 
 static void write_field_change(struct json *j, const struct diff *d, const struct field_change *c)
 {
 	char name[CHANGE_NAME_SIZE], old_name[CHANGE_NAME_SIZE];
 
-	begin_change(j, &d->pair, c->slot ? "slot" : "field", change_name(c, NEW, 1, name));
+	begin_change(j, &d->pair, c->slot ? "slot" : "field", change_name(c, NEW, 1, name),
+		     c->effect);
+	if (c->reason)
+		json_string(j, "reason", c->reason);
 	if (c->sides[OLD].ref.reg != c->sides[NEW].ref.reg &&
 	    strcmp(change_name(c, OLD, 1, old_name), name) != 0)
 		json_string(j, "old_name", old_name);
@@ -47,13 +57,17 @@ static void write_field_change(struct json *j, const struct diff *d, const struc
 	json_object_end(j);
 }
 
-static void write_task(struct json *j, const struct diff *d)
+static void write_task(struct json *j, struct diff *d)
 {
-	for (size_t i = 0; i < d->nchanges; i++)
-		write_field_change(j, d, &d->changes[i]);
+	diff_classify(d);
+	for (enum effect effect = 0; effect < NEFFECTS; effect++)
+		for (size_t i = 0; i < d->nchanges; i++)
+			if (d->changes[i].effect == effect)
+				write_field_change(j, d, &d->changes[i]);
 	if (d->nchanges)
 		return;
-	begin_change(j, &d->pair, d->pair.old == NO_TASK ? "inserted" : "removed", "task");
+	begin_change(j, &d->pair, d->pair.old == NO_TASK ? "inserted" : "removed", "task",
+		     EFFECT_OPERATION);
 	write_index(j, "old", d->pair.old);
 	write_index(j, "new", d->pair.new);
 	json_object_end(j);
@@ -86,7 +100,7 @@ static void write_weights(struct json *j, const struct weight_changes *w)
 
 static void write_buffer_change(struct json *j, const struct buffer_change *c)
 {
-	begin_change(j, NULL, c->weights ? "weights" : "buffer", c->name);
+	begin_change(j, NULL, c->weights ? "weights" : "buffer", c->name, buffer_change_effect(c));
 	for (enum side s = OLD; s < NSIDES; s++) {
 		if (c->weights)
 			value_json(j, side_keys[s], &weight_field, c->weights->largest_bits[s]);

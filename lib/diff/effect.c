@@ -1,0 +1,72 @@
+/* Sorts the changes of a pair of tasks by what they do to its operation. */
+#include "base/text.h"
+#include "diff/diff_private.h"
+#include "model/inert.h"
+
+const struct operation *diff_operation(struct diff *d, enum side side)
+{
+	struct diff_side *s = &d->sides[side];
+	size_t task = side == OLD ? d->pair.old : d->pair.new;
+
+	if (s->op.index == task)
+		return &s->op;
+	if (!d->nchanges)
+		state_load(s->state, &s->p->tasks[task]);
+	lift(s->lifter, s->state, &s->op);
+	s->op.index = task;
+	return &s->op;
+}
+
+static const char *reason_on(struct diff *d, const struct field_change *c, enum side side)
+{
+	return inert_reason(d->sides[side].inert, diff_operation(d, side), &c->sides[side].ref);
+}
+
+/*
+ * Makes this change alone to one side, and looks at what that then does. Another generation's bits
+ * may mean something else, so there any other value has to do.
+ */
+static bool alters(struct diff *d, const struct field_change *c, enum side side)
+{
+	const struct reading *own = &c->sides[side], *other = &c->sides[!side];
+	const struct operation *op = diff_operation(d, side);
+	struct diff_side *s = &d->sides[side];
+	struct cell *cell = &s->state->cells[ref_cell(&own->ref)], saved = *cell;
+	struct operation altered;
+
+	if (c->slot)
+		cell->slot = (int16_t)(other->status == CELL_UNKNOWN ? NO_SLOT : (int)other->bits);
+	else
+		cell->value = field_put(own->ref.field, cell->value,
+					diff_spans_generations(d) ? own->bits ^ 1 : other->bits);
+	lift(s->lifter, s->state, &altered);
+	*cell = saved;
+	return !operations_agree(op, &altered);
+}
+
+static bool alters_either(struct diff *d, const struct field_change *c)
+{
+	for (const struct reading *r = c->sides; r < c->sides + NSIDES; r++)
+		if (c->slot ? !r->ref.reg : !r->ref.field || r->status == CELL_UNKNOWN)
+			return false;
+	return alters(d, c, NEW) || alters(d, c, OLD);
+}
+
+void diff_classify(struct diff *d)
+{
+	for (struct field_change *c = d->changes; c < d->changes + d->nchanges; c++) {
+		c->reason = reason_on(d, c, OLD) ? reason_on(d, c, NEW) : NULL;
+		if (c->reason)
+			c->effect = EFFECT_INERT;
+		else
+			c->effect = alters_either(d, c) ? EFFECT_OPERATION : EFFECT_UNKNOWN;
+	}
+}
+
+/* Room that was added or taken away may or may not be used, and a name is not for the engine. */
+enum effect buffer_change_effect(const struct buffer_change *c)
+{
+	return glob_matches("*.size", c->name) || glob_matches("*.name", c->name)
+		       ? EFFECT_UNKNOWN
+		       : EFFECT_OPERATION;
+}
