@@ -117,6 +117,31 @@ class Containers(AssemblyCase):
         program = bytearray(self.real("h13/tinygrad-sum.hwx"))
         program[0x3f00:0x3f05] = b"stray"
         source = self.source_of(program)
-        self.assertIn(b"stray", self.assemble(source.replace("OpMode=add", "OpMode=max")))
+        self.assertIn(b"stray", self.assemble(source.replace("LogEvents=0x422", "LogEvents=1")))
         self.assertNotIn(b"stray", self.assemble(with_tasks(source, [0, 0])))
         self.assertIn("remark", self.remarks)
+
+    def test_unexplained_words_of_a_port_stay(self):
+        program = bytearray(self.real("h13/tinygrad-conv.hwx"))
+        offset = program.index(macho.Container(program).bodies(4)[1]) + 0x38
+        program[offset] = 4
+        self.assertEqual(self.assemble(with_tasks(self.source_of(program), [0, 0]))[offset], 4)
+
+    def test_a_new_scratch_size_drops_its_figure(self):
+        source = self.source_of(self.real("h13/allbilly-atan2-macos14.hwx"))
+        self.assertIn("figure=", source)
+        edited = self.assemble(source.replace(".scratch 0x1000000", ".scratch 0x4000"))
+        self.assertIn(".scratch 0x4000\n", self.source_of(edited))
+
+    def test_an_edit_lands_where_the_weights_overlap_the_tasks(self):
+        program = bytearray(self.real("h13/allbilly-mul.hwx"))
+        program[0x130:0x132] = b"\0\x40"
+        edited = self.patch(program, "PE.OpMode=max")
+        self.assertEqual(self.decode(edited)["tasks"][0]["fields"]["PE.Cfg.OpMode"], "max")
+
+    def test_a_damaged_task_is_not_dropped_in_silence(self):
+        program = bytearray(self.real("h13/allbilly-atan2-macos14.hwx"))
+        program[0xc557] = 0xfc
+        source = self.run_tool("anedump", "--asm", self.write("p", program), status=2).out
+        self.assert_same_bytes(self.assemble(source), program)
+        self.assert_fails("aneasm", "source.txt", "--to", "ane", saying="damaged")

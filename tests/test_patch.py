@@ -4,7 +4,7 @@ import struct
 import subprocess
 
 import programs
-from assembly import AssemblyCase
+from assembly import H13_HEAD, AssemblyCase
 from programs import ADD_PORTS, h13_task, hwx, linked_stream
 from support import CORPUS, needs_corpus
 
@@ -41,6 +41,12 @@ class Patches(AssemblyCase):
                                linked_stream([h13_task({0x8800: 0xb, 0xc: 7})]))
         later = self.patch(programs.sized_stream([programs.h16_task()]), patch)
         self.assertIn([0x4500, 0x80008], self.decode(later)["tasks"][0]["writes"])
+
+    def test_a_patch_names_buffers(self):
+        patch = self.difference(container(h13_task()), container(h13_task(slots=(5, 5, 4))))
+        ports = [port._replace(slot=slot) for port, slot in zip(ADD_PORTS, (4, 5, 6))]
+        self.assert_same_bytes(self.patch(container(h13_task(slots=(4, 5, 6)), ports=ports), patch),
+                               container(h13_task(slots=(4, 4, 6)), ports=ports))
 
     def test_filters_narrow_a_patch(self):
         ports = [ADD_PORTS[0]._replace(shape=[1, 8, 1, 1]), *ADD_PORTS[1:]]
@@ -95,7 +101,8 @@ class Conversions(AssemblyCase):
                                linked_stream([h13_task(MAX)]))
 
     def test_default_name_and_json(self):
-        summary = self.run_json("aneasm", "--base", self.write("m.hwx", container(h13_task())),
+        program = self.assemble(H13_HEAD + "task { }")
+        summary = self.run_json("aneasm", "--base", self.write("m.hwx", program),
                                 "--to", "ane")
         self.assertEqual(summary, {"format": 1, "file": "m.out.ane", "kind": "ane", "tasks": 1,
                                    "generation": "h13", "size": len(self.read("m.out.ane")),

@@ -75,7 +75,7 @@ class Language(AssemblyCase):
     def test_data(self):
         self.write("w.bin", b"raw")
         for text, expected in {
-            "fp16 1 -2.5 (1 / 4)": struct.pack("<3e", 1, -2.5, 0.25),
+            "fp16 1 -2.5 (1 / 4) 0x3c00 (0x40 + 1)": struct.pack("<5e", 1, -2.5, 0.25, 1, 65),
             "{ int8 -1, 2\n 3; uint32 7; fp32 0.1 }": struct.pack("<3bIf", -1, 2, 3, 7, 0.1),
             '{ file "w.bin"; align 4; hex 01ff; zero 1; base64 QUJD }': b"raw\0\1\xff\0ABC",
             "{ repeat 3 int16 -1; here: uint8 here }": b"\xff" * 6 + b"\6",
@@ -115,6 +115,16 @@ class Mistakes(AssemblyCase):
         self.assertRegex(error, r"s.txt:7:10: error: .*OpMode.*\n.*  PE.Cfg OpMdoe=max\n.* {9}\^")
         self.assertRegex(error, r"s.txt:8:6: error: .*0 to 31")
         self.assertRegex(error, r"s.txt:9:17: error: .*max")
+
+    def test_what_is_allowed_but_suspect(self):
+        for source, saying in {
+            task("SrcRowStride=100"): "steps of 64",
+            H13_HEAD + ".input c [1,1,1,1] slot=1\ntask { }": "displaces",
+            H13_HEAD + ".input c [1,4,1,1] size=2\ntask { }": "too small",
+            task("SrcBaseAddrLo Addr=0 in a").replace("h13", "h14"): "other word",
+        }.items():
+            self.assemble(source)
+            self.assertIn(saying, self.remarks)
 
     def test_causes(self):
         self.write("loop.inc", '.include "loop.inc"\n')

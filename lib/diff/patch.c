@@ -57,6 +57,32 @@ static const char *name_dependency(const struct patcher *c, struct numbered new,
 	return name;
 }
 
+static bool both_are(const struct patcher *c, enum container container)
+{
+	return c->old.r->container == container && c->new.r->container == container;
+}
+
+static bool either_is(const struct patcher *c, enum container container)
+{
+	return c->old.r->container == container || c->new.r->container == container;
+}
+
+/* A slot goes by its buffer's name where both programs agree on that. */
+static void name_slots(struct patcher *c, size_t procedure)
+{
+	struct dumper old = { .r = c->old.r };
+	const char **names = c->dumper.symbols.slots;
+
+	if (!both_are(c, CONTAINER_HWX))
+		return;
+	dump_name_slots(&old, &c->old.r->procedures[procedure]);
+	dump_name_slots(&c->dumper, &c->new.r->procedures[procedure]);
+	for (size_t slot = 0; slot < MAX_SLOTS; slot++)
+		if (names[slot] &&
+		    (!old.symbols.slots[slot] || strcmp(names[slot], old.symbols.slots[slot]) != 0))
+			names[slot] = NULL;
+}
+
 static uint32_t selected_bits(const struct patcher *c, const struct ref *word)
 {
 	return filter_bits(c->filter, NEW, word);
@@ -161,6 +187,7 @@ static void write_edit(struct patcher *c, struct task_pair pair)
 	const struct regmap *map = c->new.p->gen->map;
 	char dependency[NUMBER_MAX];
 
+	name_slots(c, new.procedure);
 	state_load(c->old.state, &old.task->task);
 	state_load(c->new.state, &new.task->task);
 	c->dumper.symbols.dependency = name_dependency(c, new, dependency);
@@ -191,6 +218,7 @@ static void write_insertion(struct patcher *c, size_t number, size_t previous)
 	bool after = previous != NO_TASK && previous >= first;
 	char dependency[NUMBER_MAX];
 
+	name_slots(c, new.procedure);
 	out_printf(c->out, "\n.insert %s %zu new%zu {\n", after ? "after" : "before",
 		   after ? previous : first, number);
 	dump_task_body(&c->dumper, new.task, name_dependency(c, new, dependency));
@@ -216,16 +244,6 @@ static void write_tasks(struct patcher *c, const struct alignment *alignment)
 	}
 }
 
-static bool both_are(const struct patcher *c, enum container container)
-{
-	return c->old.r->container == container && c->new.r->container == container;
-}
-
-static bool either_is(const struct patcher *c, enum container container)
-{
-	return c->old.r->container == container || c->new.r->container == container;
-}
-
 /* Wrappers have no names, so there the slot tells which port is which. */
 static const struct buffer *same_port(const struct patcher *c, const struct recipe_procedure *proc,
 				      const struct buffer *port)
@@ -240,7 +258,7 @@ static bool wants_port(const struct patcher *c, const struct buffer *port, const
 {
 	char name[FULL_NAME_SIZE];
 
-	snprintf(name, sizeof(name), "ports.%s%s", port->name, aspect);
+	(void)snprintf(name, sizeof(name), "ports.%s%s", port->name, aspect);
 	return filter_wants_name(c->filter, name);
 }
 

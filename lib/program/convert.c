@@ -1,5 +1,5 @@
 /* What must change, or be given up, for a program to go into a container. */
-#include "program/recipe.h"
+#include "program/write.h"
 
 #include "program/stream.h"
 #include "program/wrapper.h"
@@ -176,7 +176,8 @@ int recipe_convert(struct recipe *r, enum container to)
 	struct loc at = loc_file(r->name);
 
 	if (r->container != to) {
-		r->exact.present = false;
+		if (r->exact.present && exact_drop(r, "the container changes") < 0)
+			return -1;
 		r->trailing.len = 0;
 		r->preamble = NOT_GIVEN;
 		r->container = to;

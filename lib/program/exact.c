@@ -11,6 +11,34 @@ enum {
 	JOIN_BYTES = 8, /* differences this close share an overwrite */
 };
 
+/* Stray bytes in padding rest only on the places of the payloads, and on the padding being there.
+ */
+static bool is_only_padding(const struct exact *exact, const struct image *image)
+{
+	struct span bytes = out_span(&image->bytes);
+	size_t used = image->npayloads ? image->payloads[0].file_off : bytes.len;
+
+	while (used && !bytes.data[used - 1])
+		used--;
+	for (const struct overwrite *o = exact->overwrites;
+	     o < exact->overwrites + exact->noverwrites; o++) {
+		if (o->file_off < used + JOIN_BYTES ||
+		    !span_is_zero(span_clip(bytes, o->file_off, o->bytes.len)))
+			return false;
+	}
+	return !exact->nmoves && exact->size == bytes.len;
+}
+
+static uint32_t hash_places(const struct image *image)
+{
+	uint64_t hash = image->bytes.len;
+
+	for (size_t i = 0; i < image->npayloads; i++)
+		hash = hash_mix(hash_mix(hash, image->payloads[i].file_off),
+				image->payloads[i].size);
+	return (uint32_t)hash;
+}
+
 static uint32_t hash_layout(const struct image *image)
 {
 	struct span bytes = out_span(&image->bytes);
@@ -37,11 +65,9 @@ static void put_bytes(struct out *o, uint64_t off, struct span bytes)
 /* Gives the file its size, and the payloads their places. */
 static int arrange(struct recipe *r, struct image *image)
 {
-	const struct move *move = r->exact.moves, *moves_end = move + r->exact.nmoves;
 	struct span computed = out_span(&image->bytes);
 	struct out file = { 0 };
-	uint64_t distance = 0;
-	size_t end = 0;
+	size_t end = 0, nmoves = r->exact.nmoves;
 
 	if (!r->exact.nmoves && r->exact.size == computed.len)
 		return 0;
@@ -52,28 +78,43 @@ static int arrange(struct recipe *r, struct image *image)
 		end = e->file_off + e->size;
 	}
 	put_bytes(&file, end, span_from(computed, end));
-	for (size_t i = 0; i < image->npayloads; i++) {
+	/* Backwards, so that an edited task wins where a section of weights overlaps it. */
+	for (size_t i = image->npayloads; i-- > 0;) {
 		struct extent *e = &image->payloads[i];
+		size_t distance;
 
-		for (; move < moves_end && move->payload <= i; move++)
-			distance = (uint64_t)move->distance;
+		while (nmoves && r->exact.moves[nmoves - 1].payload > i)
+			nmoves--;
+		distance = nmoves ? (size_t)r->exact.moves[nmoves - 1].distance : 0;
 		put_bytes(&file, e->file_off + distance, span_clip(computed, e->file_off, e->size));
-		e->file_off += (size_t)distance;
+		e->file_off += distance;
 	}
 	out_release(&image->bytes);
 	image->bytes = file;
 	return file.error ? diag_no_memory(r->arena.diag) : 0;
 }
 
+int exact_drop(struct recipe *r, const char *why)
+{
+	r->exact.present = false;
+	if (r->exact.damaged)
+		return diag_error(
+			r->arena.diag, loc_file(r->name),
+			"%s, and that would lose the damaged parts that only .exact holds; "
+			"delete that block to go on without them",
+			why);
+	diag_remark(
+		r->arena.diag, loc_file(r->name),
+		"%s, so the original's stray bytes and other departures from the rules (.exact) are left out",
+		why);
+	return 0;
+}
+
 int exact_apply(struct recipe *r, struct image *image)
 {
-	if (hash_layout(image) != r->exact.layout) {
-		diag_remark(
-			r->arena.diag, loc_file(r->name),
-			"the layout has changed, so it is computed anew, without the original's stray "
-			"bytes and other departures from the rules (.exact)");
-		return 0;
-	}
+	if (r->exact.layout !=
+	    (is_only_padding(&r->exact, image) ? hash_places(image) : hash_layout(image)))
+		return exact_drop(r, "the edit changes what is computed around the tasks");
 	if (arrange(r, image) < 0)
 		return -1;
 	for (size_t i = 0; i < r->exact.noverwrites; i++)
@@ -133,6 +174,8 @@ int64_t exact_find(struct recipe *r, struct span file, const size_t *payload_off
 		resized = image.bytes.len != file.len;
 		if (find_moves(r, &image, payload_offs) == 0 && arrange(r, &image) == 0)
 			ndiffer = find_overwrites(r, out_span(&image.bytes), file);
+		if (!resized && is_only_padding(&r->exact, &image))
+			r->exact.layout = hash_places(&image);
 		r->exact.present = resized || r->exact.nmoves || r->exact.noverwrites;
 	}
 	out_release(&image.bytes);

@@ -90,7 +90,8 @@ static void add_attribute(struct out *o, const struct descriptor_layout *layout,
 	out_le32(o, tag);
 	out_le32(o, sizeof(value));
 	out_le64(o, value);
-	out_put32(o, layout->nattributes, span_u32(out_span(o), layout->nattributes) + 1);
+	if (o->buf)
+		out_put32(o, layout->nattributes, span_u32(out_span(o), layout->nattributes) + 1);
 }
 
 static void add_attributes(const struct recipe *r, struct out *o,
@@ -182,16 +183,16 @@ static void add_tensor(struct hwx_plan *plan, const struct recipe_procedure *pro
 	uint64_t extent = t->strides[NAXES - 1];
 
 	open_thread(o, FLAVOUR_TENSOR, THREAD_STATE + 4 * (size_t)plan->style->tensor_words);
-	/* Nobody knows what these three are; every sample has these values. */
+	/* Nobody knows what these three are. */
 	out_put32(o, THREAD_STATE, 3);
-	out_put32(o, TENSOR_DEPTH, 1);
-	out_put32(o, TENSOR_INTERLEAVE, 1);
+	out_put32(o, TENSOR_DEPTH, t->word38 + 1);
+	out_put32(o, TENSOR_INTERLEAVE, t->word78 + 1);
 	out_put32(o, TENSOR_DIRECTION, output ? DIRECTION_OUTPUT : DIRECTION_INPUT);
 	out_put32(o, TENSOR_ELEMENT, t->element);
 	for (size_t axis = 0; axis < NAXES; axis++) {
 		out_put32(o, TENSOR_SHAPE + 4 * axis, (uint32_t)t->shape[axis]);
 		out_put64(o, TENSOR_STRIDES + 8 * axis, t->strides[axis]);
-		extent += (t->shape[axis] - 1) * t->strides[axis];
+		extent += (MAX(t->shape[axis], 1) - 1) * t->strides[axis];
 	}
 	out_put64(o, TENSOR_SIZE, t->strides[0]);
 	out_put64(o, TENSOR_EXTENT, output && plan->style->output_extent ? extent : t->strides[0]);

@@ -38,6 +38,7 @@ struct tensor {
 	uint32_t element; /* the container's number for its type; 0 if not given */
 	uint64_t shape[NAXES];
 	uint64_t strides[NAXES]; /* in bytes */
+	uint32_t word38, word78; /* of its descriptor, less the 1 that all samples have there */
 };
 
 /* What a slot holds. Inputs and outputs are the ports. */

@@ -83,6 +83,7 @@ struct overwrite {
  */
 struct exact {
 	bool present;
+	bool damaged; /* the original was, so some of its tasks may be only here */
 	uint32_t layout;
 	size_t size;
 	struct move *moves;

@@ -192,8 +192,10 @@ struct recipe *recipe_of_program(const struct program *p, struct diag *d)
 	if (payloads) {
 		note_frame(r, p);
 		if (p->container == CONTAINER_HWX ? choose_style(r, p, payloads) == 0
-						  : exact_find(r, p->bytes, payloads) >= 0)
+						  : exact_find(r, p->bytes, payloads) >= 0) {
+			r->exact.damaged = p->damaged;
 			return r;
+		}
 	}
 	recipe_free(r);
 	return NULL;

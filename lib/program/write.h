@@ -25,6 +25,8 @@ int write_computed(struct recipe *r, struct image *image);
 
 /* Finds `r->exact`, given the file and where its payloads are. Returns the bytes that differ. */
 int64_t exact_find(struct recipe *r, struct span file, const size_t *payload_offs);
+/* Says what is lost, and `why`. It is an error if that is a damaged task. */
+int exact_drop(struct recipe *r, const char *why);
 int exact_apply(struct recipe *r, struct image *image);
 
 /* Fills in `r->hwx` and the kernel labels from the container of `p`, for `r->hwx.style`. */

@@ -239,7 +239,7 @@ static void cut_into_pieces(struct arena *a, struct reg *r)
 	r->pieces = arena_alloc(a, 2 * r->nfields + 1, sizeof(*r->pieces));
 	if (!r->pieces)
 		return;
-	for (size_t i = 0; i < r->nfields; i++) {
+	for (size_t i = 0; r->fields && i < r->nfields; i++) {
 		const struct field *f = r->fields[i];
 
 		add_piece(r, NULL, next, f->lsb - next);

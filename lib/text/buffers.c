@@ -72,6 +72,38 @@ static void check_strides(struct parser *p, const struct buffer *port, struct lo
 				port->name);
 }
 
+static int parse_odd_word(struct parser *p, uint32_t *less_one)
+{
+	uint64_t word;
+
+	if (parse_integer(p, "the word", 0, UINT32_MAX, &word) < 0)
+		return -1;
+	*less_one = (uint32_t)word - 1;
+	return 0;
+}
+
+static void check_port(struct parser *p, const struct buffer *port, struct loc at)
+{
+	const struct tensor *t = &port->tensor;
+	bool taken = port->slot == SLOT_TASKS || port->slot == SLOT_WEIGHTS ||
+		     port->slot == SLOT_SCRATCH;
+
+	if (taken)
+		diag_remark(
+			p->diag, at,
+			"slot %d is for the tasks, the weights or scratch, and %s displaces them",
+			port->slot, port->name);
+	if (port->has_tensor && !(t->shape[0] && t->shape[1] && t->shape[2] && t->shape[3]))
+		diag_remark(p->diag, at, "%s has no elements", port->name);
+	else if (port->size < t->shape[0] * t->strides[0])
+		diag_remark(p->diag, at, "the size of %s is too small for its shape", port->name);
+	else if (port->size > INT32_MAX)
+		diag_remark(
+			p->diag, at,
+			"%s has more than 2 GiB, and a container's addresses may have only 32 bits",
+			port->name);
+}
+
 static int parse_port_options(struct parser *p, struct buffer *port)
 {
 	bool has_size = false;
@@ -85,6 +117,10 @@ static int parse_port_options(struct parser *p, struct buffer *port)
 		} else if (port->has_tensor && scan_option(&p->in, "strides")) {
 			status = parse_axes(p, "a stride", UINT64_MAX, port->tensor.strides);
 			check_strides(p, port, at);
+		} else if (scan_option(&p->in, "word38")) {
+			status = parse_odd_word(p, &port->tensor.word38);
+		} else if (scan_option(&p->in, "word78")) {
+			status = parse_odd_word(p, &port->tensor.word78);
 		} else if (scan_option(&p->in, "size")) {
 			status = parse_integer(p, "a size", 0, UINT64_MAX, &port->size);
 			has_size = true;
@@ -147,6 +183,8 @@ static int parse_port(struct parser *p, enum role role)
 					     port.name, UINT32_MAX);
 	if (status == 0)
 		status = parse_port_options(p, &port);
+	if (status == 0)
+		check_port(p, &port, scan_loc(&p->in, start));
 	/* Declared even so, or each use would be a further error. */
 	return declare_port(p, port, start) | status;
 }
@@ -163,7 +201,7 @@ static int parse_output(struct parser *p)
 
 static int parse_scratch(struct parser *p)
 {
-	uint64_t figure;
+	uint64_t figure, size;
 
 	p->r->scratch_figure = NOT_GIVEN;
 	if (parse_integer(p, "the scratch size", 0, UINT64_MAX, &p->r->scratch_size) < 0)
@@ -172,7 +210,11 @@ static int parse_scratch(struct parser *p)
 		return 0;
 	if (parse_integer(p, "the figure", 0, INT64_MAX, &figure) < 0)
 		return -1;
-	p->r->scratch_figure = (int64_t)figure;
+	size = p->r->scratch_size;
+	if (scan_keyword(&p->in, "for") && parse_integer(p, "a size", 0, UINT64_MAX, &size) < 0)
+		return -1;
+	if (size == p->r->scratch_size)
+		p->r->scratch_figure = (int64_t)figure;
 	return 0;
 }
 

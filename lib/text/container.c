@@ -214,13 +214,15 @@ static int exact_statement(struct parser *p)
 static int parse_exact(struct parser *p)
 {
 	struct attribute a[] = { { .name = "layout", .max = UINT32_MAX },
-				 { .name = "size", .max = UINT32_MAX } };
+				 { .name = "size", .max = UINT32_MAX },
+				 { .name = "damaged", .max = 1 } };
 
 	if (parse_attributes(p, a, ARRAY_LEN(a)) < 0)
 		return -1;
 	if (!a[0].given || !a[1].given)
 		return expected(p, "layout= and size=");
 	p->r->exact = (struct exact){ .present = true,
+				      .damaged = a[2].value,
 				      .layout = (uint32_t)a[0].value,
 				      .size = (size_t)a[1].value };
 	return parse_block(p, exact_statement);

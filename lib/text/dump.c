@@ -75,12 +75,10 @@ static void hide_computed(struct dumper *d, const struct recipe_task *t)
 		d->symbols.stated[word] = 0;
 		for (struct field *const *f = r->fields; f < r->fields + r->nfields + r->nshadowed;
 		     f++) {
-			if (t->stated >> (*f)->computed & 1)
+			if (t->stated >> (*f)->computed & 1 || *f == d->ids.dependency)
 				d->symbols.stated[word] |= (*f)->mask;
 			else if ((*f)->computed || *f == map->extra_word)
 				d->state->cells[word].value &= ~(*f)->mask;
-			else if (*f == d->ids.dependency)
-				d->symbols.stated[word] |= (*f)->mask;
 		}
 	}
 }
@@ -94,6 +92,7 @@ void dump_task_body(struct dumper *d, const struct recipe_task *t, const char *d
 	hide_computed(d, t);
 	d->symbols.dependency = dependency;
 	print_source(d->printer, d->out, d->state, &d->symbols);
+	d->symbols.dependency = NULL;
 	write_omitted(d);
 	if (packing)
 		write_packing(d, packing);
@@ -126,6 +125,10 @@ void dump_port(struct out *o, const struct buffer *port, size_t name_width, bool
 		write_axes(o, "", usual.shape);
 		if (memcmp(usual.strides, port->tensor.strides, sizeof(usual.strides)) != 0)
 			write_axes(o, "strides=", port->tensor.strides);
+		if (port->tensor.word38)
+			out_printf(o, " word38=%" PRIu32, port->tensor.word38 + 1);
+		if (port->tensor.word78)
+			out_printf(o, " word78=%" PRIu32, port->tensor.word78 + 1);
 	}
 	if (!port->has_tensor || port->size != usual.shape[0] * port->tensor.strides[0])
 		out_printf(o, " size=0x%" PRIx64, port->size);
@@ -185,7 +188,7 @@ static bool has_port_like(const struct recipe_procedure *proc, const char *name)
 	return false;
 }
 
-static void name_slots(struct dumper *d, const struct recipe_procedure *proc)
+void dump_name_slots(struct dumper *d, const struct recipe_procedure *proc)
 {
 	int section = recipe_main_section(d->r);
 
@@ -209,7 +212,7 @@ static void write_tasks(struct dumper *d, const struct recipe_procedure *proc, s
 	struct summary_fields fields;
 
 	summary_bind(&fields, d->r->gen->map);
-	name_slots(d, proc);
+	dump_name_slots(d, proc);
 	for (size_t i = 0; i < proc->ntasks && !d->out->error; i++) {
 		const struct recipe_task *t = &proc->tasks[i];
 
@@ -226,7 +229,8 @@ void dump_scratch(struct out *o, const struct recipe *r)
 {
 	out_printf(o, ".scratch 0x%" PRIx64, r->scratch_size);
 	if (r->scratch_figure != NOT_GIVEN)
-		out_printf(o, " figure=0x%" PRIx64, (uint64_t)r->scratch_figure);
+		out_printf(o, " figure=0x%" PRIx64 " for 0x%" PRIx64, (uint64_t)r->scratch_figure,
+			   r->scratch_size);
 	out_char(o, '\n');
 }
 

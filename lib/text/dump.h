@@ -22,6 +22,9 @@ struct dumper {
 
 int dumper_init(struct dumper *d, struct out *o, const struct recipe *r, struct arena *a);
 
+/* From now on, slots are called by the names of this procedure's buffers. */
+void dump_name_slots(struct dumper *d, const struct recipe_procedure *proc);
+
 /* The lines between a task's braces. `dependency` is what to call the task that it depends on. */
 void dump_task_body(struct dumper *d, const struct recipe_task *t, const char *dependency);
 

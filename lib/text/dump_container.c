@@ -61,8 +61,11 @@ static void write_exact(struct out *o, const struct exact *exact)
 	out_printf(
 		o,
 		"\n# Where the file departs from the computed one. An edit that changes the layout voids this.\n"
-		".exact layout=0x%08" PRIx32 " size=0x%zx {\n",
-		exact->layout, exact->size);
+		".exact layout=0x%08" PRIx32 " size=0x%zx%s {\n",
+		exact->layout, exact->size, exact->damaged ? " damaged=1" : "");
+	if (exact->damaged)
+		out_str(o,
+			"  # The file is damaged. Tasks that could not be decoded are here, and not above.\n");
 	for (const struct move *m = exact->moves; m < exact->moves + exact->nmoves; m++)
 		out_printf(o, "  move %zu by %" PRId64 "\n", m->payload, m->distance);
 	for (size_t i = 0; i < exact->noverwrites; i++) {

@@ -59,7 +59,9 @@ static bool overflows(uint8_t op, int64_t x, int64_t y, int64_t *result)
 
 static int apply(struct parser *p, const uint8_t *op, struct number *a, struct number b)
 {
-	bool pattern = a->kind == NUMBER_PATTERN || b.kind == NUMBER_PATTERN;
+	/* Arithmetic gives a value; only the bit operators keep a pattern. */
+	bool pattern =
+		(a->kind == NUMBER_PATTERN || b.kind == NUMBER_PATTERN) && strchr("&|^<>", *op);
 
 	if ((*op == '/' || *op == '%') && as_real(b) == 0)
 		return parse_error(p, op, "division by zero");

@@ -53,7 +53,7 @@ struct parser {
 	struct names constant_names, task_names; /* for suggestions */
 	size_t procedure;
 	bool slots_fixed; /* something has used the slots of this procedure's ports */
-	bool target_given, remarked_on_links;
+	bool target_given, remarked_on_links, remarked_on_pairs;
 	struct patch *patch; /* NULL for a whole program */
 
 	/* What the expression in hand is for. */

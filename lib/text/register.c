@@ -159,7 +159,8 @@ static int on_link(struct parser *p, const struct field *f, const uint8_t *where
 }
 
 /* What setting bits of the header implies for the fields that are otherwise computed. */
-static int note_header_bits(struct parser *p, const struct ref *ref, const uint8_t *where)
+static int note_header_bits(struct parser *p, const struct ref *ref, uint32_t changed,
+			    const uint8_t *where)
 {
 	const struct regmap *map = p->r->gen->map;
 	const struct field *dependency = p->ids.dependency;
@@ -174,8 +175,11 @@ static int note_header_bits(struct parser *p, const struct ref *ref, const uint8
 	if (ref->reg->cell == map->header_words)
 		cell_set(&p->state->cells[map->extra_word->reg->cell], map->extra_word->mask,
 			 1U << map->extra_word->lsb);
-	return ref->field && ref->field->computed == COMPUTED_LINK ? on_link(p, ref->field, where)
-								   : 0;
+	for (size_t i = 0; i < ref->reg->nfields; i++)
+		if (ref->reg->fields[i]->computed == COMPUTED_LINK &&
+		    ref->reg->fields[i]->mask & changed)
+			return on_link(p, ref->reg->fields[i], where);
+	return 0;
 }
 
 static int set_bits(struct parser *p, const struct ref *ref, unsigned element, uint32_t bits,
@@ -183,6 +187,7 @@ static int set_bits(struct parser *p, const struct ref *ref, unsigned element, u
 {
 	struct cell *c = state_cell(p->state, ref, element);
 	char name[FULL_NAME_SIZE];
+	uint32_t changed;
 
 	if (!c)
 		return parse_error(p, where, "a task has at most %d words", MAX_TASK_WORDS);
@@ -196,8 +201,9 @@ static int set_bits(struct parser *p, const struct ref *ref, unsigned element, u
 			ref_name(&(struct ref){ ref->reg, NULL, ref->addr, ref->element, ref->count,
 						0, 32 },
 				 name));
+	changed = (c->value & ref_mask(ref)) ^ bits << ref->lsb;
 	cell_set(c, ref_mask(ref), bits << ref->lsb);
-	return ref_in_header(ref) ? note_header_bits(p, ref, where) : 0;
+	return ref_in_header(ref) ? note_header_bits(p, ref, changed, where) : 0;
 }
 
 static int evaluate(struct parser *p, const struct ref *ref, unsigned element, uint32_t *bits)
@@ -237,6 +243,18 @@ static bool take_header_symbol(struct parser *p, const struct ref *ref, const ui
 	return true;
 }
 
+/* `SrcRowStride=100` names the register, but surely means its one field. */
+static void check_alignment(struct parser *p, const struct ref *ref, uint32_t bits,
+			    const uint8_t *where)
+{
+	const struct field *f = ref->reg && ref->reg->nfields == 1 ? ref->reg->fields[0] : NULL;
+
+	if (f && !ref->field && ref->width == 32 && bits & bits_mask(0, MIN(f->shift, f->lsb)))
+		diag_remark(p->diag, scan_loc(&p->in, where),
+			    "%s.%s goes in steps of %u, so this also sets unnamed bits below it",
+			    ref->reg->full_name, f->item.name, 1U << f->shift);
+}
+
 static int assign(struct parser *p, const struct ref *ref, const uint8_t *where)
 {
 	struct scanner value = p->in;
@@ -253,6 +271,7 @@ static int assign(struct parser *p, const struct ref *ref, const uint8_t *where)
 		if (set_bits(p, ref, element, bits, where) < 0)
 			return -1;
 	}
+	check_alignment(p, ref, bits, where);
 	return 0;
 }
 

@@ -156,7 +156,7 @@ static int report_no_task(struct parser *p, struct span name, struct loc at, con
 {
 	struct nearest nearest = { name, NULL, 0 };
 
-	for (size_t i = 0; i < p->task_names.n; i++)
+	for (size_t i = 0; i < p->task_names.n && !table_get(&p->tasks, symbol_hash(name)); i++)
 		nearest_offer(&nearest, p->task_names.at[i]);
 	return diag_error(p->diag, at, "no task %s is called '%.*s'%s%s%s", where, SPAN_ARG(name),
 			  NEAREST_HINT(&nearest));
@@ -173,6 +173,26 @@ static size_t find_dependency(struct parser *p, size_t procedure, const char *na
 		       : 0;
 }
 
+/* The compiler ties both words of an address to one slot, in one packet. */
+static void check_address_pairs(struct parser *p)
+{
+	const struct regmap *map = p->r->gen->map;
+	const struct cell *cells = p->state->cells;
+
+	for (unsigned i = 1; i + 1 < map->ncells && !p->remarked_on_pairs; i++) {
+		const struct reg *r = map->cell_regs[i];
+		int slot = cells[i].slot;
+
+		if (slot == NO_SLOT || r->nfields != 1 || r->fields[0]->type != TYPE_ADDR ||
+		    cells[i - 1].slot == slot || cells[i + 1].slot == slot)
+			continue;
+		diag_remark(p->diag, loc_line(p->open.task.file, p->open.task.line, 1),
+			    "%s is in slot %d, but the other word of that address is not",
+			    r->full_name, slot);
+		p->remarked_on_pairs = true;
+	}
+}
+
 /* `index` is the place that it will have in the procedure, or NO_INDEX for a template. */
 int task_end(struct parser *p, size_t index, struct recipe_task *result)
 {
@@ -180,6 +200,8 @@ int task_end(struct parser *p, size_t index, struct recipe_task *result)
 	struct task *t = &open->task.task;
 	struct pending_dependency *pending;
 
+	if (p->r->gen->framing == FRAMING_SIZED && index != NO_INDEX)
+		check_address_pairs(p);
 	if (pack_task(p->packer, p->state, open->has_packing ? &open->packing : NULL, t) < 0)
 		return diag_error(
 			p->diag, loc_line(open->task.file, open->task.line, 1),
