@@ -37,11 +37,6 @@ static struct channel_block block_of(const struct weights_layout *l, unsigned co
 	return (struct channel_block){ 0 };
 }
 
-static uint64_t stored_taps(const struct weights_layout *l)
-{
-	return round_up(l->height, l->stride_y) * round_up(l->width, l->stride_x);
-}
-
 /* A strided kernel is stored one phase after another, each filled up to the size of the first. */
 static size_t tap_index(const struct weights_layout *l, uint32_t tap)
 {
@@ -71,7 +66,7 @@ static struct walk walk_block(const struct weights_layout *l, uint32_t group,
 		.channel = (size_t)group * l->outputs + b.first,
 		.count = b.count,
 		.columns = (uint32_t)round_up(b.count, l->sparse ? SPARSE_COLUMNS : 1),
-		.taps = (uint32_t)stored_taps(l),
+		.taps = (uint32_t)weights_stored_taps(l),
 	};
 
 	w.left = (size_t)l->inputs * w.taps * w.columns;
@@ -97,74 +92,6 @@ static size_t walk_next(struct walk *w)
 	}
 	w->tap_index = tap_index(l, w->tap);
 	return index;
-}
-
-static const char *check_encoding(const struct operation *op, const struct weights_layout *l)
-{
-	const struct ne_operation *ne = &op->ne;
-
-	if (ne->palette)
-		return "NE.PalettizedEn is set, and the layout of palettes is not known";
-	if (ne->stream_scale)
-		return "NE.PostScaleMode puts scales among the weights, in a layout that is not known";
-	if (l->format != FORMAT_FP16 && l->format != FORMAT_UINT8)
-		return "NE.KernelFmt is neither fp16 nor uint8, the formats whose layout is known";
-	if (l->sparse && l->format != FORMAT_FP16)
-		return "NE.SparseFmt is set, and its layout is known only for fp16";
-	if (l->sparse && op->state->gen->framing != FRAMING_LINKED)
-		return "NE.SparseFmt is set, and its layout is not known after H13";
-	if (ne->runtime_layout && l->block_channels > 1)
-		return "the layout of run-time weights is known only where Common.OCGSize is 0";
-	if (ne->kernel_d > 1)
-		return "Common.Kd is above 1, and the layout of 3-D kernels is not known";
-	if (ne->upsample_x > 1 || ne->upsample_y > 1)
-		return "Common.Ox or Common.Oy is above 1, and the layout for upsampling is not known";
-	return NULL;
-}
-
-static const char *check_shape(const struct operation *op, const struct weights_layout *l)
-{
-	uint64_t per_round = (uint64_t)l->cores * l->block_channels, left;
-
-	if (!l->groups || !l->outputs || !l->inputs)
-		return "Common.NumGroups, Common.Cin or Common.Cout is 0";
-	if (!l->height || !l->width || !l->stride_y || !l->stride_x)
-		return "Common.Kw, Common.Kh, Common.Sx or Common.Sy is 0";
-	if (!l->cores || l->cores > op->ne.nlanes)
-		return "Common.ActiveNE asks for more cores than there are";
-	if (!per_round || per_round > WEIGHTS_MAX)
-		return "Common.OCGSize is out of range";
-	if ((double)weights_channels(l) * l->inputs * (double)stored_taps(l) > WEIGHTS_MAX)
-		return "Common.Cin and Common.Cout make a kernel of more than 2^28 weights";
-	left = l->outputs % per_round;
-	if (left > l->cores && left % l->cores)
-		return "Common.Cout does not divide evenly among the cores of Common.ActiveNE, "
-		       "and which of them take more is not known";
-	return NULL;
-}
-
-const char *weights_layout(const struct operation *op, struct weights_layout *l)
-{
-	const struct ne_operation *ne = &op->ne;
-	const char *unknown;
-
-	*l = (struct weights_layout){
-		.groups = op->in[DIM_GROUP],
-		.outputs = op->out[DIM_CHANNEL],
-		.inputs = ne->unicast_inputs ? ne->unicast_inputs : op->in[DIM_CHANNEL],
-		.height = ne->kernel_h,
-		.width = ne->kernel_w,
-		.stride_y = ne->stride_y,
-		.stride_x = ne->stride_x,
-		.cores = ne->cores,
-		.block_channels = ne->block_channels,
-		.format = ne->kernel_format,
-		.sparse = ne->sparse,
-		.bias = ne->stream_bias,
-		.table = operation_has_table(op) && op->state->gen->framing == FRAMING_LINKED,
-	};
-	unknown = check_encoding(op, l);
-	return unknown ? unknown : check_shape(op, l);
 }
 
 double weights_value(const struct weights_layout *l, uint16_t stored)
@@ -193,6 +120,8 @@ uint64_t weights_lane_need(const struct weights_layout *l, unsigned core)
 	return (l->table ? TABLE_BYTES : 0) + (l->groups - 1) * round_up(group, GROUP_ALIGN) +
 	       group;
 }
+
+static const char too_short[] = "ends before its weights do";
 
 /* `at` may run past the end, where all reads as zero. */
 struct reader {
@@ -242,7 +171,6 @@ static bool decode_sparse(struct reader *r, struct walk walk, uint16_t *kernel)
 const char *weights_decode(const struct weights_layout *l, unsigned core, struct span lane,
 			   struct weight_arrays *w)
 {
-	static const char too_short[] = "ends before its weights do";
 	struct reader r = { lane, l->table ? TABLE_BYTES : 0 };
 	struct channel_block b;
 
@@ -263,6 +191,25 @@ const char *weights_decode(const struct weights_layout *l, unsigned core, struct
 		}
 		r.at = round_up(r.at, GROUP_ALIGN);
 	}
+	return NULL;
+}
+
+const char *weights_read(const struct weights_layout *l, const struct span *lanes,
+			 struct weight_arrays *w, unsigned *core, struct arena *a)
+{
+	const char *fault;
+
+	for (*core = 0; *core < l->cores; ++*core)
+		if (lanes[*core].len < weights_lane_need(l, *core))
+			return too_short;
+	*core = 0;
+	w->kernel = arena_alloc(a, weights_count(l), sizeof(*w->kernel));
+	w->biases = arena_alloc(a, weights_channels(l), sizeof(*w->biases));
+	if (!w->kernel || !w->biases)
+		return "does not fit in memory";
+	for (; *core < l->cores; ++*core)
+		if ((fault = weights_decode(l, *core, lanes[*core], w)))
+			return fault;
 	return NULL;
 }
 

@@ -45,6 +45,12 @@ static inline size_t weights_count(const struct weights_layout *l)
 	return weights_channels(l) * l->inputs * l->height * l->width;
 }
 
+/* With the zeros that fill a strided kernel up. */
+static inline uint64_t weights_stored_taps(const struct weights_layout *l)
+{
+	return round_up(l->height, l->stride_y) * round_up(l->width, l->stride_x);
+}
+
 double weights_value(const struct weights_layout *l, uint16_t stored);
 
 /*
@@ -59,6 +65,11 @@ uint64_t weights_lane_need(const struct weights_layout *l, unsigned core);
  */
 const char *weights_decode(const struct weights_layout *l, unsigned core, struct span lane,
 			   struct weight_arrays *w);
+
+/* The same for all cores, into arrays from `a`. With a phrase, `core` says whose lane it is about.
+ */
+const char *weights_read(const struct weights_layout *l, const struct span *lanes,
+			 struct weight_arrays *w, unsigned *core, struct arena *a);
 
 /*
  * Adds what follows the table in one core's lane to a memory output, which must be at a multiple of

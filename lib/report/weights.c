@@ -1,6 +1,285 @@
+/* Writes each task's kernel, biases and table to a folder, and lists what it wrote. */
 #include "report/analysis.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+
+#include "base/npy.h"
+#include "model/activation.h"
+#include "model/flow.h"
+#include "model/weights.h"
+
+enum {
+	LINE_WIDTH = 100,
+	FILE_NAME_SIZE = 64,
+};
+
+struct exporter {
+	const struct analysis *a;
+	const struct operation *op;
+	struct arena arena; /* for one task */
+	size_t nfiles;
+};
+
+/* One line of the list. */
+struct entry {
+	const char *kind;	   /* "kernel", "bias", "table" or "raw" */
+	char file[FILE_NAME_SIZE]; /* "" if there is nothing to write */
+	const char *type;
+	uint64_t shape[NAXES];
+	size_t ndims;
+	int core; /* of raw bytes; otherwise NOT_GIVEN */
+	const char *note;
+};
+
+static int make_folder(const char *name, struct arena *a)
+{
+	char *path = arena_string(a, span_of_string(name));
+
+	if (!path)
+		return -1;
+	for (char *slash = path; *slash && (slash = strchr(slash + 1, '/')); *slash = '/') {
+		*slash = '\0';
+		mkdir(path, 0777); /* a failure shows below */
+	}
+	if (mkdir(path, 0777) == 0 || (errno == EEXIST && path_is_folder(path)))
+		return 0;
+	return diag_error(a->diag, LOC_NONE, "cannot make the folder '%s': %s", name,
+			  strerror(errno));
+}
+
+static void list_json(struct json *j, size_t task, const struct entry *e)
+{
+	json_object(j, NULL);
+	json_uint(j, "task", task);
+	json_string(j, "kind", e->kind);
+	json_string(j, "file", *e->file ? e->file : NULL);
+	if (*e->file) {
+		json_string(j, "type", e->type);
+		json_uints(j, "shape", e->shape, e->ndims);
+	}
+	if (e->core != NOT_GIVEN)
+		json_int(j, "core", e->core);
+	if (e->note)
+		json_string(j, "note", e->note);
+	json_object_end(j);
+}
+
+static void list_note(struct out *o, size_t task, const char *note)
+{
+	size_t column = (size_t)snprintf(NULL, 0, "  task %zu: ", task);
+
+	out_style(o, STYLE_COMMENT);
+	out_printf(o, "  task %zu: ", task);
+	out_wrapped(o, note, column, "    ", LINE_WIDTH);
+	out_style(o, STYLE_PLAIN);
+	out_char(o, '\n');
+}
+
+static void list_text(struct out *o, size_t task, const struct entry *e)
+{
+	char shape[NPY_SHAPE_TEXT];
+
+	if (!*e->file) {
+		list_note(o, task, e->note);
+		return;
+	}
+	if (e->core != NOT_GIVEN)
+		out_printf(o, "  %-22s %" PRIu64 " raw bytes\n", e->file, e->shape[0]);
+	else
+		out_printf(o, "  %-22s %s %s%s%s\n", e->file, e->type,
+			   npy_shape_text(shape, e->shape, e->ndims), e->note ? ", " : "",
+			   e->note ? e->note : "");
+}
+
+static void list(const struct exporter *x, const struct entry *e)
+{
+	if (x->a->json)
+		list_json(x->a->json, x->op->index, e);
+	else
+		list_text(x->a->out, x->op->index, e);
+}
+
+static int open_file(struct exporter *x, struct new_file *f, const struct entry *e)
+{
+	const char *path = arena_printf(&x->arena, "%s/%s", x->a->argument, e->file);
+
+	if (path && paths_are_one_file(path, x->a->p->name))
+		return diag_error(x->arena.diag, loc_file(path),
+				  "this is the input, so it is not overwritten");
+	return path ? new_file_open(f, path, x->arena.diag) : -1;
+}
+
+static int close_file(struct exporter *x, struct new_file *f, const struct entry *e)
+{
+	if (new_file_commit(f, x->arena.diag) < 0)
+		return -1;
+	x->nfiles++;
+	list(x, e);
+	return 0;
+}
+
+static int write_array(struct exporter *x, struct entry e, enum format format,
+		       const uint16_t *values, size_t count)
+{
+	struct new_file f;
+
+	snprintf(e.file, sizeof(e.file), "task%zu-%s.npy", x->op->index, e.kind);
+	e.type = format == FORMAT_FP16 ? "float16" : "uint8";
+	e.core = NOT_GIVEN;
+	if (open_file(x, &f, &e) < 0)
+		return -1;
+	if (format == FORMAT_FP16) {
+		npy_write_fp16(&f.out, values, e.shape, e.ndims);
+	} else {
+		npy_write_header(&f.out, NPY_UINT8, e.shape, e.ndims);
+		for (size_t i = 0; i < count; i++)
+			out_char(&f.out, (char)values[i]);
+	}
+	return close_file(x, &f, &e);
+}
+
+static int write_raw(struct exporter *x, unsigned core, struct span bytes, const char *why)
+{
+	struct entry e = { "raw", "", "bytes", { bytes.len }, 1, (int)core, why };
+	struct new_file f;
+
+	snprintf(e.file, sizeof(e.file), "task%zu-core%u.raw", x->op->index, core);
+	if (open_file(x, &f, &e) < 0)
+		return -1;
+	out_bytes(&f.out, bytes.data, bytes.len);
+	return close_file(x, &f, &e);
+}
+
+static int list_absent(struct exporter *x, const char *kind, const struct lane *lane)
+{
+	const struct buffer *b =
+		lane->slot == NO_SLOT ? NULL : procedure_buffer(x->op->proc, lane->slot);
+	struct entry e = { .kind = kind, .core = NOT_GIVEN };
+
+	if (!lane->enabled)
+		e.note = arena_printf(&x->arena, "it needs a %s, but does not fetch one", kind);
+	else if (b && (b->role == ROLE_SCRATCH || (buffer_is_port(b) && !b->inferred)))
+		e.note = arena_printf(&x->arena, "its %s comes from %s at run time", kind, b->name);
+	else
+		e.note = arena_printf(&x->arena, "its %s is not in this file", kind);
+	if (e.note)
+		list(x, &e);
+	return e.note ? 0 : -1;
+}
+
+static int write_lanes(struct exporter *x, const struct span *lanes, const char *why)
+{
+	const char *note =
+		why ? arena_printf(&x->arena, "written as the cores fetch it, since %s", why)
+		    : NULL;
+
+	if (!note)
+		return -1;
+	if (x->a->out)
+		list_note(x->a->out, x->op->index, note);
+	for (unsigned core = 0; core < x->op->ne.nlanes; core++)
+		if (lanes[core].len && write_raw(x, core, lanes[core], why) < 0)
+			return -1;
+	return 0;
+}
+
+static int write_decoded(struct exporter *x, const struct weights_layout *l,
+			 const struct weight_arrays *w)
+{
+	size_t channels = weights_channels(l);
+	struct entry kernel = { .kind = "kernel",
+				.shape = { channels, l->inputs, l->height, l->width },
+				.ndims = NAXES,
+				.note = l->sparse ? "stored sparse" : NULL };
+	struct entry bias = { .kind = "bias", .shape = { channels }, .ndims = 1 };
+
+	if (write_array(x, kernel, l->format, w->kernel, weights_count(l)) < 0)
+		return -1;
+	return l->bias ? write_array(x, bias, FORMAT_FP16, w->biases, channels) : 0;
+}
+
+static int export_kernel(struct exporter *x)
+{
+	const struct operation *op = x->op;
+	struct span lanes[MAX_LANES];
+	struct weights_layout l;
+	struct weight_arrays w;
+	bool stored = false;
+	const char *why;
+	unsigned core;
+
+	for (core = 0; core < op->ne.nlanes; core++) {
+		lanes[core] = lane_bytes(op->proc, &op->ne.lanes[core]);
+		stored |= lanes[core].len > 0;
+	}
+	if (!operation_has_weights(op))
+		return stored && !operation_has_table(op)
+			       ? write_lanes(x, lanes, "the task is not a convolution with weights")
+			       : 0;
+	if (!stored)
+		return list_absent(x, "kernel", &op->ne.lanes[0]);
+	if ((why = weights_layout(op, &l)))
+		return write_lanes(x, lanes, why);
+	if ((why = weights_read(&l, lanes, &w, &core, &x->arena)))
+		return write_lanes(x, lanes,
+				   arena_printf(&x->arena, "the stream of core %u %s", core, why));
+	return write_decoded(x, &l, &w);
+}
+
+static int export_table(struct exporter *x)
+{
+	struct entry e = { .kind = "table", .shape = { TABLE_HALFWORDS }, .ndims = 1 };
+	struct span bytes = lane_bytes(x->op->proc, &x->op->ne.table);
+	uint16_t halfwords[TABLE_HALFWORDS];
+	struct activation_table table;
+
+	if (!table_read(&table, bytes))
+		return list_absent(x, "table", &x->op->ne.table);
+	for (size_t i = 0; i < TABLE_HALFWORDS; i++)
+		halfwords[i] = span_u16(bytes, 2 * i);
+	return write_array(x, e, FORMAT_FP16, halfwords, TABLE_HALFWORDS);
+}
+
+static int export_tasks(struct exporter *x)
+{
+	const struct analysis *a = x->a;
+	struct flow *flow = flow_new(a->p, a->arena);
+	int status = flow ? 0 : -1;
+
+	for (size_t i = 0; i < a->p->ntasks && status == 0; i++) {
+		if (!listing_wants(a->options, a->p, i))
+			continue;
+		x->arena = (struct arena){ .diag = a->arena->diag };
+		x->op = flow_task(flow, i);
+		status = export_kernel(x);
+		if (status == 0 && operation_has_table(x->op))
+			status = export_table(x);
+		arena_release(&x->arena);
+	}
+	return status;
+}
 
 int weights_report(const struct analysis *a)
 {
-	return diag_error(a->arena->diag, LOC_NONE, "--weights is not written yet");
+	struct exporter x = { .a = a };
+	int status;
+
+	if (make_folder(a->argument, a->arena) < 0)
+		return -1;
+	if (a->json)
+		json_array(a->json, "weights");
+	else
+		out_char(a->out, '\n');
+	status = export_tasks(&x);
+	if (a->json) {
+		json_array_end(a->json);
+		return status;
+	}
+	out_str(a->out, "wrote ");
+	out_count(a->out, x.nfiles, "file");
+	out_str(a->out, " to ");
+	out_text(a->out, a->argument);
+	out_char(a->out, '\n');
+	return status;
 }

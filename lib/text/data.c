@@ -1,6 +1,8 @@
 /* Blocks of bytes, such as weights: listed numbers, hex, base64, runs and files. */
 #include "text/parser.h"
 
+#include <math.h>
+
 #include "base/base64.h"
 #include "base/number.h"
 
@@ -87,22 +89,84 @@ static int parse_base64(struct parser *p)
 					       "this is not base64, in groups of four characters");
 }
 
-static int parse_file(struct parser *p)
+/* Floats are rounded, and keep their infinities and NaNs. False if the element does not fit. */
+static bool convert_element(const struct npy *a, uint64_t index, const struct element_type *type,
+			    uint32_t *bits)
 {
-	const uint8_t *start = next_token(p);
+	double v = npy_get(a, index), range = (double)(UINT64_C(1) << type->width);
+	double least = type->type == TYPE_INT ? -range / 2 : 0;
+
+	if (type->type == TYPE_FP16 || type->type == TYPE_FP32) {
+		*bits = type->type == TYPE_FP16 ? npy_get_fp16(a, index)
+						: float_to_bits(v, type->width);
+		return !isfinite(v) || isfinite(float_from_bits(*bits, type->width));
+	}
+	if (!(v >= least && v < least + range))
+		return false;
+	*bits = (uint32_t)(int64_t)v;
+	return (double)(int64_t)v == v;
+}
+
+int data_from_npy(const struct npy *a, const char *type_name, const char *name, struct out *o,
+		  struct loc at, struct diag *d)
+{
+	const struct element_type *type = element_types;
+	uint8_t bytes[4];
+	uint32_t bits;
+
+	while (strcmp(type->name, type_name) != 0)
+		type++;
+	for (uint64_t i = 0; i < a->count; i++) {
+		if (!convert_element(a, i, type, &bits))
+			return diag_error(d, at,
+					  "element %" PRIu64 " of %s is %g, which %s cannot hold",
+					  i, name, npy_get(a, i), type->name);
+		store_le32(bytes, bits);
+		out_bytes(o, bytes, type->width / 8);
+	}
+	return o->error ? diag_no_memory(d) : 0;
+}
+
+static int check_room(struct parser *p, const struct file *file, uint64_t size, struct loc at)
+{
+	return size <= UINT32_MAX - MIN(p->data->bytes.len, UINT32_MAX)
+		       ? 0
+		       : diag_error(p->diag, at, "with %s, this block would be larger than 4 GiB",
+				    file->name);
+}
+
+static int parse_npy(struct parser *p)
+{
+	const struct element_type *type = p->data->type;
+	struct loc at = scan_here(&p->in);
 	struct file file;
-	int status = 0;
+	struct npy a;
+	int status = -1;
 
 	if (parse_file_name(p, &file) < 0)
 		return -1;
-	if (span_starts_with(file.bytes, "\x93NUMPY"))
-		status = parse_error(p, start,
-				     "%s is a NumPy file; give raw bytes, as from its tofile()",
-				     file.name);
-	else if (file.bytes.len > UINT32_MAX - MIN(p->data->bytes.len, UINT32_MAX))
-		status = parse_error(p, start, "with %s, this block would be larger than 4 GiB",
-				     file.name);
-	else
+	if (npy_parse(&a, file.bytes, file.name, p->diag) == 0 &&
+	    check_room(p, &file, a.count * (type->width / 8), at) == 0)
+		status = data_from_npy(&a, type->name, file.name, &p->data->bytes, at, p->diag);
+	file_close(&file);
+	return status;
+}
+
+static int parse_file(struct parser *p)
+{
+	struct loc at = scan_here(&p->in);
+	struct file file;
+	int status;
+
+	if (parse_file_name(p, &file) < 0)
+		return -1;
+	if (npy_has_magic(file.bytes))
+		status = diag_error(
+			p->diag, at,
+			"%s is a NumPy file; put 'npy' before it for its values in order, "
+			"or give it as '.weights kernel=' in a task",
+			file.name);
+	else if ((status = check_room(p, &file, file.bytes.len, at)) == 0)
 		out_bytes(&p->data->bytes, file.bytes.data, file.bytes.len);
 	file_close(&file);
 	return status;
@@ -195,7 +259,7 @@ static int data_statement(struct parser *p)
 	for (size_t i = 0; i < ARRAY_LEN(element_types); i++)
 		if (scan_keyword(&p->in, element_types[i].name))
 			p->data->type = &element_types[i];
-	return parse_numbers(p);
+	return scan_keyword(&p->in, "npy") ? parse_npy(p) : parse_numbers(p);
 }
 
 /* A block, or one item on the same line. */

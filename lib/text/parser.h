@@ -6,6 +6,7 @@
 #ifndef ANE_TEXT_PARSER_H
 #define ANE_TEXT_PARSER_H
 
+#include "base/npy.h"
 #include "base/table.h"
 #include "program/ids.h"
 #include "program/pack.h"
@@ -25,6 +26,7 @@ struct open_task {
 	struct task_mention dependency;
 	struct packing packing;
 	bool has_packing, packing_is_own;
+	struct kernel_request *kernel; /* what its `.weights` statement asks for, if it has one */
 };
 
 struct pending_dependency {
@@ -69,10 +71,11 @@ struct parser {
 	struct pending_dependency *pending;
 	size_t npending, ntasks;
 
-	struct out path;      /* the name in hand, if it has brackets */
-	uint8_t *own_weights; /* the copy that `at=` writes to */
-	size_t generated;     /* bytes that runs have made */
-	struct data *data;    /* the block of bytes that is open */
+	struct out path;	     /* the name in hand, if it has brackets */
+	uint8_t *own_weights;	     /* the copy that `at=` writes to */
+	size_t generated;	     /* bytes that runs have made */
+	struct weights_store *store; /* NULL until a task has a `.weights` statement */
+	struct data *data;	     /* the block of bytes that is open */
 };
 
 typedef int statement_fn(struct parser *p);
@@ -135,6 +138,10 @@ int task_end(struct parser *p, size_t index, struct recipe_task *result);
 int parse_task(struct parser *p, bool is_template);
 int tasks_resolve_dependencies(struct parser *p);
 
+/* kernel.c */
+int parse_task_weights(struct parser *p);
+int kernel_lay_out(struct parser *p);
+
 /* data.c */
 enum data_kind {
 	DATA_WEIGHTS, /* a string alone names a file */
@@ -142,6 +149,10 @@ enum data_kind {
 };
 
 int parse_data(struct parser *p, enum data_kind kind, struct span *bytes);
+
+/* Appends an array's elements as `type`: "fp16", "uint8" and so on. Each must fit. */
+int data_from_npy(const struct npy *a, const char *type, const char *name, struct out *o,
+		  struct loc at, struct diag *d);
 
 /* buffers.c, container.c */
 extern const struct directive buffer_directives[], container_directives[];

@@ -127,6 +127,7 @@ int task_statement(struct parser *p)
 		{ "packets", parse_packets },
 		{ "earlier", parse_earlier },
 		{ "kernel", parse_kernel },
+		{ "weights", parse_task_weights },
 		{ 0 },
 	};
 	struct scanner ahead = p->in;
@@ -180,6 +181,8 @@ int task_end(struct parser *p, size_t index, struct recipe_task *result)
 	struct task *t = &open->task.task;
 	struct pending_dependency *pending;
 
+	if (open->kernel && kernel_lay_out(p) < 0)
+		return -1;
 	if (pack_task(p->packer, p->state, open->has_packing ? &open->packing : NULL, t) < 0)
 		return diag_error(
 			p->diag, loc_line(open->task.file, open->task.line, 1),

@@ -1,0 +1,368 @@
+#include "text/store.h"
+
+#include "model/lifter.h"
+#include "program/kernel.h"
+
+enum {
+	STREAM_ALIGN = 64,
+};
+
+struct weights_store {
+	const struct lifter *lifter;
+	struct state *earlier, *other;
+	uint8_t *bytes; /* a section's, with room to grow */
+	size_t capacity;
+};
+
+/* Sets the open task's fields. A failure sticks. */
+struct setter {
+	struct parser *p;
+	struct loc at;
+	int status;
+};
+
+int store_open(struct parser *p)
+{
+	struct weights_store s = { 0 };
+
+	if (p->store)
+		return 0;
+	s.lifter = lifter_new(p->r->gen, p->arena);
+	s.earlier = state_new(p->r->gen, p->arena);
+	s.other = state_new(p->r->gen, p->arena);
+	if (s.lifter && s.earlier && s.other)
+		p->store = arena_copy(p->arena, &s, sizeof(s));
+	return p->store ? 0 : -1;
+}
+
+void store_lift(const struct parser *p, struct operation *op)
+{
+	lift(p->store->lifter, p->state, op);
+}
+
+static struct lane stream_lane(const struct parser *p, const struct operation *op, unsigned stream)
+{
+	if (stream != TABLE_STREAM)
+		return op->ne.lanes[stream];
+	return p->r->gen->framing != FRAMING_LINKED && operation_has_table(op) ? op->ne.table
+									       : (struct lane){ 0 };
+}
+
+/* NULL unless it fetches from stored weights. */
+static struct weights *lane_weights(const struct parser *p, const struct recipe_procedure *proc,
+				    struct lane lane)
+{
+	int section;
+
+	return lane.enabled && kernel_section_of_slot(p->r, proc, lane.slot, &section)
+		       ? recipe_weights(p->r, section)
+		       : NULL;
+}
+
+void store_recall(const struct parser *p, struct earlier_task *earlier)
+{
+	*earlier = (struct earlier_task){ 0 };
+	if (!p->open.task.task.bytes)
+		return;
+	state_load(p->store->earlier, &p->open.task.task);
+	lift(p->store->lifter, p->store->earlier, &earlier->op);
+	for (unsigned i = 0; i < NSTREAMS; i++) {
+		struct lane lane = stream_lane(p, &earlier->op, i);
+		const struct weights *w = lane_weights(p, parser_procedure(p), lane);
+
+		if (w)
+			earlier->streams[i] = span_clip(w->bytes, lane.offset, lane.size);
+	}
+}
+
+/* Makes the section `size` bytes long at least, and ours to write. */
+static uint8_t *own_section(struct parser *p, struct weights *w, size_t size)
+{
+	struct weights_store *s = p->store;
+
+	size = MAX(size, w->bytes.len);
+	if (w->bytes.data != s->bytes || size > s->capacity) {
+		size_t capacity = size + size / 2;
+		uint8_t *bytes = arena_alloc(p->arena, capacity, 1);
+
+		if (!bytes)
+			return NULL;
+		if (w->bytes.len)
+			memcpy(bytes, w->bytes.data, w->bytes.len);
+		s->bytes = bytes;
+		s->capacity = capacity;
+	}
+	w->bytes = (struct span){ s->bytes, size };
+	return s->bytes;
+}
+
+/* A value that is there already is not written, so that a sized task need not grow. */
+static void set_bits(struct setter *s, const struct field *f, unsigned element, uint32_t bits)
+{
+	struct cell *c = &s->p->state->cells[f->reg->cell + element];
+
+	if (c->status == CELL_UNKNOWN || field_get(f, c->value) != bits)
+		cell_set(c, f->mask, bits << f->lsb);
+}
+
+/* `f` is NULL where the generation lacks it. */
+static void set(struct setter *s, const struct field *f, unsigned element, uint64_t value)
+{
+	struct number n = { .integer = (int64_t)value };
+	struct ref ref;
+	uint32_t bits;
+
+	if (!f || s->status < 0)
+		return;
+	ref = ref_of_field(f, element);
+	s->status = value_encode(&ref, n, &bits, s->at, s->p->diag);
+	if (s->status == 0)
+		set_bits(s, f, element, bits);
+}
+
+static const struct field *find(const struct setter *s, const char *name)
+{
+	return name_bind(s->p->r->gen->map, name, NULL);
+}
+
+int store_set(struct parser *p, const char *field, const char *value, struct loc at)
+{
+	const struct field *f = name_bind(p->r->gen->map, field, p->diag);
+	struct ref ref;
+	uint32_t bits;
+
+	if (!f)
+		return -1;
+	ref = ref_of_field(f, 0);
+	if (value_parse(&ref, span_of_string(value), &bits, at, p->diag) < 0)
+		return -1;
+	set_bits(&(struct setter){ p, at, 0 }, f, 0, bits);
+	return 0;
+}
+
+/* An address that a based packet ties to its slot. */
+static void set_based(struct setter *s, struct address address, uint64_t offset, int slot)
+{
+	const struct field *halves[] = { address.low, address.high };
+
+	for (size_t i = 0; i < ARRAY_LEN(halves) && halves[i]; i++) {
+		struct cell *c = &s->p->state->cells[halves[i]->reg->cell];
+
+		set(s, halves[i], 0, i ? 0 : offset);
+		cell_set(c, 0, 0);
+		c->slot = (int16_t)slot;
+	}
+}
+
+static void set_size(struct setter *s, unsigned stream, size_t size)
+{
+	if (stream == TABLE_STREAM)
+		set(s, find(s, "KernelDMASrc.NonlinearLUTBfrSize.MemBfrSize"), 0, size);
+	else
+		set(s, s->p->store->lifter->ne.lane_size, stream, size);
+}
+
+/* An engine that has no settings yet gets the compiler's. */
+static void enable(struct setter *s, const struct field *f, unsigned element)
+{
+	const struct field *hint = f ? reg_find_field(f->reg, span_of_string("CacheHint")) : NULL;
+	uint32_t bits;
+
+	if (hint && !s->p->state->cells[f->reg->cell + element].value &&
+	    enum_value(hint, span_of_string("noalloc"), &bits))
+		set_bits(s, hint, element, bits);
+	set(s, f, element, 1);
+}
+
+static bool lanes_overlap(struct lane a, struct lane b)
+{
+	return a.offset < b.offset + b.size && b.offset < a.offset + a.size;
+}
+
+static bool fetches_the_same(const struct parser *p, const struct recipe_procedure *proc,
+			     const struct operation *other, const struct operation *op)
+{
+	for (unsigned i = 0; i < NSTREAMS; i++) {
+		struct lane theirs = stream_lane(p, other, i);
+		const struct weights *w = lane_weights(p, proc, theirs);
+
+		for (unsigned k = 0; w && k < NSTREAMS; k++) {
+			struct lane ours = stream_lane(p, op, k);
+
+			if (lanes_overlap(ours, theirs) &&
+			    lane_weights(p, parser_procedure(p), ours) == w)
+				return true;
+		}
+	}
+	return false;
+}
+
+static bool is_shared(const struct parser *p, const struct operation *op)
+{
+	const struct recipe *r = p->r;
+	struct operation other;
+	size_t nreaders = 0; /* the open task is one */
+
+	for (const struct recipe_procedure *proc = r->procedures;
+	     proc < r->procedures + r->nprocedures; proc++) {
+		for (size_t i = 0; i < proc->ntasks && nreaders < 2; i++) {
+			state_load(p->store->other, &proc->tasks[i].task);
+			lift(p->store->lifter, p->store->other, &other);
+			nreaders += fetches_the_same(p, proc, &other, op);
+		}
+	}
+	return nreaders > 1;
+}
+
+static bool lanes_are_equal(struct lane a, struct lane b)
+{
+	return a.enabled == b.enabled &&
+	       (!a.enabled || (a.slot == b.slot && a.offset == b.offset && a.size == b.size));
+}
+
+/* Whether the task still has its earlier lanes, and they can hold the streams. */
+static bool has_room(const struct parser *p, const struct earlier_task *earlier,
+		     const struct span *streams)
+{
+	struct operation now;
+
+	store_lift(p, &now);
+	for (unsigned i = 0; i < NSTREAMS; i++) {
+		struct lane lane = stream_lane(p, &earlier->op, i);
+
+		if (!lanes_are_equal(lane, stream_lane(p, &now, i)) ||
+		    lane.enabled != (streams[i].len > 0) ||
+		    earlier->streams[i].len < streams[i].len)
+			return false;
+		for (unsigned k = 0; k < i && lane.enabled; k++) {
+			struct lane other = stream_lane(p, &earlier->op, k);
+
+			if (other.enabled && lanes_overlap(lane, other) &&
+			    !(lanes_are_equal(lane, other) && span_equal(streams[i], streams[k])))
+				return false;
+		}
+	}
+	return true;
+}
+
+static bool is_unchanged(const struct earlier_task *earlier, const struct span *streams)
+{
+	for (unsigned i = 0; i < NSTREAMS; i++)
+		if (!span_equal(span_clip(earlier->streams[i], 0, streams[i].len), streams[i]))
+			return false;
+	return true;
+}
+
+static int overwrite(struct setter *s, const struct earlier_task *earlier,
+		     const struct span *streams)
+{
+	struct parser *p = s->p;
+
+	for (unsigned i = 0; i < NSTREAMS; i++) {
+		struct lane lane = stream_lane(p, &earlier->op, i);
+		struct weights *w = lane_weights(p, parser_procedure(p), lane);
+		uint8_t *bytes;
+
+		if (!w)
+			continue;
+		if (!(bytes = own_section(p, w, 0)))
+			return -1;
+		memset(bytes + lane.offset, 0, earlier->streams[i].len);
+		memcpy(bytes + lane.offset, streams[i].data, streams[i].len);
+		set_size(s, i, streams[i].len);
+	}
+	return s->status;
+}
+
+/* Cores that fetch only a table share one copy. */
+static int add_streams(struct setter *s, struct weights *w, const struct span *streams,
+		       uint64_t offsets[static NSTREAMS])
+{
+	for (unsigned i = 0; i < NSTREAMS; i++) {
+		bool is_repeat = i && streams[i].data == streams[i - 1].data;
+		uint8_t *bytes;
+
+		offsets[i] = is_repeat ? offsets[i - 1] : round_up(w->bytes.len, STREAM_ALIGN);
+		if (is_repeat || !streams[i].len)
+			continue;
+		if (offsets[i] + streams[i].len > UINT32_MAX)
+			return diag_error(s->p->diag, s->at,
+					  "the weights would be larger than 4 GiB");
+		if (!(bytes = own_section(s->p, w, offsets[i] + streams[i].len)))
+			return -1;
+		memcpy(bytes + offsets[i], streams[i].data, streams[i].len);
+	}
+	return 0;
+}
+
+static void point_lanes(struct setter *s, const struct span *streams, const uint64_t *offsets,
+			int slot)
+{
+	const struct ne_fields *f = &s->p->store->lifter->ne;
+	const struct field *selector = f->lane_offset->reg->origin.slot;
+	uint64_t base = f->kernel.low ? offsets[0] : 0;
+
+	if (selector) {
+		set(s, selector, 0, (uint64_t)slot);
+		set(s, selector->enable, 0, 1);
+	} else if (streams[0].len) {
+		set_based(s, f->kernel, base, slot);
+	}
+	for (unsigned core = 0; core < MIN(f->lane_offset->reg->count, MAX_LANES); core++) {
+		if (!streams[core].len) {
+			set(s, f->lane_enable, core, 0);
+			continue;
+		}
+		enable(s, f->lane_enable, core);
+		set(s, f->lane_offset, core, offsets[core] - base);
+		set_size(s, core, streams[core].len);
+	}
+}
+
+static int append(struct setter *s, const struct earlier_task *earlier, const struct span *streams)
+{
+	struct parser *p = s->p;
+	const struct recipe_procedure *proc = parser_procedure(p);
+	const struct ne_fields *f = &p->store->lifter->ne;
+	const struct field *table_enable = find(s, "KernelDMASrc.NonlinearLUTDMAConfig.En");
+	struct weights *w = lane_weights(p, proc, earlier->op.ne.lanes[0]);
+	uint64_t offsets[NSTREAMS];
+	int slot;
+
+	if (!f->lane_offset || (!f->lane_offset->reg->origin.slot && !f->kernel.low) ||
+	    (streams[TABLE_STREAM].len && !table_enable && !operation_has_table(&earlier->op)))
+		return diag_error(p->diag, s->at,
+				  "the registers that would fetch this are not all known for %s",
+				  p->r->gen->name);
+	if ((!w && !(w = recipe_add_weights(p->r, recipe_main_section(p->r)))) ||
+	    add_streams(s, w, streams, offsets) < 0)
+		return -1;
+	slot = recipe_weights_slot(p->r, proc, w);
+	if (slot >= MAX_SLOTS)
+		return diag_error(p->diag, s->at, "a task cannot reach the weights in slot %d",
+				  slot);
+	point_lanes(s, streams, offsets, slot);
+	if (streams[TABLE_STREAM].len) {
+		enable(s, table_enable, 0);
+		set_based(s, f->table, offsets[TABLE_STREAM], slot);
+		set_size(s, TABLE_STREAM, streams[TABLE_STREAM].len);
+	}
+	return s->status;
+}
+
+int store_streams(struct parser *p, const struct earlier_task *earlier,
+		  const struct span streams[static NSTREAMS], struct loc at)
+{
+	const struct field *sparse = p->store->lifter->ne.sparse;
+	struct setter s = { p, at, 0 };
+
+	set(&s, find(&s, "KernelDMASrc.MasterConfig.En"), 0, 1);
+	set(&s, find(&s, "KernelDMASrc.MasterConfig.SparseFmt"), 0,
+	    sparse && state_field(p->state, sparse, 0));
+	if (!has_room(p, earlier, streams))
+		return append(&s, earlier, streams);
+	if (is_unchanged(earlier, streams))
+		return s.status;
+	return is_shared(p, &earlier->op) ? append(&s, earlier, streams)
+					  : overwrite(&s, earlier, streams);
+}
