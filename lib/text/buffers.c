@@ -237,8 +237,9 @@ static int parse_weights(struct parser *p)
 	if (partial)
 		return overwrite_weights(p, w, off, bytes, at);
 	if (w && !p->patch)
-		return diag_error(p->diag, at,
-				  "these weights were given already; one block holds them all");
+		return diag_error(
+			p->diag, at, "these weights were given already; one block holds them all%s",
+			p->store ? ", and it goes above any task that has its own .weights" : "");
 	if (!(w = recipe_add_weights(p->r, section)))
 		return -1;
 	w->bytes = bytes;
