@@ -1,0 +1,56 @@
+/* The simulator's state, and what its parts ask of one another. */
+#ifndef ANE_SIM_MACHINE_H
+#define ANE_SIM_MACHINE_H
+
+#include "sim/engine.h"
+
+enum {
+	NSLOTS = 32,
+	MAX_ELEMENTS = 1 << 27, /* in one tensor */
+};
+
+struct sim {
+	struct arena arena;
+	const char *name;
+	const struct limits *limits;
+	struct memory slots[NSLOTS], l2;
+
+	struct arena result_arena;
+	struct values result;
+	bool chained; /* that result is on its way to the next task */
+};
+
+/* Reports an error in the task of `op`, and gives -1. */
+#define sim_error(sim, op, ...) (sim_report(sim, op, __VA_ARGS__), diag_failure())
+PRINTF_LIKE(3, 4)
+void sim_report(const struct sim *sim, const struct operation *op, const char *fmt, ...);
+
+/* Makes room for `v`, which has its shape. */
+int values_alloc(struct values *v, struct arena *a);
+
+static inline bool operand_is_in_memory(const struct operand *o)
+{
+	return o->used && (o->route == ROUTE_STAGED || o->route == ROUTE_LOADED);
+}
+
+/* limits.c: the values of single fields that are modelled. */
+struct limits *limits_new(const struct regmap *map, struct arena *a);
+int limits_check(const struct sim *sim, const struct operation *op);
+int refuse_bits(const struct sim *sim, const struct operation *op, struct ref ref, const char *why);
+
+/* dma.c. Only the first two can fail, and they change no memory. */
+int source_fetch(const struct sim *sim, const struct operation *op, size_t index, struct values *v,
+		 struct arena *a);
+int result_check(const struct sim *sim, const struct operation *op);
+void source_leave(struct sim *sim, const struct operand *source, const struct values *v);
+void result_store(struct sim *sim, const struct operand *result, const struct values *v);
+
+/* The bytes from `start` up to `end` of a bound slot. `what` names them in an error. */
+int slot_check(const struct sim *sim, const struct operation *op, const char *what, int slot,
+	       uint64_t start, uint64_t end);
+
+/* kernel.c */
+int kernel_fetch(const struct sim *sim, const struct operation *op, struct kernel *k,
+		 struct arena *a);
+
+#endif

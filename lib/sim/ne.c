@@ -1,0 +1,119 @@
+/* The cores: a convolution or a plain copy, then bias, scale and activation. */
+#include "sim/engine.h"
+
+#include "sim/half.h"
+
+/* An output channel of a task without weights reads the input channel of its own number. */
+static bool is_depthwise(const struct operation *op)
+{
+	return op->ne.unicast_inputs || !operation_has_weights(op);
+}
+
+struct conv_shape ne_shape(const struct operation *op)
+{
+	const struct ne_operation *ne = &op->ne;
+	struct conv_shape s = {
+		op->in[DIM_CHANNEL],
+		op->out[DIM_CHANNEL],
+		{ op->in[DIM_HEIGHT], op->out[DIM_HEIGHT], ne->kernel_h, ne->stride_y, ne->pad_y },
+		{ op->in[DIM_WIDTH], op->out[DIM_WIDTH], ne->kernel_w, ne->stride_x, ne->pad_x },
+	};
+
+	if (is_depthwise(op)) {
+		s.inputs = operation_has_weights(op) ? ne->unicast_inputs : 1;
+		s.outputs = 1;
+	}
+	return s;
+}
+
+struct job {
+	const struct operation *op;
+	const struct kernel *kernel;
+	struct conv_shape shape;
+	size_t ntaps, plane;
+	struct conv *conv; /* NULL for a single tap, which does not go through the accumulator */
+	double *sums;
+};
+
+static double activate(const struct job *j, double v)
+{
+	if (j->op->ne.activation == ACTIVATION_TABLE)
+		return table_evaluate(&j->kernel->table, v);
+	return j->op->ne.activation == ACTIVATION_RELU ? MAX(v, 0) : v;
+}
+
+static double bias_of(const struct job *j, size_t channel)
+{
+	const struct ne_operation *ne = &j->op->ne;
+
+	if (ne->mode == NE_BYPASS)
+		return 0;
+	return ne->stream_bias ? half_widen(j->kernel->weights.biases[channel])
+			       : as_operand(ne->bias);
+}
+
+static void finish_channel(const struct job *j, size_t channel, const double *sums, uint16_t *out)
+{
+	double bias = bias_of(j, channel), scale = as_operand(j->op->ne.scale);
+
+	for (size_t i = 0; i < j->plane; i++)
+		out[i] = half_narrow(activate(j, as_result(as_result(sums[i] + bias) * scale)));
+}
+
+static void multiply_channel(const struct job *j, size_t channel, const uint16_t *in, double *sums)
+{
+	const struct conv_axis *down = &j->shape.y, *across = &j->shape.x;
+	double weight =
+		operation_has_weights(j->op) ? half_widen(j->kernel->weights.kernel[channel]) : 1;
+
+	for (size_t y = 0; y < down->out; y++) {
+		for (size_t x = 0; x < across->out; x++) {
+			/* In the padding before the input, these wrap around. */
+			size_t row = y * down->stride - down->pad;
+			size_t column = x * across->stride - across->pad;
+
+			*sums++ = row < down->in && column < across->in
+					  ? as_result(half_widen(in[row * across->in + column]) *
+						      weight)
+					  : 0;
+		}
+	}
+}
+
+/* The outputs of one convolution, which start at `channel`, counted over all groups. */
+static void convolve(const struct job *j, size_t channel, const uint16_t *in, uint16_t *out)
+{
+	if (j->conv)
+		conv_run(j->conv, in, j->kernel->weights.kernel + channel * j->ntaps, j->sums);
+	for (size_t o = 0; o < j->shape.outputs; o++) {
+		double *sums = j->sums + o * j->plane;
+
+		if (!j->conv)
+			multiply_channel(j, channel + o, in, sums);
+		finish_channel(j, channel + o, sums, out + o * j->plane);
+	}
+}
+
+int ne_run(const struct operation *op, const struct kernel *k, const struct values *source,
+	   struct values *result, struct arena *a)
+{
+	struct job j = { .op = op, .kernel = k, .shape = ne_shape(op) };
+	size_t in_plane = (size_t)j.shape.y.in * j.shape.x.in, outputs = op->out[DIM_CHANNEL];
+
+	j.ntaps = (size_t)j.shape.inputs * j.shape.y.kernel * j.shape.x.kernel;
+	j.plane = (size_t)j.shape.y.out * j.shape.x.out;
+	j.sums = arena_alloc(a, j.shape.outputs * j.plane, sizeof(*j.sums));
+	j.conv = j.ntaps > 1 ? conv_new(&j.shape, a) : NULL;
+	if (!j.sums || (j.ntaps > 1 && !j.conv))
+		return -1;
+	for (size_t group = 0; group < op->in[DIM_GROUP]; group++) {
+		for (size_t o = 0; o < outputs; o += j.shape.outputs) {
+			size_t input = group * op->in[DIM_CHANNEL] + o * j.shape.inputs;
+			size_t channel = group * outputs + o;
+
+			convolve(&j, channel, source->at + input * in_plane,
+				 result->at + channel * j.plane);
+		}
+	}
+	return 0;
+}

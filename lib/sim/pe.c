@@ -1,0 +1,120 @@
+/* The planar engine: elementwise operations and reductions, in double precision throughout. */
+#include "sim/engine.h"
+
+#include "sim/half.h"
+
+/* One channel of a source. A step is 0 along an axis that is broadcast. */
+struct plane {
+	const uint16_t *at;
+	size_t row_step, step;
+};
+
+static struct plane plane_of(const struct values *v, size_t group, size_t channel)
+{
+	static const uint16_t zero;
+	size_t channels = v->shape[DIM_CHANNEL];
+	size_t height = v->shape[DIM_HEIGHT], width = v->shape[DIM_WIDTH];
+
+	if (!v->at)
+		return (struct plane){ &zero, 0, 0 };
+	return (struct plane){ v->at + (group * channels + channel % channels) * height * width,
+			       height > 1 ? width : 0, width > 1 };
+}
+
+static double element(struct plane p, size_t y, size_t x)
+{
+	return half_widen(p.at[y * p.row_step + x * p.step]);
+}
+
+static double first_operand(const struct pe_operation *pe, double v)
+{
+	v = as_result(v * as_operand(pe->pre_scale));
+	if (pe->condition == CONDITION_ABS)
+		return fabs(v);
+	return pe->negate_first ? -v : v;
+}
+
+static double second_operand(const struct pe_operation *pe, double v)
+{
+	return pe->second == SECOND_NEGATED ? -v : v;
+}
+
+static double combine(enum combine how, double a, double b)
+{
+	switch (how) {
+	case COMBINE_MULTIPLY:
+		return a * b;
+	case COMBINE_MAX:
+		return MAX(a, b);
+	case COMBINE_MIN:
+		return MIN(a, b);
+	case COMBINE_SUM_SQUARED:
+		return (a + b) * (a + b);
+	default:
+		return a + b;
+	}
+}
+
+static double elementwise(const struct operation *op, const struct plane in[static 2], size_t y,
+			  size_t x)
+{
+	const struct pe_operation *pe = &op->pe;
+	double a = first_operand(pe, element(in[0], y, x)), t;
+
+	if (op->kind == KIND_GAIN) {
+		t = as_result(a + second_operand(pe, element(in[1], 0, 0)));
+		return as_result(t * element(in[1], 1, 0));
+	}
+	t = as_result(combine(pe->combine, a, second_operand(pe, element(in[1], y, x))));
+	return as_result(as_result(t + as_operand(pe->bias)) * as_operand(pe->scale));
+}
+
+static double post_process(const struct pe_operation *pe, double v)
+{
+	v = as_result(as_result(v * as_operand(pe->final_scale)) + as_operand(pe->epsilon));
+	if (pe->post == POST_RSQRT || pe->post == POST_SQRT)
+		v = sqrt(v);
+	return pe->post == POST_RECIPROCAL || pe->post == POST_RSQRT ? 1 / v : v;
+}
+
+static double reduce_plane(const struct operation *op, const struct plane in[static 2])
+{
+	enum combine how = op->pe.reduce == REDUCE_MAX	 ? COMBINE_MAX
+			   : op->pe.reduce == REDUCE_MIN ? COMBINE_MIN
+							 : COMBINE_ADD;
+	double total = elementwise(op, in, 0, 0);
+
+	for (size_t y = 0; y < op->in[DIM_HEIGHT]; y++)
+		for (size_t x = y == 0; x < op->in[DIM_WIDTH]; x++)
+			total = combine(how, total, elementwise(op, in, y, x));
+	return post_process(&op->pe, total);
+}
+
+/* Returns the end of what it wrote. */
+static uint16_t *run_plane(const struct operation *op, const struct plane in[static 2],
+			   uint16_t *out)
+{
+	if (operation_reduces(op)) {
+		*out = half_narrow(reduce_plane(op, in));
+		return out + 1;
+	}
+	for (size_t y = 0; y < op->in[DIM_HEIGHT]; y++)
+		for (size_t x = 0; x < op->in[DIM_WIDTH]; x++)
+			*out++ = half_narrow(elementwise(op, in, y, x));
+	return out;
+}
+
+void pe_run(const struct operation *op, const struct values sources[static 2],
+	    struct values *result)
+{
+	uint16_t *out = result->at;
+
+	for (size_t group = 0; group < op->in[DIM_GROUP]; group++) {
+		for (size_t channel = 0; channel < op->in[DIM_CHANNEL]; channel++) {
+			struct plane in[2] = { plane_of(&sources[0], group, channel),
+					       plane_of(&sources[1], group, channel) };
+
+			out = run_plane(op, in, out);
+		}
+	}
+}
