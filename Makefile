@@ -1,7 +1,8 @@
 # make deps    install what the build and the tests need
 # make         build the commands into build/bin
-# make demo    decode a sample program, change a field, and compare
+# make demo    decode a sample program, change a field, compare, and run it
 # make test    run the tests; TESTS=test_hex picks some
+# make bench   time the simulator's convolution against a scalar loop
 # make sanitize, make lint    what CI adds to the tests
 
 VERSION = 0.1.0
@@ -18,10 +19,11 @@ YAML_CFLAGS = $(shell $(PKG_CONFIG) --cflags yaml-0.1)
 YAML_LIBS = $(shell $(PKG_CONFIG) --libs yaml-0.1)
 BASE_FLAGS = -std=c11 -D_XOPEN_SOURCE=700 -DANEKIT_VERSION='"$(VERSION)"' -Ilib -Itools $(YAML_CFLAGS)
 
-TOOLS = anedump aneasm anediff anereg
+TOOLS = anedump aneasm anediff anereg anerun
 PROGRAMS = $(TOOLS:%=$(BUILD)/bin/%)
-SOURCES = $(wildcard lib/*/*.c tools/*.c tools/*/*.c)
-HEADERS = $(wildcard lib/*/*.h tools/*/*.h)
+TRIALS = $(BUILD)/bench/check_conv $(BUILD)/bench/time_conv
+SOURCES = $(wildcard lib/*/*.c tools/*.c tools/*/*.c bench/*.c)
+HEADERS = $(wildcard lib/*/*.h tools/*/*.h bench/*.h)
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(1)))
 
 SAMPLES = $(patsubst dumps/%.txt,$(BUILD)/dumps/%.hwx,$(wildcard dumps/*.txt))
@@ -46,6 +48,11 @@ $(PROGRAMS): $(BUILD)/bin/%: $$(call objects,tools/$$*.c tools/$$*/*.c tools/cli
 	@echo "  LINK    $@"
 	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) $^ $(YAML_LIBS) -lm $(LDLIBS) -o $@
 
+$(TRIALS): $(BUILD)/bench/%: $(BUILD)/obj/bench/%.o $(BUILD)/obj/bench/trial.o $(BUILD)/libanekit.a
+	@mkdir -p $(@D)
+	@echo "  LINK    $@"
+	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) $^ -lm $(LDLIBS) -o $@
+
 $(BUILD)/dumps/%.hwx: dumps/%.txt $(wildcard dumps/*.inc regdb/*.yaml regdb/*/*.yaml) $(BUILD)/bin/aneasm
 	@mkdir -p $(@D)
 	@echo "  ANEASM  $<"
@@ -63,8 +70,15 @@ demo: all
 	@echo
 	$(BUILD)/bin/aneasm --base $(BUILD)/dumps/add.hwx --set PE.Cfg.OpMode=max -o $(BUILD)/max.hwx
 	$(BUILD)/bin/anediff $(BUILD)/dumps/add.hwx $(BUILD)/max.hwx || [ $$? = 1 ]
+	@echo
+	$(BUILD)/bin/anerun $(BUILD)/max.hwx -i a=ramp:-16:15 -i b=3
 
-test: all
+trials: $(TRIALS)
+
+bench: $(BUILD)/bench/time_conv
+	$<
+
+test: all trials
 	ANE_BIN=$(BUILD)/bin $(PYTHON) -B tests/run.py $(TESTS)
 
 SANITIZERS = -fsanitize=address,undefined -fno-sanitize-recover=all
@@ -73,7 +87,7 @@ sanitize:
 		$(MAKE) BUILD=build-sanitize CFLAGS='-O1 -g $(SANITIZERS) -DARENA_SEPARATE' test
 
 lint:
-	$(MAKE) BUILD=build-strict CFLAGS='-O2 -Werror' all
+	$(MAKE) BUILD=build-strict CFLAGS='-O2 -Werror' all trials
 	$(Q)clang-format --dry-run --Werror $(SOURCES) $(HEADERS)
 	$(Q)printf '%s\n' $(SOURCES) | xargs -P 2 -I {} clang-tidy --quiet {} -- $(BASE_FLAGS) $(WARNINGS)
 	shellcheck .ci/run scripts/*.sh
@@ -95,5 +109,5 @@ endif
 
 -include $(SOURCES:%.c=$(BUILD)/obj/%.d)
 
-.PHONY: all tools samples have-libyaml deps demo test sanitize lint format clean
+.PHONY: all tools samples have-libyaml deps demo trials bench test sanitize lint format clean
 .DELETE_ON_ERROR:

@@ -1,0 +1,29 @@
+/* A convolution of made-up numbers, to be computed both by the simulator and by a scalar loop. */
+#ifndef ANE_BENCH_TRIAL_H
+#define ANE_BENCH_TRIAL_H
+
+#include "sim/conv.h"
+
+struct trial {
+	struct conv_shape shape;
+	size_t ninputs, nweights, nsums;
+	uint16_t *in, *kernel;
+	double *vector_sums, *scalar_sums;
+};
+
+/* The inputs and weights are left at zero. All that follow end the program if memory runs out. */
+struct trial trial_new(const struct conv_shape *shape, struct arena *a);
+
+void trial_run_vector(struct trial *t);
+void trial_run_scalar(struct trial *t);
+
+/* The first sum in which the two differ by so much as a bit, or `t->nsums`. */
+size_t trial_compare(const struct trial *t);
+
+/* From 0 up to `limit`. `seed` must not be 0. */
+uint32_t random_below(uint64_t *seed, uint32_t limit);
+
+/* An fp16 value from -`limit` to `limit`. */
+uint16_t random_within(uint64_t *seed, double limit);
+
+#endif
