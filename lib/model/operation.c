@@ -213,12 +213,19 @@ static void lift_operands(struct reading *r, const struct lifter *l)
 	transpose(result);
 }
 
+/* Some real H14 tasks set up a core, and leave the task type at its undescribed reset value. */
+static bool implies_ne(const struct lifter *l, const struct state *s)
+{
+	return l->kind.field && s->cells[l->kind.field->reg->cell].status == CELL_UNKNOWN &&
+	       l->ne.mode.field && s->cells[l->ne.mode.field->reg->cell].status >= CELL_WRITTEN;
+}
+
 void lift(const struct lifter *l, const struct state *s, struct operation *op)
 {
 	struct reading r = { s, op, true };
 
 	*op = (struct operation){ .state = s, .index = NO_TASK };
-	op->kind = choose(&r, &l->kind, KIND_NE);
+	op->kind = implies_ne(l, s) ? KIND_NE : choose(&r, &l->kind, KIND_NE);
 	for (size_t dim = 0; dim < NDIMS; dim++) {
 		op->in[dim] = extent(&r, l->in[dim]);
 		op->out[dim] = extent(&r, l->out[dim]);

@@ -53,8 +53,6 @@ static const char *convolution_name(const struct operation *op)
 	const struct ne_operation *ne = &op->ne;
 	struct operand kernel;
 
-	if (ne->upsample_x > 1 || ne->upsample_y > 1)
-		return "upsampling_conv";
 	if (ne->unity)
 		return "sum_pool";
 	if (ne->unicast_inputs)
@@ -171,6 +169,8 @@ static void say_window(char *text, const struct operation *op)
 		say(text, " stride %" PRIu32 "x%" PRIu32, ne->stride_y, ne->stride_x);
 	else if (ne->stride_x != 1)
 		say(text, " stride %" PRIu32, ne->stride_x);
+	if (ne->upsample_x > 1 || ne->upsample_y > 1)
+		say(text, " upsample %" PRIu32 "x%" PRIu32, ne->upsample_y, ne->upsample_x);
 	if (op->in[DIM_GROUP] > 1)
 		say(text, " groups %" PRIu32, op->in[DIM_GROUP]);
 }
@@ -257,14 +257,15 @@ static void say_pe(char *text, const struct operation *op, const char *name)
 {
 	const struct pe_operation *pe = &op->pe;
 	bool reduces = operation_reduces(op) || op->kind == KIND_POOL;
+	bool brackets = pe->scale != 1 && (has_second(op) || pe->bias != 0);
 	char formula[SUMMARY_SIZE] = "";
 
-	say(formula, "%s", pe->scale != 1 ? "(" : "");
+	say(formula, "%s", brackets ? "(" : "");
 	say_formula(formula, op);
 	if (pe->bias != 0)
 		say(formula, "%+.4g", pe->bias);
 	if (pe->scale != 1)
-		say(formula, ")*%.4g", pe->scale);
+		say(formula, "%s*%.4g", brackets ? ")" : "", pe->scale);
 	say(comma(text), "%s", name);
 	if (op->kind == KIND_POOL) {
 		say(text, " ");
@@ -326,7 +327,7 @@ const char *summary_place(const struct operation *op, const struct operand *o)
 	return o->route == ROUTE_CHAINED ? "chain" : "L2";
 }
 
-const char *summary_operand(const struct operation *op, const struct operand *o,
+const char *summary_operand(const struct operation *op, const struct operand *o, bool with_offset,
 			    char text[static SUMMARY_SIZE])
 {
 	const char *place = summary_place(op, o);
@@ -336,7 +337,7 @@ const char *summary_operand(const struct operation *op, const struct operand *o,
 		say(text, "%.64s", place ? place : "?");
 	else
 		say(text, "slot%d", o->slot);
-	if (summary_is_in_memory(op, o) && o->memory.base)
+	if (with_offset && summary_is_in_memory(op, o) && o->memory.base)
 		say(text, "+0x%" PRIx64, o->memory.base);
 	if (o->producer != NO_TASK)
 		say(text, "(t%zu)", o->producer);
@@ -363,7 +364,7 @@ static void say_operand(char *text, const struct operation *op, const struct ope
 		o == &op->sources[1] && memcmp(o->shape, o[-1].shape, sizeof(o->shape)) == 0;
 
 	if (op->proc)
-		say(text, "%s", summary_operand(op, o, part));
+		say(text, "%s", summary_operand(op, o, true, part));
 	if (!op->proc || !as_first)
 		say(text, "%s", summary_shape(o, part));
 }
@@ -383,7 +384,7 @@ const char *summary_text(const struct operation *op, char text[static SUMMARY_SI
 	if (op->sources[1].used)
 		say_operand(comma(text), op, &op->sources[1]);
 	if (op->proc && summary_kernel_operand(op, &kernel))
-		say(comma(text), "%s", summary_operand(op, &kernel, part));
+		say(comma(text), "%s", summary_operand(op, &kernel, true, part));
 	say(text, " -> ");
 	say_operand(text, op, &op->result);
 	return text;

@@ -8,7 +8,7 @@ enum {
 	SUMMARY_SIZE = 512,
 };
 
-/* Each returns `text`, and cuts off what does not fit. */
+/* Those that take `text` return it, and cut off what does not fit. */
 
 /* One word for scripts, such as "conv", "matmul" or "add"; "unknown" if it is not understood. */
 const char *summary_name(const struct operation *op);
@@ -26,7 +26,7 @@ bool summary_is_in_memory(const struct operation *op, const struct operand *o);
 const char *summary_place(const struct operation *op, const struct operand *o);
 
 /* That with the offset and the task that made it: "image", "scratch+0x800(t3)". */
-const char *summary_operand(const struct operation *op, const struct operand *o,
+const char *summary_operand(const struct operation *op, const struct operand *o, bool with_offset,
 			    char text[static SUMMARY_SIZE]);
 
 /* Whether the weights are an input or an earlier result; if so, `o` says where they are. */

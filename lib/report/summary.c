@@ -16,10 +16,10 @@ static void add_sources(struct columns *rows, const struct operation *op)
 	struct operand kernel;
 
 	if (op->sources[1].used)
-		summary_operand(op, &op->sources[1], second);
+		summary_operand(op, &op->sources[1], false, second);
 	else if (summary_kernel_operand(op, &kernel))
-		summary_operand(op, &kernel, second);
-	columns_add(rows, STYLE_PLAIN, "%s%s%s", summary_operand(op, &op->sources[0], first),
+		summary_operand(op, &kernel, false, second);
+	columns_add(rows, STYLE_PLAIN, "%s%s%s", summary_operand(op, &op->sources[0], false, first),
 		    *second ? ", " : "", second);
 }
 
@@ -49,7 +49,7 @@ static void add_layer(struct layers *l, const struct operation *op)
 	columns_add(&l->rows, STYLE_PLAIN, "%s", summary_shape(&op->sources[0], text));
 	columns_add(&l->rows, STYLE_PLAIN, "%s", summary_shape(&op->result, text));
 	add_sources(&l->rows, op);
-	columns_add(&l->rows, STYLE_PLAIN, "%s", summary_operand(op, &op->result, text));
+	columns_add(&l->rows, STYLE_PLAIN, "%s", summary_operand(op, &op->result, false, text));
 	if (!operation_has_table(op))
 		return;
 	if (!l->tables.cells.len)
