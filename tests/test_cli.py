@@ -7,7 +7,7 @@ import subprocess
 import programs
 from support import BIN, ROOT, Case
 
-TOOLS = ["aneasm", "anediff", "anedump", "anereg"]
+TOOLS = ["aneasm", "anediff", "anedump", "anereg", "anerun"]
 STREAM = programs.linked_stream([programs.h13_task()])
 
 

@@ -65,7 +65,8 @@ static void spread_add(struct spread *s, double value)
 {
 	s->min = fmin(s->min, value);
 	s->max = fmax(s->max, value);
-	s->not_finite += !isfinite(value);
+	if (!isfinite(value))
+		s->not_finite++;
 }
 
 static void write_heading(struct out *o, const struct layout *l, struct spread s)
