@@ -133,7 +133,8 @@ class Tensors(RunCase):
         self.assertIn(b"'|i1'", self.read("c.npy"))
         self.assertEqual(self.read("c.npy")[-4:], b"\n\x80\x7f\xff")
         for value in "128", "0.5", "nan":
-            self.assert_fails("anerun", "p", "a=0", "b=0", f"c={value}", saying="int8, which cannot")
+            self.assert_fails("anerun", "p", "a=0", "b=0", f"c={value}",
+                              saying="int8, which cannot")
 
 
 class Inputs(RunCase):
@@ -257,7 +258,8 @@ class Aids(RunCase):
         self.assert_fails("anerun", "chain", "--task", "0-3", saying=["no task 3", "0 to 2"])
 
     def test_l2_holds_a_resident_result(self):
-        self.edited("sum", """task 0 { L2.ResultCfg ResultType=0 L2BfrMode=0; L2.ResultBase Addr=0x1000
+        self.edited(
+            "sum", """task 0 { L2.ResultCfg ResultType=0 L2BfrMode=0; L2.ResultBase Addr=0x1000
             L2.ResultChannelStride Stride=16; L2.ResultRowStride Stride=32
             TileDMADst.DMAConfig En=0 L2BfrMode=0 }""")
         self.run_tool("anerun", "edited", "a=ramp:0:29", "b=0", "-o", "l2=l2")

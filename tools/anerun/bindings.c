@@ -3,6 +3,7 @@
 
 #include "base/number.h"
 #include "base/text.h"
+#include "program/wrapper.h"
 
 enum {
 	MAX_TOTAL_MIB = 2048,
@@ -33,14 +34,15 @@ static void note_operand(struct use *uses, const struct operand *o, bool read)
 
 static void note_task(struct use *uses, const struct operation *op, bool chosen)
 {
-	bool fetches = operation_has_weights(op) || operation_has_table(op);
+	bool uses_lanes = operation_has_weights(op) || operation_has_table(op);
 
 	for (size_t i = 0; i < ARRAY_LEN(op->sources); i++)
 		note_operand(uses, &op->sources[i], chosen);
 	note_operand(uses, &op->result, false);
-	for (const struct lane *l = op->ne.lanes; fetches && l < op->ne.lanes + op->ne.nlanes; l++)
+	for (const struct lane *l = op->ne.lanes;
+	     op->kind == KIND_NE && l < op->ne.lanes + op->ne.nlanes; l++)
 		if (l->enabled && l->slot >= 0 && l->slot < MAX_SLOTS)
-			note_access(&uses[l->slot], l->offset + l->size, chosen);
+			note_access(&uses[l->slot], l->offset + l->size, chosen && uses_lanes);
 }
 
 static bool fits(const struct layout *l, uint64_t size)
@@ -89,15 +91,27 @@ static bool needs_contents(const struct run *r, const struct buffer *b, const st
 {
 	if (b->role == ROLE_INPUT)
 		return use->read || (!b->inferred && !r->tasks.n);
-	return b->role == ROLE_WEIGHTS && b->inferred && use->read;
+	/* Zeros after a bare stream may be padding, in place of weights that were left out. */
+	return b->role == ROLE_WEIGHTS && use->read && r->p->container == CONTAINER_TD &&
+	       use->end > b->size && span_is_zero(b->bytes);
+}
+
+/* 0 if the file does not say. The driver goes by a wrapper's counts of pages, not by its shapes. */
+static uint64_t stated_size(const struct program *p, const struct buffer *b)
+{
+	if (b->inferred || p->container == CONTAINER_TD)
+		return 0;
+	if (p->container == CONTAINER_ANE && b->role != ROLE_WEIGHTS)
+		return (uint64_t)span_u32(p->bytes, WRAPPER_PAGES + 4 * (size_t)b->slot) *
+		       PAGE_BYTES;
+	return b->size;
 }
 
 static int bind_buffer(struct run *r, const struct buffer *b, const struct use *use, uint64_t *room)
 {
 	struct binding *binding = ARENA_PUSH(r->arena, r->bindings, r->nbindings);
 	struct span bytes = initial_bytes(r, b);
-	bool inferred = b->inferred || !b->size;
-	uint64_t size = MAX(inferred ? use->end : b->size, bytes.len);
+	uint64_t stated = stated_size(r->p, b), size = MAX(stated ? stated : use->end, bytes.len);
 	const char *label = make_label(r, b);
 
 	if (!binding || !label)
@@ -114,7 +128,7 @@ static int bind_buffer(struct run *r, const struct buffer *b, const struct use *
 		.role = b->role,
 		.slot = b->slot,
 		.memory = { .bytes = arena_alloc(r->arena, size, 1), .size = size },
-		.size_inferred = inferred,
+		.size_inferred = !stated,
 		.needed = needs_contents(r, b, use),
 	};
 	if (!binding->memory.bytes)

@@ -2,11 +2,14 @@
 
 #include <math.h>
 
+#include "model/summary.h"
+
 enum {
 	PER_LINE = 8,
 	MAX_PRINTED = 1024, /* of a larger tensor, only the ends are printed */
 	END_PRINTED = 32,
 	CELL_WIDTH = 9,
+	LINE_WIDTH = 100,
 };
 
 struct spread {
@@ -173,8 +176,11 @@ void show_outputs(const struct run *r)
 static void json_step(struct json *j, const struct operation *op, const struct layout *l,
 		      const uint16_t *values)
 {
+	char summary[SUMMARY_SIZE];
+
 	json_object(j, NULL);
 	json_uint(j, "task", op->index);
+	json_string(j, "summary", summary_text(op, summary));
 	json_tensor(j, l);
 	for (uint64_t i = 0, count = layout_count(l); i < count; i++)
 		json_element(j, NULL, element_value(l->format, values[i]));
@@ -185,14 +191,17 @@ static void json_step(struct json *j, const struct operation *op, const struct l
 static void write_step(struct out *o, const struct operation *op, const struct layout *l,
 		       const uint16_t *values)
 {
+	char title[2 * NUMBER_MAX], summary[SUMMARY_SIZE];
 	uint64_t count = layout_count(l);
 	struct spread spread = NO_SPREAD;
+	size_t column;
 
 	for (uint64_t i = 0; i < count; i++)
 		spread_add(&spread, element_value(l->format, values[i]));
-	out_style(o, STYLE_HEADING);
-	out_printf(o, "task %zu", op->index);
-	out_style(o, STYLE_PLAIN);
+	stpcpy(put_uint(stpcpy(title, "task "), op->index), ": ");
+	column = out_styled(o, STYLE_HEADING, title);
+	out_wrapped(o, summary_text(op, summary), column, "    ", LINE_WIDTH);
+	out_str(o, "\n  result");
 	write_heading(o, l, spread);
 	out_char(o, ' ');
 	for (uint64_t i = 0; i < MIN(count, PER_LINE); i++)
