@@ -186,8 +186,7 @@ static void check_procedure(struct checker *c, const struct procedure *proc, str
 		remember_task(&c->history, c->op);
 	}
 	c->op = NULL;
-	if (!c->p->damaged)
-		check_outputs(c, proc);
+	check_outputs(c, proc);
 	if (c->p->container == CONTAINER_ANE && proc->ntasks)
 		check_wrapper(c, proc);
 }

@@ -18,16 +18,18 @@ struct access {
 /* A bare stream or a record has no table of slots, and only H13's wrapper is known to fit. */
 static bool states_slots(const struct checker *c)
 {
+	if (c->p->damaged)
+		return false;
 	return c->p->container == CONTAINER_HWX ||
-	       (c->p->container == CONTAINER_ANE && c->rules[RULE_WRAPPER_SLOTS] && !c->p->damaged);
+	       (c->p->container == CONTAINER_ANE && c->rules[RULE_WRAPPER_SLOTS]);
 }
 
 static uint64_t mapped_bytes(const struct checker *c, const struct buffer *b)
 {
-	uint64_t pages = span_u32(c->p->bytes, WRAPPER_PAGES + 4 * (size_t)b->slot);
+	size_t pages_off = WRAPPER_PAGES + 4 * (size_t)b->slot;
 
 	if (c->p->container == CONTAINER_ANE && b->role != ROLE_WEIGHTS)
-		return pages * PAGE_BYTES;
+		return (uint64_t)span_u32(c->p->bytes, pages_off) * PAGE_BYTES;
 	return round_up(MIN(b->size, UINT64_MAX - PAGE_BYTES), PAGE_BYTES);
 }
 
@@ -69,10 +71,9 @@ static void check_bounds(struct checker *c, const struct access *x, const struct
 {
 	struct blame address = blame_element(x->address, x->element);
 	uint64_t mapped = mapped_bytes(c, b);
-	bool outside = x->end > mapped;
 	bool doubtful = !size_is_sure(c, b) || (x->end_unsure && x->start < mapped);
 
-	if (outside)
+	if (x->end > mapped)
 		check_find(c, x->overrun, doubtful_if(doubtful, address),
 			   "%s %s 0x%" PRIx64 " to 0x%" PRIx64
 			   " of %s (slot %d), which has 0x%" PRIx64
@@ -95,6 +96,10 @@ static void check_role(struct checker *c, const struct checked_operand *x, const
 {
 	const struct buffer *b = procedure_buffer(c->op->proc, a->slot);
 
+	if (x->is_result && (a->slot == SLOT_TASKS || (b && b->role == ROLE_WEIGHTS)))
+		check_find(c, RULE_LOST_RESULT, blame_slot(a),
+			   "the result goes to slot %d, over the program's own %s", a->slot,
+			   a->slot == SLOT_TASKS ? "tasks" : "weights");
 	if (!b || a->slot == NO_SLOT)
 		return;
 	if (x->is_result && b->role == ROLE_INPUT && states_slots(c))

@@ -9,36 +9,40 @@ static bool is_zero(const struct checker *c, const struct field *f)
 	return f && c->op->state->cells[f->reg->cell].status != CELL_UNKNOWN && !check_value(c, f);
 }
 
-/* One finding for each register, whose fields must be next to each other in the list. */
-static void find_zeros(struct checker *c, enum rule rule, const struct field *const *fields,
-		       size_t n)
-{
-	const struct reg *reported = NULL;
-
-	for (size_t i = 0; i < n; i++) {
-		if (!is_zero(c, fields[i]) || fields[i]->reg == reported)
-			continue;
-		reported = fields[i]->reg;
-		check_find(c, rule, blame(fields[i]),
-			   "it is 0, and must be at least 1 even where it is not used");
-	}
-}
-
+/* A register gets one finding, so its fields are listed together, the gravest first. */
 void check_geometry(struct checker *c)
 {
 	const struct lifter *l = c->lifter;
-	const struct field *const fatal[] = {
-		l->in[DIM_DEPTH], l->out[DIM_DEPTH], l->ne.kw,
-		l->ne.kh,	  l->in[DIM_GROUP],  c->fields.tile_height,
+	const struct {
+		const struct field *field;
+		enum rule rule;
+	} counts[] = {
+		{ l->in[DIM_WIDTH], RULE_EMPTY_SHAPE },
+		{ l->in[DIM_HEIGHT], RULE_EMPTY_SHAPE },
+		{ l->in[DIM_DEPTH], RULE_ZERO_GEOMETRY },
+		{ l->in[DIM_CHANNEL], RULE_EMPTY_SHAPE },
+		{ l->in[DIM_GROUP], RULE_ZERO_GEOMETRY },
+		{ l->out[DIM_WIDTH], RULE_EMPTY_SHAPE },
+		{ l->out[DIM_HEIGHT], RULE_EMPTY_SHAPE },
+		{ l->out[DIM_DEPTH], RULE_ZERO_GEOMETRY },
+		{ l->out[DIM_CHANNEL], RULE_EMPTY_SHAPE },
+		{ l->ne.kw, RULE_ZERO_GEOMETRY },
+		{ l->ne.kh, RULE_ZERO_GEOMETRY },
+		{ l->ne.sx, RULE_EMPTY_SHAPE },
+		{ l->ne.sy, RULE_EMPTY_SHAPE },
+		{ l->ne.ox, RULE_EMPTY_SHAPE },
+		{ l->ne.oy, RULE_EMPTY_SHAPE },
+		{ c->fields.tile_height, RULE_ZERO_GEOMETRY },
 	};
-	const struct field *const untried[] = {
-		l->in[DIM_WIDTH],   l->in[DIM_HEIGHT],	 l->in[DIM_CHANNEL], l->out[DIM_WIDTH],
-		l->out[DIM_HEIGHT], l->out[DIM_CHANNEL], l->ne.sx,	     l->ne.sy,
-		l->ne.ox,	    l->ne.oy,
-	};
+	const struct reg *reported = NULL;
 
-	find_zeros(c, RULE_ZERO_GEOMETRY, fatal, ARRAY_LEN(fatal));
-	find_zeros(c, RULE_EMPTY_SHAPE, untried, ARRAY_LEN(untried));
+	for (size_t i = 0; i < ARRAY_LEN(counts); i++) {
+		if (!is_zero(c, counts[i].field) || counts[i].field->reg == reported)
+			continue;
+		reported = counts[i].field->reg;
+		check_find(c, counts[i].rule, blame(counts[i].field),
+			   "it is 0, and must be at least 1 even where it is not used");
+	}
 }
 
 static void check_bypass(struct checker *c)

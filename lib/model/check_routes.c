@@ -1,7 +1,6 @@
 /* An operand's way through its DMA engine and the L2. */
 #include "model/checker.h"
 
-
 enum {
 	L2_GRANULE = 16,
 };
@@ -43,8 +42,8 @@ static void check_window(struct checker *c, const struct checked_operand *x)
 	const struct operation *op = c->op;
 	uint64_t stride = x->o->l2.strides[DIM_CHANNEL], need = strip_bytes(c, x->o);
 	bool untried = !operand_is_plain(c, x) || x->o->format != FORMAT_FP16 ||
-		       memcmp(x->o->shape, op->in, sizeof(op->in)) != 0 ||
-		       op->ne.upsample_x > 1 || op->ne.upsample_y > 1;
+		       memcmp(x->o->shape, op->in, sizeof(op->in)) != 0 || op->ne.upsample_x > 1 ||
+		       op->ne.upsample_y > 1;
 
 	if (stride < need)
 		check_find(c, RULE_NARROW_WINDOW,

@@ -12,9 +12,9 @@ static void check_first_size(struct checker *c, const struct procedure *proc)
 {
 	const struct program *p = c->p;
 	const struct task *first = &p->tasks[proc->first_task];
-	struct span bytes = span_clip(p->bytes, first->file_off,
-				      proc->ntasks > 1 ? first[1].file_off - first->file_off
-						       : p->bytes.len);
+	struct span bytes =
+		span_clip(p->bytes, first->file_off,
+			  proc->ntasks > 1 ? first[1].file_off - first->file_off : p->bytes.len);
 	uint32_t stated = span_u32(p->bytes, WRAPPER_FIRST_SIZE);
 	uint32_t actual = 4 * stream_measure_first(p->gen, bytes);
 

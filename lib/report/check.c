@@ -81,8 +81,10 @@ static void write_rule(const struct analysis *a, const struct findings *found, c
 		write_paragraph(a->out, "  evidence: ", evidence, "    ");
 }
 
-static void write_verdict(struct out *o, const struct findings *found, const struct generation *gen)
+static void write_verdict(const struct analysis *a, const struct findings *found)
 {
+	const struct generation *gen = a->p->gen;
+	struct out *o = a->out;
 	size_t nrules = 0, napplied = 0;
 
 	for (; check_rule_name(nrules); nrules++)
@@ -91,15 +93,17 @@ static void write_verdict(struct out *o, const struct findings *found, const str
 	out_count(o, found->nerrors, "error");
 	out_str(o, ", ");
 	out_count(o, found->n - found->nerrors, "remark");
+	out_str(o, a->options->tasks.n ? " in the chosen tasks" : "");
 	if (napplied == nrules)
 		out_printf(o, "; all %zu rules apply to %s.\n", nrules, gen->name);
 	else if (2 * napplied > nrules)
 		out_printf(o, "; %zu of the %zu rules apply to %s.\n", napplied, nrules, gen->name);
 	else
-		out_printf(o,
-			   "; only %zu of the %zu rules apply to %s.\n"
-			   "There is no evidence for the others on it, so it may hang all the same.\n",
-			   napplied, nrules, gen->name);
+		out_printf(
+			o,
+			"; only %zu of the %zu rules apply to %s.\n"
+			"The others rest on evidence from other hardware, so passing proves little.\n",
+			napplied, nrules, gen->name);
 }
 
 static void write_text(const struct analysis *a, const struct findings *found)
@@ -108,7 +112,7 @@ static void write_text(const struct analysis *a, const struct findings *found)
 		write_rule(a, found, check_rule_name(i), true);
 	for (size_t i = 0; check_rule_name(i); i++)
 		write_rule(a, found, check_rule_name(i), false);
-	write_verdict(a->out, found, a->p->gen);
+	write_verdict(a, found);
 	if (a->p->container == CONTAINER_TD)
 		out_str(a->out,
 			"The file binds no buffers, so accesses to them could not all be checked.\n");

@@ -101,7 +101,7 @@ stream:
     unwritten-source:
       level: remark
       sources: [ab]
-      doc: An M1 ran such a task, on what earlier runs had left in the L2.
+      doc: An M1 ran a task whose source nothing had put in the L2, on what earlier runs left there.
     lost-result:
       level: remark
       sources: [real]

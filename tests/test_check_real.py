@@ -1,0 +1,77 @@
+"""anedump --check on real compiler output, and on the edits of it that others ran on an M1."""
+
+import test_check
+from support import CORPUS, SHARED, needs_corpus, read_table
+
+# These gave zeros on an M1.
+MISMATCHED_WRAPPERS = {
+    "allbilly-atan2-macos14.ane", "allbilly-mul-macos14.ane", "allbilly-mul-macos26-m4.ane"}
+
+# For each hang, by the register of its last edit.
+CAUSES = {
+    0x4: "zero-geometry", 0x18: "zero-geometry", 0x1c: "zero-geometry", 0x24: "zero-geometry",
+    0x28: "zero-geometry", 0x10: "bypass-channels", 0x2c: "patch-on-cores",
+    0x34: "planar-with-cores", 0x13800: "source-dma-off", 0x13838: "zero-format",
+    0x17818: "zero-format", 0x480c: "narrow-window", 0x4830: "result-not-staged",
+    0xc804: "kernel-dma-off",
+}
+
+# These ran, but 4 GiB away from their buffers.
+OUTSIDE = {"0x13808=0xffffffff", "0x17804=0xffffffff"}
+
+
+@needs_corpus
+class Real(test_check.CheckCase):
+    def edited_rows(self):
+        rows = read_table(SHARED / "facts" / "measured.tsv")
+        return [row for row in rows if row["edits"].startswith("0x")]
+
+    def errors(self, program):
+        return {rule for severity, rule in self.verdicts(program) if severity == "error"}
+
+    def errors_of_row(self, row):
+        program = (CORPUS / "h13" / row["program"]).read_bytes()
+        return self.errors(self.edited(program, *("@" + edit for edit in row["edits"].split())))
+
+    def test_compiler_output_has_no_findings(self):
+        paths = [p for p in sorted(CORPUS.glob("*/*")) if p.parent.name != "firmware"]
+        self.assertGreater(len(paths), 80)
+        for path in paths:
+            with self.subTest(str(path.relative_to(CORPUS))):
+                if path.name in MISMATCHED_WRAPPERS:
+                    self.assertEqual(self.errors(path.read_bytes()), {"wrapper-slots"})
+                else:
+                    self.assertEqual(self.findings(path.read_bytes()), [])
+
+    def test_our_own_conversion_mends_the_slots(self):
+        for name in "allbilly-atan2-macos14.hwx", "allbilly-mul-macos14.hwx":
+            wrapper = self.aneasm("--base", CORPUS / "h13" / name, "--to", "ane")
+            self.assertEqual(self.findings(wrapper), [])
+
+    def test_every_hang_is_an_error(self):
+        hangs = [row for row in self.edited_rows() if row["observed"] == "HANG"]
+        self.assertEqual(len(hangs), 18)
+        for row in hangs:
+            with self.subTest(row["edits"]):
+                register = int(row["edits"].split()[-1].split("=")[0], 16)
+                self.assertIn(CAUSES[register], self.errors_of_row(row))
+
+    def test_what_ran_is_no_error(self):
+        ran = [row for row in self.edited_rows() if row["observed"] != "HANG"]
+        self.assertGreater(len(ran), 60)
+        for row in ran:
+            with self.subTest(row["program"], edits=row["edits"]):
+                self.assertEqual(self.errors_of_row(row),
+                                 {"buffer-overrun"} if row["edits"] in OUTSIDE else set())
+
+    def test_the_measured_read_past_a_buffer(self):
+        """One page for an input of two."""
+        gemm = (CORPUS / "h13" / "allbilly-gemm.ane").read_bytes()
+        short = test_check.with_word(gemm, test_check.Wrappers.PAGES + 4 * 5, 1)
+        self.assertEqual(self.errors(short), {"buffer-overrun"})
+
+    def test_overruns_in_other_containers(self):
+        for generation, field in ("h11", "SrcBaseAddr"), ("h14", "SrcBaseAddrLo"):
+            program = (CORPUS / generation / "altea-matmul.hwx").read_bytes()
+            self.assertEqual(self.errors(self.edited(program, f"{field}=0x4000")),
+                             {"buffer-overrun"})
