@@ -25,7 +25,7 @@ class CheckCase(AssemblyCase):
         return self.aneasm(ROOT / "dumps" / f"{name}.txt", *args)
 
     def edited(self, program, *edits):
-        options = [word for edit in edits for word in ("--set", edit)]
+        options = [f"--set={edit}" for edit in edits]
         return self.aneasm("--base", self.write("base", program), *options)
 
     def report(self, program, *args, status=(0, 1)):
@@ -154,9 +154,12 @@ class Tasks(CheckCase):
                           "unwritten-source", "TileDMASrc.SrcBaseAddr.Addr", "scratch", task=2)
 
     def test_a_result_that_goes_astray(self):
-        for edit in "TileDMADst.DMAConfig.En=0", "WBase=0", "WBase=1":
-            self.assertEqual(self.verdicts(self.edited(self.sample("conv"), edit)),
-                             [("remark", "lost-result")] * 2)
+        """Slots 0 and 1 are the tasks and the weights, and the result is larger than either."""
+        conv, lost = self.sample("conv"), [("remark", "lost-result")] * 2
+        self.assertEqual(self.verdicts(self.edited(conv, "TileDMADst.DMAConfig.En=0")), lost)
+        for slot in 0, 1:
+            self.assertEqual(self.verdicts(self.edited(conv, f"WBase={slot}")),
+                             [("remark", "past-size")] + lost)
 
     def test_a_bare_stream_has_no_sizes_but_that_of_its_weights(self):
         conv = self.sample("conv", "--to", "td")
