@@ -2,7 +2,7 @@
 # Installs what the build and the tests need; with --lint, also what `make lint` needs.
 set -eu
 
-packages="build-essential pkg-config libyaml-dev python3 xxd bsdextrautils"
+packages="build-essential pkg-config libyaml-dev python3 python3-numpy xxd bsdextrautils"
 if [ "${1-}" = --lint ]; then
 	packages="$packages clang-format clang-tidy shellcheck flake8"
 fi
@@ -10,7 +10,8 @@ fi
 if ! command -v apt-get >/dev/null; then
 	cat <<-EOF
 		This is not Debian or Ubuntu, so nothing was installed. anekit needs a C11 compiler,
-		GNU make, pkg-config and libyaml; its tests need Python 3, xxd and hexdump.
+		GNU make, pkg-config and libyaml; its tests need Python 3, xxd and hexdump,
+		and one of them is skipped without NumPy.
 		  Fedora, Asahi: sudo dnf install gcc make pkgconf libyaml-devel python3 xxd util-linux
 		  Arch:          sudo pacman -S base-devel libyaml python tinyxxd
 		  macOS:         brew install pkgconf libyaml
