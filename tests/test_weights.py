@@ -292,10 +292,11 @@ class Import(WeightsCase):
         bare = self.assemble(conv.head() + block + conv.task(), "--to", "td")
         self.assertEqual(bare[0x280:], padded(b"first") + b"".join(conv.streams()))
         self.assert_refused(conv.head() + conv.task() + block, "goes above any task")
+        self.assert_refused(conv.head() + '.weights kernel="w.npy"', "inside a task's braces")
 
     def test_the_npy_item_gives_values_in_order(self):
         self.write("a.npy", npy([2, 2], [1, 2, 3, 4], "<i4"))
-        source = '.target h13\n.weights { npy "a.npy"; int8 npy "a.npy"; fp32 npy "a.npy" }\ntask {}'
+        source = '.target h13; .weights {npy "a.npy"; int8 npy "a.npy"; fp32 npy "a.npy"}; task {}'
         self.assertEqual(self.assemble(source, "--to", "td")[0x280:],
                          pack([1, 2, 3, 4]) + b"\1\2\3\4" + pack([1, 2, 3, 4], "<f4"))
         self.assert_refused('.target h13\n.weights "a.npy"', "put 'npy' before it")
@@ -367,7 +368,8 @@ class Export(WeightsCase):
                              ("NE.OpMode=bypass", "not a convolution")]:
             with self.subTest(line):
                 entries = self.export(self.patch(program, line))
-                self.assertEqual([(e["kind"], e["core"]) for e in entries], [("raw", 0), ("raw", 1)])
+                self.assertEqual([e["file"] for e in entries],
+                                 ["task0-core0.raw", "task0-core1.raw"])
                 self.assertIn(saying, entries[0]["note"])
                 self.assertEqual([self.read("dir/" + e["file"]) for e in entries], conv.streams())
 
@@ -380,8 +382,8 @@ class Export(WeightsCase):
             line = " ".join(f"{name}={rng.getrandbits(rng.randint(1, widths[name]))}"
                             for name in rng.sample(sorted(widths), 3))
             self.assertTrue(self.export(self.patch(program, line)), line)
-            self.run_tool("aneasm", "--base", "base", self.write("p", f"task 0 {{{line}; .weights}}"),
-                          "-o", "out", status=(0, 2))
+            self.write("p", f"task 0 {{ {line}; .weights }}")
+            self.run_tool("aneasm", "--base", "base", "p", "-o", "out", status=(0, 2))
 
     def test_a_file_in_the_way(self):
         self.assert_fails("anedump", self.write("p", self.build(Conv(1, 1))), "--weights", "p",
@@ -435,6 +437,16 @@ class RealPrograms(WeightsCase):
             entry = self.export((CORPUS / name).read_bytes())[0]
             self.assertIsNone(entry["file"])
             self.assertIn(saying, entry["note"])
+
+    def test_later_generations_fetch_a_table_by_itself(self):
+        self.write("t.npy", npy([43], TABLE))
+        for gen in ("h14", "h16"):
+            base = (CORPUS / gen / "oracle-binary-real-div-1x64x1x1.td").read_bytes()
+            built = self.patch(base, 'task 0 { .weights table="t.npy" }', "--to", "hwx")
+            self.assertEqual(self.decode(built)["tasks"][0]["writes"],
+                             self.decode(base)["tasks"][0]["writes"])
+            self.export(built)
+            self.assertEqual(self.read("dir/task0-table.npy")[-86:], TABLE)
 
     def test_streams_have_the_hashes_of_the_compilers(self):
         """These were compiled from a blob of 0.5s, whose header the compiler took for weights."""

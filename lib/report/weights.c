@@ -11,7 +11,6 @@
 
 enum {
 	LINE_WIDTH = 100,
-	FILE_NAME_SIZE = 64,
 };
 
 struct exporter {
@@ -23,8 +22,8 @@ struct exporter {
 
 /* One line of the list. */
 struct entry {
-	const char *kind;	   /* "kernel", "bias", "table" or "raw" */
-	char file[FILE_NAME_SIZE]; /* "" if there is nothing to write */
+	const char *kind; /* "kernel", "bias", "table" or "raw" */
+	const char *file; /* NULL if there is nothing to write */
 	const char *type;
 	uint64_t shape[NAXES];
 	size_t ndims;
@@ -53,8 +52,8 @@ static void list_json(struct json *j, size_t task, const struct entry *e)
 	json_object(j, NULL);
 	json_uint(j, "task", task);
 	json_string(j, "kind", e->kind);
-	json_string(j, "file", *e->file ? e->file : NULL);
-	if (*e->file) {
+	json_string(j, "file", e->file);
+	if (e->file) {
 		json_string(j, "type", e->type);
 		json_uints(j, "shape", e->shape, e->ndims);
 	}
@@ -80,7 +79,7 @@ static void list_text(struct out *o, size_t task, const struct entry *e)
 {
 	char shape[NPY_SHAPE_TEXT];
 
-	if (!*e->file) {
+	if (!e->file) {
 		list_note(o, task, e->note);
 		return;
 	}
@@ -102,7 +101,8 @@ static void list(const struct exporter *x, const struct entry *e)
 
 static int open_file(struct exporter *x, struct new_file *f, const struct entry *e)
 {
-	const char *path = arena_printf(&x->arena, "%s/%s", x->a->argument, e->file);
+	const char *path =
+		e->file ? arena_printf(&x->arena, "%s/%s", x->a->argument, e->file) : NULL;
 
 	if (path && paths_are_one_file(path, x->a->p->name))
 		return diag_error(x->arena.diag, loc_file(path),
@@ -124,7 +124,7 @@ static int write_array(struct exporter *x, struct entry e, enum format format,
 {
 	struct new_file f;
 
-	snprintf(e.file, sizeof(e.file), "task%zu-%s.npy", x->op->index, e.kind);
+	e.file = arena_printf(&x->arena, "task%zu-%s.npy", x->op->index, e.kind);
 	e.type = format == FORMAT_FP16 ? "float16" : "uint8";
 	e.core = NOT_GIVEN;
 	if (open_file(x, &f, &e) < 0)
@@ -141,10 +141,10 @@ static int write_array(struct exporter *x, struct entry e, enum format format,
 
 static int write_raw(struct exporter *x, unsigned core, struct span bytes, const char *why)
 {
-	struct entry e = { "raw", "", "bytes", { bytes.len }, 1, (int)core, why };
+	struct entry e = { "raw", NULL, "bytes", { bytes.len }, 1, (int)core, why };
 	struct new_file f;
 
-	snprintf(e.file, sizeof(e.file), "task%zu-core%u.raw", x->op->index, core);
+	e.file = arena_printf(&x->arena, "task%zu-core%u.raw", x->op->index, core);
 	if (open_file(x, &f, &e) < 0)
 		return -1;
 	out_bytes(&f.out, bytes.data, bytes.len);

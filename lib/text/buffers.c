@@ -268,6 +268,8 @@ static int parse_weights(struct parser *p)
 	uint64_t off = 0;
 	bool partial;
 
+	if (kernel_part_is_next(p))
+		return diag_error(p->diag, at, "this form of .weights goes inside a task's braces");
 	if (parser_need_target(p) < 0 || parse_weights_section(p, &section) < 0 ||
 	    (scan_option(&p->in, "slot") && parse_slot(p, &slot) < 0))
 		return -1;

@@ -71,13 +71,28 @@ static int parse_array(struct parser *p, struct given_array *given)
 	return 0;
 }
 
+/* NPARTS if none is next. */
+static enum part scan_part(struct scanner *s)
+{
+	enum part part = 0;
+
+	while (part < NPARTS && !scan_option(s, part_names[part]))
+		part++;
+	return part;
+}
+
+bool kernel_part_is_next(const struct parser *p)
+{
+	struct scanner ahead = p->in;
+
+	return scan_part(&ahead) != NPARTS;
+}
+
 static int parse_arrays(struct parser *p, struct kernel_request *request)
 {
 	while (!scan_statement_ends(&p->in)) {
-		enum part part = 0;
+		enum part part = scan_part(&p->in);
 
-		while (part < NPARTS && !scan_option(&p->in, part_names[part]))
-			part++;
 		if (part == NPARTS)
 			return expected(p, "kernel=, bias= or table=");
 		if (parse_array(p, &request->parts[part]) < 0)

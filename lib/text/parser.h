@@ -140,6 +140,7 @@ int tasks_resolve_dependencies(struct parser *p);
 
 /* kernel.c */
 int parse_task_weights(struct parser *p);
+bool kernel_part_is_next(const struct parser *p);
 int kernel_lay_out(struct parser *p);
 
 /* data.c */
