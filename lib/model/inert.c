@@ -50,7 +50,7 @@ struct inert_rules {
 	uint32_t (*masks)[ARRAY_LEN(rules)]; /* by a register's first cell: each rule's bits */
 };
 
-/* A field that is only a guess may be something else entirely. */
+/* A field whose position is in doubt may be something else entirely. */
 static uint32_t bits_of_rule(const struct rule *rule, const struct reg *r)
 {
 	char name[FULL_NAME_SIZE];

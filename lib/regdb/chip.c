@@ -24,9 +24,16 @@ const char *figure_name(enum figure_id id)
 	return names[id];
 }
 
+const struct figure *chip_find_figure(const struct chip *chip, enum figure_id id)
+{
+	return chip && chip->figures && chip->figures[id].value > 0 ? &chip->figures[id] : NULL;
+}
+
 double chip_figure(const struct chip *chip, enum figure_id id)
 {
-	return chip && chip->figures && chip->figures[id].value > 0 ? chip->figures[id].value : NAN;
+	const struct figure *f = chip_find_figure(chip, id);
+
+	return f ? f->value : NAN;
 }
 
 const struct chip *regdb_chip(const struct regdb *db, struct span name, struct diag *d)
@@ -49,7 +56,7 @@ static int count_figures(const struct chip *chip)
 	int n = 0;
 
 	for (enum figure_id id = 0; id < NFIGURES; id++)
-		n += !isnan(chip_figure(chip, id));
+		n += chip_find_figure(chip, id) != NULL;
 	return n;
 }
 

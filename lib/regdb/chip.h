@@ -24,10 +24,13 @@ struct figure {
 /* Its key in the database. */
 const char *figure_name(enum figure_id id);
 
-/* NaN if it is not given, or there is no chip; so whatever is computed from it is unknown too. */
+/* NULL if it is not given, or there is no chip. */
+const struct figure *chip_find_figure(const struct chip *chip, enum figure_id id);
+
+/* Its value or else NaN, so that whatever is computed from it is unknown too. */
 double chip_figure(const struct chip *chip, enum figure_id id);
 
-/* The first gives NULL without a message, and the second with one. */
+/* If there is none, the first gives NULL without a message, and the second with one. */
 struct chip *regdb_find_chip(const struct regdb *db, struct span name);
 const struct chip *regdb_chip(const struct regdb *db, struct span name, struct diag *d);
 

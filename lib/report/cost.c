@@ -22,14 +22,16 @@ static const char *const bound_names[] = {
 	[BOUND_MEMORY] = "memory",
 };
 
-/* In at most five columns. */
+/* In at most five columns. `base` is 1000 or 1024. */
 static void add_amount(struct columns *rows, uint64_t n, unsigned base)
 {
 	const char *prefix = base == 1024 ? "KMGTPE" : "kMGTPE";
 	double v = (double)n / base;
 
-	for (; v >= 999.5; v /= base)
+	while (v >= 999.5) {
+		v /= base;
 		prefix++;
+	}
 	if (n < 10000)
 		columns_add(rows, n ? STYLE_PLAIN : STYLE_COMMENT, "%" PRIu64, n);
 	else
@@ -136,7 +138,7 @@ static void write_figures_json(struct json *j, const struct chip *chip)
 {
 	json_object(j, "figures");
 	for (enum figure_id id = 0; id < NFIGURES; id++) {
-		const struct figure *f = isnan(chip_figure(chip, id)) ? NULL : &chip->figures[id];
+		const struct figure *f = chip_find_figure(chip, id);
 
 		if (!f)
 			continue;
@@ -169,7 +171,7 @@ static void write_json(struct report *r)
 	json_object_end(j);
 }
 
-/* `e` is NULL for what is no figure of the chip's. */
+/* `e` may be NULL. */
 static void add_figure(struct columns *rows, const char *label, double value, const char *unit,
 		       const struct evidence *e)
 {
@@ -200,11 +202,12 @@ static void write_figures(const struct report *r)
 	struct columns rows = { .align = "llll" };
 
 	for (enum figure_id id = 0; id < NFIGURES; id++) {
-		double value = chip_figure(r->chip, id);
+		const struct figure *f = chip_find_figure(r->chip, id);
 
-		if (!isnan(value) || !shown[id].optional)
-			add_figure(&rows, shown[id].label, value, shown[id].unit,
-				   isnan(value) ? NULL : &r->chip->figures[id].evidence);
+		if (f)
+			add_figure(&rows, shown[id].label, f->value, shown[id].unit, &f->evidence);
+		else if (!shown[id].optional)
+			add_figure(&rows, shown[id].label, NAN, "", NULL);
 	}
 	add_figure(&rows, "L2", l2_size(r) / 1024, "KiB", NULL);
 	add_figure(&rows, "ridge", round(cost_ridge(r->chip)), "op/byte", NULL);

@@ -178,10 +178,11 @@ static void write_changed_task(struct diff_report *r)
 	diff_classify(d);
 	summary_text(diff_operation(d, NEW), meaning);
 	for (enum effect effect = 0; effect < NEFFECTS; effect++) {
-		struct out *o = has_effect(d, effect) ? begin_effect(r, effect) : NULL;
+		struct out *o;
 
-		if (!o)
+		if (!has_effect(d, effect))
 			continue;
+		o = begin_effect(r, effect);
 		write_heading(o, STYLE_HEADING, d->pair, events[effect], meaning);
 		if (first && effect != EFFECT_INERT)
 			write_former_meaning(o, d, meaning);
