@@ -198,6 +198,14 @@ class BareStreams(RunCase):
         self.assertEqual(self.load("y.npy"), (SHAPE, [x + 1 for x in COUNTING]))
         self.assert_fails("anerun", "stream", "5=1", saying=["slot 6", "[1,2,3,5]"])
 
+    def test_a_tensor_may_split_the_axes_that_a_task_sees(self):
+        self.stream(SUM.replace("C = 2", "C = 1").replace("H = 3", "H = 6"))
+        self.write("x.npy", npy(COUNTING, SHAPE))
+        self.assertEqual(self.values("stream", "5=x.npy", "6=0"), COUNTING)
+        for shape in (5, 6), (30,), (2, 15), (6, 5, 0), (6,):
+            self.write("x.npy", npy(COUNTING, shape))
+            self.assert_fails("anerun", "stream", "5=x.npy", "6=0", saying="(1, 1, 6, 5)")
+
     def test_sizes_come_from_the_tasks(self):
         self.stream(SUM.replace("C = 2", "C = 86"))  # two rows more than a page
         self.write("long", tiled([2] * 5, 5) * 1000)

@@ -128,7 +128,7 @@ static int bind_buffer(struct run *r, const struct buffer *b, const struct use *
 		.role = b->role,
 		.slot = b->slot,
 		.memory = { .bytes = arena_alloc(r->arena, size, 1), .size = size },
-		.size_inferred = !stated,
+		.inferred = !stated,
 		.needed = needs_contents(r, b, use),
 	};
 	if (!binding->memory.bytes)

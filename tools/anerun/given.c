@@ -65,6 +65,28 @@ static int open_list(struct given *g, const struct binding *b, struct diag *d)
 	return 0;
 }
 
+/* Whether each of `axes` is the product of neighbouring extents of the array. */
+static bool splits_axes(const struct npy *a, struct axes axes)
+{
+	uint64_t product = 1, wanted = 1;
+	size_t dim = 0;
+
+	for (size_t i = 0; i < axes.n && product == wanted; i++)
+		for (wanted *= axes.at[i]; product < wanted && dim < a->ndims;)
+			product *= a->shape[dim++];
+	return product == wanted && a->count == wanted;
+}
+
+/* A task may see several of the model's axes as one, and only a container says what they were. */
+static bool shape_suits(const struct npy *a, const struct binding *b)
+{
+	struct axes axes = layout_axes(&b->layout);
+
+	if (b->layout.flat)
+		return a->count <= layout_count(&b->layout);
+	return b->inferred ? splits_axes(a, axes) : npy_shape_fits(a, axes.at, axes.n);
+}
+
 static int open_tensor(struct given *g, const struct binding *b, struct diag *d)
 {
 	char found[NPY_SHAPE_TEXT], wanted[NPY_SHAPE_TEXT];
@@ -73,7 +95,7 @@ static int open_tensor(struct given *g, const struct binding *b, struct diag *d)
 	g->kind = GIVEN_TENSOR;
 	if (npy_parse(&g->npy, g->file.bytes, g->file.name, d) < 0)
 		return -1;
-	if (g->layout->flat ? g->npy.count > g->count : !npy_shape_fits(&g->npy, axes.at, axes.n))
+	if (!shape_suits(&g->npy, b))
 		return diag_error(d, loc_file(g->file.name), "the shape is %s, but %s has %s",
 				  npy_shape_text(found, g->npy.shape, g->npy.ndims), b->label,
 				  npy_shape_text(wanted, axes.at, axes.n));
@@ -92,7 +114,7 @@ static int open_raw(struct given *g, const struct binding *b, struct diag *d)
 		if (glob_matches(unlikely[i], g->file.name))
 			diag_remark(d, at,
 				    "taken as raw bytes; only a .npy file is read as numbers");
-	if (len > size && !b->size_inferred)
+	if (len > size && !b->inferred)
 		return diag_error(d, at, "%zu bytes do not fit %s, which has %zu", len, b->label,
 				  size);
 	if (len > size && !span_is_zero(span_from(g->file.bytes, size)))

@@ -20,7 +20,9 @@ struct layout layout_of_operand(const struct operand *o)
 		format_size(o->format) == 2 ? FORMAT_FP16 : o->format, o->memory, { 0 }, false
 	};
 
-	memcpy(l.shape, o->shape, sizeof(l.shape));
+	/* With a stride of zero, a task reads the same elements over and over. */
+	for (size_t dim = 0; dim < NDIMS; dim++)
+		l.shape[dim] = o->memory.strides[dim] ? o->shape[dim] : MIN(o->shape[dim], 1);
 	return l;
 }
 

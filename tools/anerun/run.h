@@ -17,8 +17,8 @@ struct binding {
 	int slot;
 	struct memory memory;
 	struct layout layout; /* it lies within the memory */
-	bool size_inferred;
-	bool needed; /* it cannot do without contents from the user */
+	bool inferred;	      /* the file gives no size, so it is what the tasks touch */
+	bool needed;	      /* it cannot do without contents from the user */
 	bool given;
 };
 

@@ -10,7 +10,7 @@
 
 enum {
 	HELP_WIDTH = 80,
-	HELP_COLUMN = 24,
+	HELP_COLUMN = 26,
 };
 
 static const struct option_spec common_options[] = {
