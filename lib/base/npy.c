@@ -163,7 +163,7 @@ double npy_get(const struct npy *a, uint64_t index)
 {
 	uint64_t bits = element_bits(a, index);
 	unsigned width = a->type.size * 8;
-	uint64_t sign = UINT64_C(1) << (width - 1);
+	uint64_t sign = UINT64_C(1) << (width - 1) % 64;
 	double v;
 
 	if (a->type.kind == NPY_INT && bits & sign)
