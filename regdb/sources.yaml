@@ -78,3 +78,8 @@ sources:
     commit: unknown
     licence: not checked
     doc: Eileen Yoon's articles posts/ane.html and posts/ane-dma.html.
+  lx:
+    repository: joshuaswarren/ane-linux-experiments
+    commit: unknown
+    licence: not checked
+    doc: Runs on an M1 and an M1 Max under Linux, with logs in receipts/.

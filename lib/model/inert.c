@@ -4,8 +4,6 @@
 #include "base/text.h"
 #include "model/lifter.h"
 
-#define PROBED_GENERATION "h13" /* the one whose fields were changed one by one on hardware */
-
 enum when {
 	ALWAYS,
 	GATE_CLEAR,
@@ -76,7 +74,7 @@ struct inert_rules *inert_rules_new(const struct generation *gen, const struct l
 	if (!bound || !(bound->masks = arena_alloc(a, map->ncells, sizeof(*bound->masks))))
 		return NULL;
 	bound->lifter = l;
-	bound->probed = strcmp(gen->name, PROBED_GENERATION) == 0;
+	bound->probed = gen->probed;
 	for (size_t i = 0; i < ARRAY_LEN(rules); i++) {
 		bound->gates[i] = rules[i].gate ? name_bind(map, rules[i].gate, NULL) : NULL;
 		for (struct reg *const *r = map->regs; r < map->regs + map->nregs; r++)

@@ -1,24 +1,18 @@
 /* Which layout a task's fields ask for, and whether it is one that is known. */
 #include "model/weights.h"
 
-/* Those whose real streams somebody has compared with the weights that went into them. */
 static const char *check_generation(const struct generation *gen, const struct weights_layout *l)
 {
-	static const char *const plain_only[] = { "h14", "h16", "h17" };
-	bool known = false;
-
-	if (strcmp(gen->name, "h13") == 0)
+	if (gen->known_kernels == KERNELS_ALL)
 		return NULL;
-	for (size_t i = 0; i < ARRAY_LEN(plain_only); i++)
-		known |= strcmp(gen->name, plain_only[i]) == 0;
-	if (!known)
+	if (gen->known_kernels == KERNELS_UNKNOWN)
 		return "the layout of kernels is not known for this generation";
 	if (l->sparse)
-		return "NE.SparseFmt is set, and its layout is known only for H13";
+		return "NE.SparseFmt is set, and its layout is not known for this generation";
 	if (l->format != FORMAT_FP16)
-		return "NE.KernelFmt is not fp16, and its layout is known only for H13";
+		return "NE.KernelFmt is not fp16, and its layout is not known for this generation";
 	if (l->stride_x > 1 || l->stride_y > 1)
-		return "Common.Sx or Common.Sy is above 1, and that layout is known only for H13";
+		return "Common.Sx or Common.Sy is above 1, and that layout is not known for this generation";
 	return NULL;
 }
 

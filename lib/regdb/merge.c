@@ -306,6 +306,8 @@ static void merge_stream(struct draft *dr, const struct node *n)
 		"kernel",
 		"weights_after_ports",
 		"long_attributes",
+		"known_kernels",
+		"probed",
 		"implied_debug_events",
 		"order",
 		"container",
@@ -323,7 +325,10 @@ static void merge_stream(struct draft *dr, const struct node *n)
 		[CONTAINER_SEEN_WITHOUT_WEIGHTS] = "seen_without_weights",
 		[CONTAINER_SEEN] = "seen",
 	};
-	unsigned container;
+	static const char *const kernels[] = {
+		[KERNELS_UNKNOWN] = "unknown", [KERNELS_PLAIN] = "plain", [KERNELS_ALL] = "all"
+	};
+	unsigned container, known;
 	uint32_t slot;
 
 	if (!schema_map(dr->db, n, keys))
@@ -331,6 +336,10 @@ static void merge_stream(struct draft *dr, const struct node *n)
 	keep_node(n, "destination", &dr->destination);
 	keep_node(n, "kernel", &dr->kernel);
 	keep_node(n, "order", &dr->order);
+	if (schema_choice(dr->db, node_get(n, "known_kernels"), kernels, ARRAY_LEN(kernels),
+			  &known))
+		dr->gen->known_kernels = (enum known_kernels)known;
+	schema_bool(dr->db, node_get(n, "probed"), &dr->gen->probed);
 	schema_bool(dr->db, node_get(n, "long_attributes"), &dr->gen->long_attributes);
 	schema_uint(dr->db, node_get(n, "implied_debug_events"), 32,
 		    &dr->gen->implied_debug_events);

@@ -32,6 +32,13 @@ enum container_evidence {
 	CONTAINER_SEEN,
 };
 
+/* The kernel streams that somebody has compared with the weights that went into them. */
+enum known_kernels {
+	KERNELS_UNKNOWN,
+	KERNELS_PLAIN, /* dense fp16 at stride 1 */
+	KERNELS_ALL,
+};
+
 struct generation {
 	const char *name, *doc;
 	int64_t subtype, descriptor_version; /* or NOT_GIVEN */
@@ -47,6 +54,8 @@ struct generation {
 	enum container_evidence container;
 	uint32_t implied_debug_events; /* that the program descriptor counts for each task */
 	bool long_attributes;
+	enum known_kernels known_kernels;
+	bool probed;		  /* what its fields do was tried on hardware */
 	bool weights_after_ports; /* in a section and a slot of their own, rather than slot 1 */
 	int64_t first_port_slot, data_set_slot, core_mask; /* or NOT_GIVEN */
 	uint32_t l2_bytes, strip_width;			   /* 0 where nobody knows */

@@ -11,6 +11,8 @@ stream:
   kernel: KernelDMASrc
   order: [KernelDMASrc, Common, TileDMASrc, L2, PE, NE, TileDMADst]
   container: seen
+  known_kernels: all
+  probed: true
   first_port_slot: 4
   core_mask: 0xffff
   l2_bytes: 0x200000    # eiln and guide, for the M1

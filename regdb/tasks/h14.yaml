@@ -11,6 +11,8 @@ generation: h14
 extends: h13
 stream:
   container: seen_without_weights
+  known_kernels: plain
+  probed: false
   implied_debug_events: 1
   l2_bytes: unknown
   strip_width: unknown

@@ -6,7 +6,7 @@
 format: 1
 generation: h15
 extends: h14
-stream: {first_port_slot: 6, data_set_slot: 4, implied_debug_events: 0}
+stream: {first_port_slot: 6, data_set_slot: 4, implied_debug_events: 0, known_kernels: unknown}
 
 blocks:
   Header:

@@ -13,6 +13,7 @@ stream:
   kernel: KernelDMASrc
   order: [KernelDMASrc, Common, TileDMASrc, L2, PE, NE, TileDMADst]
   container: reported
+  known_kernels: plain
   long_attributes: true
   first_port_slot: 6
   data_set_slot: 4

@@ -95,7 +95,7 @@ static int parse_option(struct cli *cli, char **words)
 		return -1;
 	if (colour && !value && !is_colour_choice(words[1]))
 		value = "always";
-	if (o->argument && *o->argument == '[' && !value && !is_number(words[1]))
+	if (o->argument && strcmp(o->argument, "[NUMBER]") == 0 && !value && !is_number(words[1]))
 		value = "";
 	if (o->argument && !value)
 		value = words[taken++];
