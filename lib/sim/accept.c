@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-/* A minute or so of work. The largest published convolution has a fiftieth of it. */
+/* Some twenty seconds of the fastest loop. */
 #define MAX_PRODUCTS 0x1p37
 
 enum {

@@ -78,46 +78,41 @@ static int operand_check(const struct sim *sim, const struct operation *op, cons
 	return slot_check(sim, op, what, o->slot, o->memory.base, view_end(&o->memory, o));
 }
 
-static int take_chained(const struct sim *sim, const struct operation *op, struct values *v)
+static int chain_check(const struct sim *sim, const struct operation *op, const struct operand *o)
 {
 	if (!sim->chained)
 		return sim_error(sim, op,
 				 "L2.SourceType is chain, but the task before chains no result");
-	if (memcmp(v->shape, sim->result.shape, sizeof(v->shape)) != 0)
+	if (memcmp(o->shape, sim->result.shape, sizeof(o->shape)) != 0)
 		return sim_error(sim, op,
 				 "L2.SourceType is chain, but the result before has another shape");
-	memcpy(v->at, sim->result.at, (size_t)shape_count(v->shape) * sizeof(*v->at));
 	return 0;
 }
 
-int source_fetch(const struct sim *sim, const struct operation *op, size_t index, struct values *v,
-		 struct arena *a)
+int operands_check(const struct sim *sim, const struct operation *op)
 {
-	const struct operand *o = &op->sources[index];
+	static const char *const names[] = { "the source", "the second source" };
 
-	if (operand_check(sim, op, index ? "the second source" : "the source", o) < 0)
-		return -1;
-	memcpy(v->shape, o->shape, sizeof(v->shape));
-	if (values_alloc(v, a) < 0)
-		return -1;
-	if (o->route == ROUTE_CHAINED)
-		return take_chained(sim, op, v);
-	if (operand_is_in_memory(o))
-		gather(&sim->slots[o->slot], &o->memory, v);
-	else
-		gather(&sim->l2, &o->l2, v);
-	return 0;
-}
+	for (size_t i = 0; i < ARRAY_LEN(names) && op->sources[i].used; i++) {
+		const struct operand *o = &op->sources[i];
 
-void source_leave(struct sim *sim, const struct operand *source, const struct values *v)
-{
-	if (source->used && source->route == ROUTE_LOADED)
-		scatter(&sim->l2, &source->l2, v);
-}
-
-int result_check(const struct sim *sim, const struct operation *op)
-{
+		if (operand_check(sim, op, names[i], o) < 0 ||
+		    (o->route == ROUTE_CHAINED && chain_check(sim, op, o) < 0))
+			return -1;
+	}
 	return operand_check(sim, op, "the result", &op->result);
+}
+
+void source_fetch(struct sim *sim, const struct operand *source, struct values *v)
+{
+	if (source->route == ROUTE_CHAINED)
+		memcpy(v->at, sim->result.at, (size_t)shape_count(v->shape) * sizeof(*v->at));
+	else if (source->route == ROUTE_RESIDENT)
+		gather(&sim->l2, &source->l2, v);
+	else
+		gather(&sim->slots[source->slot], &source->memory, v);
+	if (source->route == ROUTE_LOADED)
+		scatter(&sim->l2, &source->l2, v);
 }
 
 void result_store(struct sim *sim, const struct operand *result, const struct values *v)

@@ -49,6 +49,7 @@ static const struct limit {
 	{ NE, "Common.Ox", "1", "upsampling" },
 	{ NE, "Common.Oy", "1", "upsampling" },
 	{ NE, "Common.ElemMultMode", "0", "elementwise products in the cores" },
+	{ NE, "KernelDMASrc.HeaderDMAConfig.En", "0", "tables or biases that are fetched apart" },
 	{ NE, "NE.MatrixBiasEn", "0", "a matrix bias" },
 	{ NE, "NE.PostScaleMode", "const", "a scale for each channel" },
 	{ NE, "NE.PostRightShift", "0", "shifts" },

@@ -25,9 +25,6 @@ struct sim {
 PRINTF_LIKE(3, 4)
 void sim_report(const struct sim *sim, const struct operation *op, const char *fmt, ...);
 
-/* Makes room for `v`, which has its shape. */
-int values_alloc(struct values *v, struct arena *a);
-
 static inline bool operand_is_in_memory(const struct operand *o)
 {
 	return o->used && (o->route == ROUTE_STAGED || o->route == ROUTE_LOADED);
@@ -38,11 +35,9 @@ struct limits *limits_new(const struct regmap *map, struct arena *a);
 int limits_check(const struct sim *sim, const struct operation *op);
 int refuse_bits(const struct sim *sim, const struct operation *op, struct ref ref, const char *why);
 
-/* dma.c. Only the first two can fail, and they change no memory. */
-int source_fetch(const struct sim *sim, const struct operation *op, size_t index, struct values *v,
-		 struct arena *a);
-int result_check(const struct sim *sim, const struct operation *op);
-void source_leave(struct sim *sim, const struct operand *source, const struct values *v);
+/* dma.c. The other two are for operands that have passed the check. */
+int operands_check(const struct sim *sim, const struct operation *op);
+void source_fetch(struct sim *sim, const struct operand *source, struct values *v);
 void result_store(struct sim *sim, const struct operand *result, const struct values *v);
 
 /* The bytes from `start` up to `end` of a bound slot. `what` names them in an error. */

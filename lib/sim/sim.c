@@ -1,4 +1,4 @@
-/* One task: fetch everything, compute, and only then store. */
+/* One task: first all that can be refused, and then fetch, compute and store. */
 #include "sim/machine.h"
 
 #include <stdio.h>
@@ -73,21 +73,11 @@ const struct values *sim_result(const struct sim *sim)
 	return &sim->result;
 }
 
-int values_alloc(struct values *v, struct arena *a)
+static int make_room(struct values *v, const uint32_t shape[static NDIMS], struct arena *a)
 {
-	v->at = arena_alloc(a, (size_t)shape_count(v->shape), sizeof(*v->at));
+	memcpy(v->shape, shape, sizeof(v->shape));
+	v->at = arena_alloc(a, (size_t)shape_count(shape), sizeof(*v->at));
 	return v->at ? 0 : -1;
-}
-
-/* The shape of `from` with its channels and width swapped, and no values. */
-static struct values transposed_shape(const struct values *from)
-{
-	struct values to = { .at = NULL };
-
-	memcpy(to.shape, from->shape, sizeof(to.shape));
-	to.shape[DIM_CHANNEL] = from->shape[DIM_WIDTH];
-	to.shape[DIM_WIDTH] = from->shape[DIM_CHANNEL];
-	return to;
 }
 
 static void transpose(const struct values *from, struct values *to)
@@ -104,51 +94,46 @@ static void transpose(const struct values *from, struct values *to)
 						*next++;
 }
 
-/* A copy, since a source that is left in L2 stays as it came. */
-static int rectify(struct values *v, struct arena *a)
+static void rectify(struct values *v)
 {
-	const uint16_t *from = v->at;
-
-	if (values_alloc(v, a) < 0)
-		return -1;
 	for (size_t i = 0, n = (size_t)shape_count(v->shape); i < n; i++)
-		v->at[i] = half_widen(from[i]) > 0 ? from[i] : 0;
-	return 0;
+		if (half_widen(v->at[i]) < 0)
+			v->at[i] = 0;
 }
 
-static int compute(const struct sim *sim, const struct operation *op,
-		   const struct values fetched[static 2], struct values *result, struct arena *work)
-{
-	struct values sources[2] = { fetched[0], fetched[1] };
-	struct values out = op->result.transposed ? transposed_shape(result) : *result;
-	struct kernel kernel = { 0 };
-
-	if ((op->input_relu && rectify(&sources[0], work) < 0) ||
-	    (op->result.transposed && values_alloc(&out, work) < 0))
-		return -1;
-	if (op->kind != KIND_NE)
-		pe_run(op, sources, &out);
-	else if (kernel_fetch(sim, op, &kernel, work) < 0 ||
-		 ne_run(op, &kernel, &sources[0], &out, work) < 0)
-		return -1;
-	if (op->result.transposed)
-		transpose(&out, result);
-	return 0;
-}
-
-static int execute(struct sim *sim, const struct operation *op, struct values *result,
+static int compute(struct sim *sim, const struct operation *op, struct values *result,
 		   struct arena *work)
 {
 	struct values sources[2] = { 0 };
+	struct kernel kernel = { 0 };
 
-	for (size_t i = 0; i < ARRAY_LEN(sources); i++)
-		if (op->sources[i].used && source_fetch(sim, op, i, &sources[i], work) < 0)
-			return -1;
-	if (result_check(sim, op) < 0 || compute(sim, op, sources, result, work) < 0)
+	if (operands_check(sim, op) < 0 || kernel_fetch(sim, op, &kernel, work) < 0)
 		return -1;
-	for (size_t i = 0; i < ARRAY_LEN(sources); i++)
-		source_leave(sim, &op->sources[i], &sources[i]);
-	result_store(sim, &op->result, result);
+	for (size_t i = 0; i < ARRAY_LEN(sources) && op->sources[i].used; i++) {
+		if (make_room(&sources[i], op->sources[i].shape, work) < 0)
+			return -1;
+		source_fetch(sim, &op->sources[i], &sources[i]);
+	}
+	if (op->input_relu)
+		rectify(&sources[0]);
+	if (op->kind == KIND_NE)
+		return ne_run(op, &kernel, &sources[0], result, work);
+	pe_run(op, sources, result);
+	return 0;
+}
+
+static int compute_transposed(struct sim *sim, const struct operation *op, struct values *result,
+			      struct arena *work)
+{
+	struct values plain;
+
+	if (make_room(&plain, result->shape, work) < 0)
+		return -1;
+	plain.shape[DIM_CHANNEL] = result->shape[DIM_WIDTH];
+	plain.shape[DIM_WIDTH] = result->shape[DIM_CHANNEL];
+	if (compute(sim, op, &plain, work) < 0)
+		return -1;
+	transpose(&plain, result);
 	return 0;
 }
 
@@ -156,16 +141,18 @@ int sim_step(struct sim *sim, const struct operation *op)
 {
 	struct arena work = { .diag = sim->arena.diag }, kept = work;
 	struct values result;
-	bool done;
+	int status;
 
-	memcpy(result.shape, op->result.shape, sizeof(result.shape));
-	done = sim_accepts(sim, op) == 0 && values_alloc(&result, &kept) == 0 &&
-	       execute(sim, op, &result, &work) == 0;
+	if (sim_accepts(sim, op) < 0 || make_room(&result, op->result.shape, &kept) < 0)
+		return -1;
+	status = op->result.transposed ? compute_transposed(sim, op, &result, &work)
+				       : compute(sim, op, &result, &work);
 	arena_release(&work);
-	if (!done) {
+	if (status < 0) {
 		arena_release(&kept);
 		return -1;
 	}
+	result_store(sim, &op->result, &result);
 	arena_release(&sim->result_arena);
 	sim->result_arena = kept;
 	sim->result = result;

@@ -1,0 +1,309 @@
+"""The simulator, on our own samples and on edits of them."""
+
+import math
+import random
+import subprocess
+
+from simulation import SimulationCase, fp16, pack, unpack
+from support import BIN, ROOT
+
+INF = math.inf
+ADD, CHAIN, CONV, RELU, TABLE = (BIN.parent / "dumps" / f"{name}.hwx"
+                                 for name in ("add", "chain", "conv", "relu", "table"))
+
+
+def whole_numbers(count, seed=1):
+    return random.Random(seed).choices(range(-9, 10), k=count)
+
+
+class Samples(SimulationCase):
+    def test_add(self):
+        a, b = whole_numbers(32), whole_numbers(32, 2)
+        result = self.simulate(ADD, {"a": pack(a, 1), "b": pack(b, 1)}, "sum")
+        self.assertEqual(unpack(result, 32, 1), [x + y for x, y in zip(a, b)])
+
+    def test_chain(self):
+        a, b = whole_numbers(512), whole_numbers(512, 2)
+        result = self.simulate(CHAIN, {"a": pack(a, 16), "b": pack(b, 16)}, "y")
+        self.assertEqual(unpack(result, 512, 16), [max(x * y + x, 0) for x, y in zip(a, b)])
+
+    def test_relu(self):
+        x = whole_numbers(48)
+        self.assertEqual(unpack(self.simulate(RELU, {"x": pack(x)}, "y"), 48),
+                         [max(v, 0) for v in x])
+
+    def test_table(self):
+        """Between 8 and 32 a straight line stands in for softsign."""
+        for limit, error in (8, 0.012), (32, 0.03):
+            x = fp16(limit * (i / 23.5 - 1) for i in range(48))
+            self.assert_close(unpack(self.simulate(TABLE, {"x": pack(x)}, "y"), 48),
+                              [v / (1 + abs(v)) for v in x], error)
+
+    def test_conv(self):
+        x = whole_numbers(128)
+        blur = [[1 / 16, 1 / 8, 1 / 16], [1 / 8, 1 / 4, 1 / 8], [1 / 16, 1 / 8, 1 / 16]]
+        edges = [[-1, 0, 1], [-2, 0, 2], [-1, 0, 1]]
+        self.assertEqual(unpack(self.simulate(CONV, {"x": pack(x, 8)}, "y"), 128, 8), [
+            sum(kernel[j][i] * x[64 * c + 8 * (row + j - 1) + column + i - 1]
+                for j in range(3) for i in range(3) if 0 < row + j <= 8 and 0 < column + i <= 8)
+            for c, kernel in enumerate((blur, edges)) for row in range(8) for column in range(8)])
+
+
+class TaskCase(SimulationCase):
+    """Tasks made from the samples' templates, with the inputs a and b and the output y."""
+
+    def build(self, shape, tasks, out_shape=None):
+        c, h, w = shape
+        source = f""".format 1
+.target h13
+.const C = {c}; .const H = {h}; .const W = {w}
+.input a fp16 [1,C,H,W]
+.input b fp16 [1,C,H,W]
+.output y fp16 {[1, *(out_shape or shape)]}
+.include "{ROOT / 'dumps' / 'h13.inc'}"
+{tasks}
+"""
+        self.run_tool("aneasm", self.write("task.txt", source), "-o", "task.hwx")
+        return "task.hwx"
+
+    def run_tasks(self, shape, tasks, a, b=(), out_shape=None):
+        width, out_shape = shape[2], out_shape or shape
+        inputs = {port: x if type(x) is bytes else pack(x, width) if x else 0
+                  for port, x in (("a", a), ("b", b))}
+        self.result = self.simulate(self.build(shape, tasks, out_shape), inputs, "y")
+        return unpack(self.result, math.prod(out_shape), out_shape[2])
+
+    def planar(self, settings, a, b=(), shape=None, out_shape=None):
+        task = f"task t : planar {{\nRBase0=a RBase1=b WBase=y\n{settings}\n}}"
+        return self.run_tasks(shape or (1, 1, len(a)), task, a, b, out_shape)
+
+    def core(self, settings, a, shape=None, out_shape=None):
+        task = f"task t : core {{\nRBase0=a WBase=y\n{settings}\n}}"
+        return self.run_tasks(shape or (1, 1, len(a)), task, a, (), out_shape)
+
+    def dot(self, x, weights, settings=""):
+        """A 1x1 convolution to one channel."""
+        task = f""".weights {{
+fp16 {' '.join(f'({w!r})' for w in weights)}
+align 64
+}}
+task t : core {{
+RBase0=a WBase=y KBase0=weights KBE0=1 Cout=1 UnicastEn=0
+NE.KernelCfg KernelFmt=fp16
+NE.MACCfg OpMode=conv KernelMode=kernel BinaryPoint=-4
+KernelDMASrc.MasterConfig En=1
+KernelDMASrc.CoeffDMAConfig[0] En=1
+KernelDMASrc.CoeffBfrSize[0] MemBfrSize=64
+{settings}
+}}"""
+        return self.run_tasks((len(x), 1, 1), task, x, (), (1, 1, 1))[0]
+
+
+class PlanarEngine(TaskCase):
+    A, B = whole_numbers(24), whole_numbers(24, 2)
+
+    def test_elementwise(self):
+        for settings, function in {
+            "PE.OpMode=mul": lambda a, b: a * b,
+            "PE.OpMode=max": max,
+            "PE.OpMode=min": min,
+            "PE.SecondSource=neg_src2": lambda a, b: a - b,
+            "PE.OpMode=sum_sqr PE.FirstSource=1": lambda a, b: (b - a) ** 2,
+            "PE.Condition=abs": lambda a, b: abs(a) + b,
+            "PE.PreScale=3.0 PE.Bias=0.5 PE.Scale=2.0": lambda a, b: (3 * a + b + 0.5) * 2,
+            "TaskType=pe_unary PE.SecondSource=none PE.Bias=1.0": lambda a, b: a + 1,
+            "TaskType=pe_unary PE.SecondSource=none InputReLU=1": lambda a, b: max(a, 0),
+        }.items():
+            with self.subTest(settings):
+                self.assertEqual(self.planar(settings, self.A, self.B, (2, 3, 4)),
+                                 list(map(function, self.A, self.B)))
+
+    def test_broadcast(self):
+        for axis, index in (("W", lambda i: i - i % 4), ("H", lambda i: i // 12 * 12 + i % 4),
+                            ("C", lambda i: i % 12)):
+            with self.subTest(axis):
+                self.assertEqual(self.planar(f"Src1Broadcast{axis}=1", self.A, self.B, (2, 3, 4)),
+                                 [self.A[index(i)] + self.B[i] for i in range(24)])
+                self.assertEqual(self.planar(f"Src2Broadcast{axis}=1", self.A, self.B, (2, 3, 4)),
+                                 [self.A[i] + self.B[index(i)] for i in range(24)])
+
+    def test_offset_and_gain(self):
+        result = self.planar("TaskType=pe_goc PE.SecondSource=neg_src2", self.A, self.B, (2, 3, 4))
+        self.assertEqual(result, [(a - self.B[i // 12 * 12]) * self.B[i // 12 * 12 + 4]
+                                  for i, a in enumerate(self.A)])
+
+    def test_reductions(self):
+        one = "TaskType=pe_reduce PE.SecondSource=none "
+        squares = "TaskType=pe_binary_reduce PE.OpMode=sum_sqr PE.FinalScale=0.25 "
+
+        def power(a, b):
+            return sum((x + y) ** 2 for x, y in zip(a, b)) / 4
+
+        for settings, function in {
+            one + "PoolMode=sum": lambda a, b: sum(a),
+            one + "PoolMode=max": lambda a, b: max(a),
+            one + "PoolMode=min": lambda a, b: min(a),
+            squares + "PE.NonlinearMode=recip": lambda a, b: 1 / power(a, b),
+            squares + "PE.NonlinearMode=sqrt": lambda a, b: power(a, b) ** 0.5,
+            squares + "PE.NonlinearMode=rsqrt FinalScaleEpsilon=8.0":
+                lambda a, b: (power(a, b) + 8) ** -0.5,
+        }.items():
+            with self.subTest(settings):
+                result = self.planar(settings + "\nTileDMADst.PlaneStride Stride=64", self.A,
+                                     self.B, (2, 3, 4), (2, 1, 1))
+                self.assertEqual(result, fp16(function(self.A[i:i + 12], self.B[i:i + 12])
+                                              for i in (0, 12)))
+
+
+class Routes(TaskCase):
+    A, B = PlanarEngine.A, PlanarEngine.B
+    NO_FETCH = "TileDMASrc.SrcDMAConfig En=0\nRBE0=0"
+    NO_STORE = "TileDMADst.DMAConfig En=0\nWBE=0"
+
+    def pair(self, first, second):
+        return (f"task sum : planar {{\nRBase0=a RBase1=b\n{self.NO_STORE}\n{first}\n}}\n"
+                f"task relu : core {{\nWBase=y NE.NonlinearMode=relu\n"
+                f"{self.NO_FETCH}\n{second}\n}}")
+
+    def test_through_l2_and_by_chain(self):
+        in_l2 = ("L2.ResultCfg ResultType=resident\nL2.ResultBase Addr=0x1000\n"
+                 "L2.ResultChannelStride Stride=L2_CHANNEL\nL2.ResultRowStride Stride=L2_ROW")
+        sums = [max(a + b, 0) for a, b in zip(self.A, self.B)]
+        for first, second, expected in (
+            (in_l2, "SourceType=resident\nL2.SourceBase Addr=0x1000", sums),
+            ("ResultType=chain", "SourceType=chain", sums),
+            (in_l2 + "\nSourceType=dma_read2", "SourceType=resident", [max(a, 0) for a in self.A]),
+        ):
+            with self.subTest(second):
+                self.assertEqual(
+                    self.run_tasks((2, 3, 4), self.pair(first, second), self.A, self.B), expected)
+
+    def test_the_second_source_may_be_what_the_first_left_in_l2(self):
+        settings = "PE.OpMode=mul SourceType=dma_read2 DualInput=0\nL2.Source2Base Addr=0"
+        self.assertEqual(self.planar(settings, self.A, self.B, (2, 3, 4)), [a * a for a in self.A])
+
+    def test_a_broken_chain(self):
+        for first, second, saying in (("ResultType=resident", "", "chains no result"),
+                                      ("ResultType=chain", "Hin=2 Hout=2", "another shape")):
+            program = self.build((2, 3, 4), self.pair(first, "SourceType=chain " + second))
+            self.assert_refused(program, {"a": 1, "b": 1}, "task 1", saying)
+
+    def test_transposition(self):
+        self.assertEqual(
+            self.core("Common.Cfg OutputTranspose=1", self.A, (2, 3, 4), (4, 3, 2)),
+            [self.A[12 * c + 4 * y + x] for x in range(4) for y in range(3) for c in range(2)])
+
+    def test_accesses_outside_a_buffer(self):
+        for program, settings, saying in (
+            (RELU, ["SrcBaseAddr.Addr=0x3fc0"], "the source takes bytes 0x3fc0 to 0x401f"),
+            (RELU, ["TileDMADst.BaseAddr.Addr=0x4000"], "the result takes bytes 0x4000 to 0x405f"),
+            (RELU, ["SourceType=resident", "SourceBase.Addr=0x1ffff0"], "of L2"),
+            (RELU, ["WBE=0"], "no slot for the result"),
+            (TABLE, ["CoeffBaseAddr[0].Addr=0x3fc0"], "the kernel of core 0 takes bytes 0x3fc0"),
+            (TABLE, ["CoeffBfrSize[0].MemBfrSize=64"], "too small for an activation table"),
+            (CONV, ["Kw=7", "Kh=7"], "ends before its weights do"),
+        ):
+            with self.subTest(settings):
+                self.assert_refused(self.edited(program, *settings), {"x": 1}, "task 0", saying)
+
+
+class Numerics(TaskCase):
+    def test_the_accumulator_has_32_bits(self):
+        for x, expected in (([16376, 16376], 32752), ([-16384, -16384], -32768),
+                            ([16384, 16384], INF), ([-16400, -16400], -INF),
+                            ([20000, 20000, -20000, -20000], INF), ([INF, -INF], 0)):
+            with self.subTest(x):
+                self.assertEqual(self.dot(x, [1] * len(x)), expected)
+
+    def test_one_input_channel_has_the_full_range(self):
+        self.assertEqual(self.dot([32752], [2]), 65504)
+        self.assertEqual(self.planar("", [32752], [32752]), [65504])
+
+    def test_ties_go_to_even(self):
+        self.assertEqual([self.dot([2048, n], [1, 1]) for n in (1, 3)], [2048, 2052])
+
+    def test_denormals(self):
+        tiny = 2 ** -24
+        self.assertEqual(self.planar("", [tiny], [tiny]), [2 * tiny])
+        self.assertEqual(self.core("", [tiny]), [tiny])
+        self.assertEqual(self.dot([tiny, tiny], [1, 1]), 0)
+
+    def test_nan_goes_in_as_infinity(self):
+        self.assertEqual(self.core("", b"\x00\x7e\x01\xfe", (1, 1, 2)), [INF, INF])
+
+    def test_neither_nan_nor_negative_zero_comes_out(self):
+        for settings, a, b in (("", INF, -INF), ("PE.OpMode=mul", 0, INF), ("PE.OpMode=mul", 0, -1),
+                               ("PE.OpMode=mul", 2 ** -24, -2 ** -24)):
+            self.planar(settings, [a], [b])
+            self.assertEqual(self.result[:2], b"\0\0")
+        self.assertEqual(self.dot([INF, 3], [0, 1]), 3)
+
+    def test_bias_then_scale_then_activation(self):
+        settings = "NE.AccBias.AccBias=1.0 NE.PostScale=-2.0 NE.NonlinearMode=relu NE.OpMode="
+        self.assertEqual(self.core(settings + "conv", [-3, 5]), [4, 0])
+        self.assertEqual(self.core(settings + "bypass", [-3, 5]), [6, 0])
+
+    def test_uint8_weights(self):
+        """The bytes of 1.0 are 0 and 60."""
+        self.assertEqual(self.dot([5, 2], [1], "KernelFmt=uint8 BinaryPoint=0"), 120)
+
+    def test_the_vector_loops_match_the_scalar_one(self):
+        result = subprocess.run([BIN.parent / "bench" / "check_conv"], capture_output=True,
+                                text=True)
+        self.assertEqual((result.returncode, result.stderr), (0, ""))
+        lines = [line.split() for line in result.stdout.splitlines()]
+        self.assertEqual(len(lines), 9)
+        for kind, *counts in lines:
+            with self.subTest(kind):
+                sums, zero, infinite = map(int, counts)
+                self.assertGreater(sums - zero - infinite, 1000)
+                self.assertEqual(infinite > 1000, kind.startswith(("overflow", "special", "any")))
+
+
+class Refusals(SimulationCase):
+    def assert_all_refused(self, program, inputs, *cases):
+        """The last setting of each case is the one that must be named."""
+        for case in cases:
+            with self.subTest(case):
+                name = case.split()[-1].split("=")[0]
+                self.assert_refused(self.edited(program, *case.split()), inputs, "task 0", name)
+
+    def test_tensors_and_formats(self):
+        self.assert_all_refused(
+            RELU, {"x": 1}, "InFmt=uint8", "OutFmt=int8", "Din=2", "Dout=2", "Win=0", "Cout=0",
+            "SrcFmt.Shift=1", "SrcFmt.Interleave=4", "SrcFmt.MemFmt=int8", "Fmt.Truncate=1",
+            "Fmt[7]=1", "PixelOffset[2].Offset=1", "SourceCfg.DMAFmt=32bit", "ResultType=1",
+            "SrcDMAConfig.En=0", "ResultType=resident", "TaskType=9")
+
+    def test_the_cores(self):
+        self.assert_all_refused(
+            RELU, {"x": 1}, "NE.MACCfg.OpMode=max_pool", "NE.MACCfg.OpMode=5", "Kw=3", "Sx=2",
+            "MACCfg.NonlinearMode=3", "PostRightShift=1", "MatrixBiasEn=1", "Cout=2",
+            "MACCfg[7]=1", "NE.OpMode=conv AccBiasShift=1")
+        self.assert_all_refused(
+            CONV, {"x": 1}, "PalettizedEn=1", "KernelFmt=int8", "BinaryPoint=3", "Ox=2", "Kd=3",
+            "PostScaleMode=in_kernel", "AccBias.AccBias=1.0", "PaddingMode=for_max", "Sy=0",
+            "CoeffDMAConfig[0].En=0")
+
+    def test_the_planar_engine(self):
+        self.assert_all_refused(
+            ADD, {"a": 1, "b": 1}, "TaskType=pe_pool", "PE.Cfg.OpMode=7", "ReluEn=1",
+            "PE.Cfg[8]=1", "Src1Transpose=1", "Src2InFmt=int8", "Wout=2", "InputReLU=1",
+            "Cfg.NonlinearMode=recip", "TaskType=pe_binary_reduce PoolMode=avg")
+
+    def test_a_name_from_an_overlay_does_not_make_a_bit_modelled(self):
+        overlay = self.write("mine.yaml", "format: 1\ngeneration: h13\nblocks: {PE: {registers: "
+                             "{Cfg: {fields: {Compare: {bits: 8}}}}}}\n")
+        self.assert_fails("anerun", self.edited(ADD, "PE.Cfg[8]=1"), "a=1", "b=1", "--regdb",
+                          overlay, saying="PE.Cfg[8]")
+
+    def test_an_unknown_table(self):
+        self.assert_refused(TABLE, {"x": 1, "weights": bytes(84) + b"\x0f"}, "mode 0xf")
+
+    def test_absurd_sizes(self):
+        self.assert_refused(self.edited(RELU, "Cin=100000", "Hin=30000"), {"x": 1}, "the limit")
+        self.assert_refused(self.edited(CONV, "Cin=100000", "Hout=1000", "Wout=1000"), {"x": 1},
+                            "too large")
+
+    def test_another_generation(self):
+        self.assert_refused(ADD.with_name("mul-h16.hwx"), {"a": 1, "b": 1}, "h16")
