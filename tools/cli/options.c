@@ -73,6 +73,12 @@ static bool is_colour_choice(const char *word)
 	return word && (!strcmp(word, "auto") || !strcmp(word, "always") || !strcmp(word, "never"));
 }
 
+/* As "[NUMBER]" is, and "[TASK:]NAME" is not. */
+static bool is_optional(const char *argument)
+{
+	return argument[0] == '[' && argument[strlen(argument) - 1] == ']';
+}
+
 static bool is_number(const char *word)
 {
 	char *end = NULL;
@@ -95,7 +101,7 @@ static int parse_option(struct cli *cli, char **words)
 		return -1;
 	if (colour && !value && !is_colour_choice(words[1]))
 		value = "always";
-	if (o->argument && strcmp(o->argument, "[NUMBER]") == 0 && !value && !is_number(words[1]))
+	if (o->argument && is_optional(o->argument) && !value && !is_number(words[1]))
 		value = "";
 	if (o->argument && !value)
 		value = words[taken++];
