@@ -113,9 +113,9 @@ static int compute(struct sim *sim, const struct operation *op, struct values *r
 		if (make_room(&sources[i], op->sources[i].shape, work) < 0)
 			return -1;
 		source_fetch(sim, &op->sources[i], &sources[i]);
+		if (op->input_relu)
+			rectify(&sources[i]);
 	}
-	if (op->input_relu)
-		rectify(&sources[0]);
 	if (op->kind == KIND_NE)
 		return ne_run(op, &kernel, &sources[0], result, work);
 	pe_run(op, sources, result);

@@ -93,8 +93,9 @@ static void sum_small(const struct tile_kernel *k, const float *pixels,
 	for (size_t t = 0; t < k->ntaps; t += k->run)
 		add_run(k->taps + t, MIN(k->run, k->ntaps - t), pixels, steps);
 	UNROLLED(o, TILE_OUTPUTS)
-		UNROLLED(p, TILE_PIXELS)
-			sums[o][p] = (double)steps[o][p / LANES][p % LANES] / STEPS_PER_UNIT;
+		UNROLLED(v, VECTORS)
+			UNROLLED(i, LANES)
+				sums[o][v * LANES + i] = (double)steps[o][v][i] / STEPS_PER_UNIT;
 }
 
 static doubles only_where(longs mask, doubles v)
