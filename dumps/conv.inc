@@ -12,7 +12,7 @@ template conv : core {
   Header.W8                     RBase0=x WBase=y ENE=1 + CORES_LOG2
   Common.Cfg                    ActiveNE=CORES_LOG2
   Common.OutDim                 Wout=y.w Hout=y.h
-  Common.TileCfg                TileHeight=y.h
+  Common.TileCfg                TileHeight=min(y.h, TILE)
   Common.GroupConvCfg           NumGroups=GROUPS UnicastEn=0      # each output sees every input
   Cin=CIN Cout=COUT
 

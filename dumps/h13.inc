@@ -8,7 +8,9 @@
 
 .const L2_CHANNEL = up(2 * W, 16)       # in L2: one row of every channel, then the next row
 .const L2_ROW     = C * L2_CHANNEL
-.const L2_TENSOR  = up(H * L2_ROW, 64)
+.const L2_ROWS    = min(H, 0x80000 / L2_ROW)    # a larger tensor passes through in tiles...
+.const L2_TENSOR  = up(L2_ROWS * L2_ROW, 64)
+.const TILE       = max(L2_ROWS / 4 + 1, L2_ROWS / H * H)   # ...that leave room for a kernel
 
 # For Header.LogEvents. The compiler gives the last task the second; without it, the Linux driver
 # would not hear that the program has finished.
@@ -28,7 +30,7 @@ template stream {
   Common.ConvCfg                Kw=1 Kh=1 Sx=1 Sy=1 Ox=1 Oy=1
   Common.ConvCfg3d              Kd=1 Sz=1 Oz=1
   Common.GroupConvCfg           NumGroups=1 UnicastCin=1
-  Common.TileCfg                TileHeight=H
+  Common.TileCfg                TileHeight=TILE
 
   TileDMASrc.SrcDMAConfig       En=1 CacheHint=noalloc
   TileDMASrc.SrcRowStride       Stride=ROW

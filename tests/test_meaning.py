@@ -47,7 +47,11 @@ class Written(AssemblyCase):
              conv + "Kw=5 Kh=3 Sx=2 Sy=2 NumGroups=2 BiasMode=in_kernel NE.NonlinearMode=relu",
              "conv 3x5 stride 2 groups 2, bias, relu:"),
             ("core", conv + "Kw=3 Kh=3 UnicastEn=1", "depthwise_conv 3x3:"),
-            ("core", conv, "conv 1x1:"), ("core", conv + "Hin=1 Hout=1", "matmul (conv 1x1):"),
+            ("core", conv, "conv 1x1:"),
+            ("core", conv + "PalettizedEn=1 InFmt=int8", "conv 1x1, palette, 8-bit in:"),
+            ("core", "Kw=3", "bypass 1x3:"),
+            ("planar", "TaskType=pe_goc PE.OpMode=max", "offset_gain (a+b[0])*b[1]:"),
+            ("core", conv + "Hin=1 Hout=1", "matmul (conv 1x1):"),
         ]:
             with self.subTest(lines):
                 self.assertEqual(self.summary(template, lines)[:len(expected)], expected)

@@ -289,6 +289,10 @@ class Aids(RunCase):
         self.assertIn("15 of 30 elements were never written\n  [0,1,0,0] to [0,1,2,4]\n",
                       self.run_tool("anerun", "edited", "a=1", "b=1", "--fill=2").out)
 
+    def test_zeros_do_not_pass_for_small_values(self):
+        self.run_tool("anerun", "sum", "a=0", "b=0", "--expect", "0.001", status=1)
+        self.run_tool("anerun", "sum", "a=0.001", "b=0", "--expect", "0.001")
+
     def test_expect(self):
         run = ["anerun", "sum", "a=ramp:0:29", "b=0", "--expect"]
         self.assertIn("matches", self.run_tool(*run, self.write("y", tiled(COUNTING, 5))).out)

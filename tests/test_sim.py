@@ -2,6 +2,7 @@
 
 import math
 import random
+import struct
 import subprocess
 
 from simulation import SimulationCase, fp16, pack, unpack
@@ -31,6 +32,15 @@ class Samples(SimulationCase):
         x = whole_numbers(48)
         self.assertEqual(unpack(self.simulate(RELU, {"x": pack(x)}, "y"), 48),
                          [max(v, 0) for v in x])
+
+    def test_symmetries_of_a_table(self):
+        """The table is 1 + x, up to 32."""
+        for symmetry, expected in {0: [-1, 3], 1: [3, 3], 3: [-3, 3], 4: [1, -3], 5: [3, -3],
+                                   6: [0, 3]}.items():
+            table = struct.pack("<41e2h", -99, 99, 0, 0, *range(1, 34), 1, 1, 1, 1, 0,
+                                symmetry << 5)
+            result = self.simulate(TABLE, {"x": pack([-2, 2]), "weights": table}, "y")
+            self.assertEqual(list(unpack(result, 2)), expected)
 
     def test_table(self):
         """Between 8 and 32 a straight line stands in for softsign."""

@@ -150,6 +150,13 @@ class Programs(SimulationCase):
                 if 0 < row + j <= 16 and 0 < column + i <= 16)
             for c in range(64) for row in range(16) for column in range(16)])
 
+    def test_the_groups_of_a_convolution_are_channels_of_its_ports(self):
+        self.write("p", "task 0 { .weights kernel={ repeat 9216 1 } bias={ repeat 64 0 } }")
+        self.run_tool("aneasm", "p", "-o", "conv", "--base",
+                      H13 / "oracle-conv-probe-k3-c64-n64-s16-st2-g4-bias1-same.td")
+        [output] = self.run_json("anerun", "conv", "4=1")["outputs"]
+        self.assertEqual(output["shape"], [1, 64, 8, 8])
+
     def test_every_program_with_its_weights_runs(self):
         paths = [*H13.glob("*.hwx"), *H13.glob("allbilly-*.td"), *H13.glob("oracle-binary-*.td")]
         self.assertGreater(len(paths), 12)

@@ -22,7 +22,8 @@ static const struct command_spec spec = {
 			{ "expect", 'e', "PORT=INPUT", "Compare, and report the worst element" },
 			{ "tolerance", 0, "ABS[,REL]",
 			  "The error that --expect allows: ABS, or REL times the expected value if that is more. "
-			  "REL defaults to ABS, and ABS to " DEFAULT_TOLERANCE },
+			  "REL defaults to ABS, and ABS to " DEFAULT_TOLERANCE
+			  " or less for small values" },
 			{ "force", 0, NULL, "Run it even if anedump --check finds errors" },
 			{ "repeat", 0, "N", "Run it N times over, keeping the memory" },
 			{ "procedure", 0, "NAME",
@@ -92,7 +93,7 @@ static int set_memory(struct run *r)
 static int run_tasks(const struct run *r, uint64_t round, bool trace)
 {
 	for (size_t i = run_next_task(r, 0); i != NO_TASK; i = run_next_task(r, i + 1)) {
-		const struct operation *op = flow_task(r->flow, i);
+		const struct operation *op = (trace ? flow_explain : flow_task)(r->flow, i);
 
 		if (sim_step(r->sim, op) < 0)
 			return -1;

@@ -39,8 +39,11 @@ enum mode {
 
 enum symmetry {
 	SYMMETRY_NONE,
+	SYMMETRY_EVEN,
 	SYMMETRY_ODD = 3,
-	SYMMETRY_POSITIVE = 6, /* zero for a negative input */
+	SYMMETRY_NEGATED,
+	SYMMETRY_NEGATED_ODD,
+	SYMMETRY_POSITIVE, /* zero for a negative input */
 };
 
 static double half(struct span bytes, size_t index)
@@ -73,13 +76,12 @@ bool table_read(struct activation_table *t, struct span bytes)
 	return bytes.len >= 2 * (size_t)TABLE_HALFWORDS;
 }
 
-/* The other symmetries are only reported, and of a later generation. */
 bool table_is_understood(const struct activation_table *t)
 {
 	return t->mode_word == (t->mode | t->symmetry << SYMMETRY_SHIFT) &&
 	       (t->mode <= MODE_RECIPROCAL || t->mode == MODE_LOG2 || t->mode == MODE_EXP2) &&
-	       (t->symmetry == SYMMETRY_NONE || t->symmetry == SYMMETRY_ODD ||
-		t->symmetry == SYMMETRY_POSITIVE);
+	       (t->symmetry <= SYMMETRY_EVEN ||
+		(t->symmetry >= SYMMETRY_ODD && t->symmetry <= SYMMETRY_POSITIVE));
 }
 
 static double interpolate(const struct activation_table *t, double place)
@@ -131,13 +133,14 @@ static double evaluate_mode(const struct activation_table *t, double v)
 
 double table_evaluate(const struct activation_table *t, double v)
 {
-	bool mirrored = t->symmetry == SYMMETRY_ODD && v < 0;
-	double x = mirrored ? -v : v, y;
+	bool odd = t->symmetry == SYMMETRY_ODD || t->symmetry == SYMMETRY_NEGATED_ODD;
+	bool negated = t->symmetry == SYMMETRY_NEGATED || t->symmetry == SYMMETRY_NEGATED_ODD;
+	double x = odd || t->symmetry == SYMMETRY_EVEN ? fabs(v) : v, y;
 
 	if (t->symmetry == SYMMETRY_POSITIVE && v < 0)
 		return 0;
 	y = x <= t->low ? t->below : x >= t->high ? t->above : evaluate_mode(t, x);
 	if (isnan(y))
 		return 0;
-	return mirrored ? -y : y;
+	return (odd && v < 0) != negated ? -y : y;
 }

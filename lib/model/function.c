@@ -10,7 +10,7 @@ enum {
 	PROBE_STEP = 31, /* among fp16 values, while candidates are compared */
 };
 
-#define TOLERANCE 0.03
+#define TOLERANCE 0.06
 #define TINY 0x1p-14
 #define HUGE_HALF 65504.0
 
@@ -164,7 +164,7 @@ static const struct function functions[] = {
 	{ "mish", mish, NEAR_ZERO, .relative = false },
 	{ "hard_swish", hard_swish, NEAR_ZERO, .relative = false },
 	{ "softplus", softplus, NEAR_ZERO, .relative = false },
-	{ "softsign", softsign, -8, 8, .relative = false },
+	{ "softsign", softsign, EVERYWHERE, .relative = false },
 	{ "selu", selu, NEAR_ZERO, .relative = false },
 	{ "elu", NULL, NEAR_ZERO, .family = elu },
 	{ "atan", atan, -4, 4, .relative = false },

@@ -65,7 +65,7 @@ static const char *convolution_name(const struct operation *op)
 
 static bool passes_through(const struct ne_operation *ne)
 {
-	return ne->mode == NE_BYPASS || (ne->mode == NE_CONV && ne->unity && is_pointwise(ne));
+	return is_pointwise(ne) && (ne->mode == NE_BYPASS || (ne->mode == NE_CONV && ne->unity));
 }
 
 static bool adds_constant(const struct ne_operation *ne)
@@ -75,14 +75,15 @@ static bool adds_constant(const struct ne_operation *ne)
 
 static const char *ne_name(const struct operation *op)
 {
+	static const char *const others[] = { [NE_ELEMENT_MULTIPLY] = "multiply",
+					      [NE_MAX_POOL] = "max_pool",
+					      [NE_BYPASS] = "bypass" };
 	const struct ne_operation *ne = &op->ne;
 
 	if (!ne->mode || !ne->activation)
 		return NULL;
 	if (!passes_through(ne))
-		return ne->mode == NE_CONV	 ? convolution_name(op)
-		       : ne->mode == NE_MAX_POOL ? "max_pool"
-						 : "multiply";
+		return ne->mode == NE_CONV ? convolution_name(op) : others[ne->mode];
 	if (summary_activation(op))
 		return "activation";
 	if (ne->scale != 1 || ne->stream_scale || ne->stream_bias || adds_constant(ne))
@@ -187,6 +188,8 @@ static void say_ne(char *text, const struct operation *op, const char *name)
 		say(comma(text), "%s ", name);
 		say_window(text, op);
 	}
+	if (operation_has_weights(op) && ne->palette)
+		say(comma(text), "palette");
 	if (ne->stream_bias)
 		say(comma(text), "bias");
 	if (adds_constant(ne))
@@ -204,15 +207,14 @@ static void say_formula(char *text, const struct operation *op)
 	double factor = pe->negate_first ? -pe->pre_scale : pe->pre_scale;
 	const char *minus = pe->second == SECOND_NEGATED ? "-" : "",
 		   *b = has_second(op) ? "b" : "0";
-	bool function = pe->combine == COMBINE_MAX || pe->combine == COMBINE_MIN;
+	bool function =
+		op->kind != KIND_GAIN && (pe->combine == COMBINE_MAX || pe->combine == COMBINE_MIN);
 	bool brackets =
 		op->kind == KIND_GAIN || (pe->combine == COMBINE_SUM_SQUARED && has_second(op));
 
-	say(text, "%s",
-	    pe->combine == COMBINE_MAX ? "max("
-	    : function		       ? "min("
-	    : brackets		       ? "("
-				       : "");
+	if (function)
+		say(text, "%s", pe->combine == COMBINE_MAX ? "max" : "min");
+	say(text, "%s", function || brackets ? "(" : "");
 	say(text, "%s", pe->condition == CONDITION_ABS ? "|" : "");
 	if (fabs(factor) != 1)
 		say(text, "%.4g*", factor);
@@ -305,6 +307,10 @@ const char *summary_operation(const struct operation *op, char text[static SUMMA
 		say(comma(text), "transpose");
 	if (!*text)
 		say(text, "%s", understood ? name : "not understood");
+	if (format_size(op->sources[0].format) == 1)
+		say(comma(text), "8-bit in");
+	if (format_size(op->result.format) == 1)
+		say(comma(text), "8-bit out");
 	if (op->puzzle) {
 		say(text, " (%s", understood ? "not understood: " : "");
 		say_puzzle(text, op);

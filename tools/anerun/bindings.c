@@ -22,14 +22,15 @@ static void note_access(struct use *use, uint64_t end, bool read)
 	use->read |= read;
 }
 
-static void note_operand(struct use *uses, const struct operand *o, bool read)
+static void note_operand(struct use *uses, const struct operation *op, const struct operand *o,
+			 bool read)
 {
 	bool in_memory = o->route == ROUTE_LOADED || o->route == ROUTE_STAGED;
 
 	if (!o->used || !o->dma || !in_memory || o->slot < 0 || o->slot >= MAX_SLOTS)
 		return;
 	note_access(&uses[o->slot], view_end(&o->memory, o), read);
-	layout_merge(&uses[o->slot].layout, layout_of_operand(o));
+	layout_merge(&uses[o->slot].layout, layout_of_operand(op, o));
 }
 
 static void note_task(struct use *uses, const struct operation *op, bool chosen)
@@ -37,8 +38,8 @@ static void note_task(struct use *uses, const struct operation *op, bool chosen)
 	bool uses_lanes = operation_has_weights(op) || operation_has_table(op);
 
 	for (size_t i = 0; i < ARRAY_LEN(op->sources); i++)
-		note_operand(uses, &op->sources[i], chosen);
-	note_operand(uses, &op->result, false);
+		note_operand(uses, op, &op->sources[i], chosen);
+	note_operand(uses, op, &op->result, false);
 	for (const struct lane *l = op->ne.lanes;
 	     op->kind == KIND_NE && l < op->ne.lanes + op->ne.nlanes; l++)
 		if (l->enabled && l->slot >= 0 && l->slot < MAX_SLOTS)

@@ -7,6 +7,7 @@
 struct expectation {
 	const struct binding *binding;
 	struct given given;
+	double absolute; /* the error that any element may have */
 };
 
 struct verdict {
@@ -29,10 +30,22 @@ static int parse_tolerance(struct run *r, struct expectations *e)
 	return -1;
 }
 
+/* Were the default not to shrink with the values, zeros would pass for a softmax. */
+static double default_scale(const struct given *given)
+{
+	double largest = 0;
+
+	for (uint64_t i = 0; i < given->count && largest < 1; i++)
+		largest = fmax(largest, fabs(given_value(given, i)));
+	return fmin(largest, 1);
+}
+
 int expectations_load(struct run *r, struct expectations *e)
 {
 	struct names assignments = cli_values(r->cli, "expect");
 
+	if (parse_tolerance(r, e) < 0)
+		return -1;
 	for (size_t i = 0; i < assignments.n; i++) {
 		const char *text = assignments.at[i];
 		const struct binding *b = binding_named(r, &text, ROLE_OUTPUT);
@@ -41,8 +54,10 @@ int expectations_load(struct run *r, struct expectations *e)
 		if (!x || given_open(&x->given, text, b, r->arena) < 0)
 			return -1;
 		x->binding = b;
+		x->absolute = e->absolute *
+			      (cli_flag(r->cli, "tolerance") ? 1 : default_scale(&x->given));
 	}
-	return parse_tolerance(r, e);
+	return 0;
 }
 
 void expectations_release(struct expectations *e)
@@ -68,7 +83,7 @@ static struct verdict compare(const struct expectations *e, const struct expecta
 		double found = element_value(b->layout.format, binding_element(b, i));
 		double expected = given_value(&x->given, i);
 		double error = distance(found, expected);
-		double allowed = isinf(error) ? 0 : fmax(e->absolute, e->relative * fabs(expected));
+		double allowed = isinf(error) ? 0 : fmax(x->absolute, e->relative * fabs(expected));
 		double share = error == 0 ? 0 : allowed > 0 ? error / allowed : (double)INFINITY;
 
 		v.mismatches += error > allowed;
@@ -90,7 +105,7 @@ static void write_verdict(struct out *o, const struct expectations *e, const str
 	out_styled(o, v.mismatches ? STYLE_ERROR : STYLE_PLAIN,
 		   v.mismatches ? "differs" : "matches");
 	out_printf(o, " in %" PRIu64 " of %" PRIu64 " elements (tolerance %g,%g)\n",
-		   v.mismatches ? v.mismatches : x->given.count, x->given.count, e->absolute,
+		   v.mismatches ? v.mismatches : x->given.count, x->given.count, x->absolute,
 		   e->relative);
 	if (v.error > 0)
 		out_printf(o, "  worst: %s is %g, expected %g, off by %g\n",

@@ -14,7 +14,7 @@ struct layout layout_flat(uint64_t size)
 	};
 }
 
-struct layout layout_of_operand(const struct operand *o)
+struct layout layout_of_operand(const struct operation *op, const struct operand *o)
 {
 	struct layout l = {
 		format_size(o->format) == 2 ? FORMAT_FP16 : o->format, o->memory, { 0 }, false
@@ -23,6 +23,12 @@ struct layout layout_of_operand(const struct operand *o)
 	/* With a stride of zero, a task reads the same elements over and over. */
 	for (size_t dim = 0; dim < NDIMS; dim++)
 		l.shape[dim] = o->memory.strides[dim] ? o->shape[dim] : MIN(o->shape[dim], 1);
+	/* A convolution's groups are parts of one tensor's channels. */
+	if (operation_has_weights(op) && l.shape[DIM_CHANNEL] > 1 &&
+	    l.view.strides[DIM_GROUP] == l.shape[DIM_CHANNEL] * l.view.strides[DIM_CHANNEL]) {
+		l.shape[DIM_CHANNEL] *= l.shape[DIM_GROUP];
+		l.shape[DIM_GROUP] = 1;
+	}
 	return l;
 }
 

@@ -18,7 +18,7 @@ struct axes {
 };
 
 struct layout layout_flat(uint64_t size);
-struct layout layout_of_operand(const struct operand *o);
+struct layout layout_of_operand(const struct operation *op, const struct operand *o);
 
 /* False for a type that the engine does not compute with, or an extent beyond reason. */
 bool layout_of_tensor(struct layout *l, const struct tensor *t);

@@ -82,8 +82,9 @@ static int refuse_check_errors(const struct run *r)
 	if (check_program(r->p, &found, r->arena) < 0)
 		return -1;
 	for (size_t i = 0, shown = 0; i < found.n; i++)
-		if (found.at[i].error && shown++ < MAX_FINDINGS_SHOWN)
-			report_finding(r, &found.at[i], force ? SEVERITY_REMARK : SEVERITY_ERROR);
+		if ((found.at[i].error || !found.nerrors) && shown++ < MAX_FINDINGS_SHOWN)
+			report_finding(r, &found.at[i],
+				       found.nerrors && !force ? SEVERITY_ERROR : SEVERITY_REMARK);
 	if (!found.nerrors || force)
 		return 0;
 	return diag_error(r->diag, loc_file(r->p->name),
