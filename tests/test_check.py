@@ -149,6 +149,12 @@ class Tasks(CheckCase):
         self.assertEqual(self.verdicts(self.edited(tall, "SourceType=dma_read2")),
                          [("error", "l2-overrun")])
 
+    def test_a_window_on_top_of_the_other_source(self):
+        resident = self.edited(self.sample("add"), "DualInput=0")
+        self.assertEqual(self.verdicts(resident), [("remark", "unwritten-source")])
+        self.assertEqual(self.verdicts(self.edited(resident, "Source2Base=0")),
+                         [("remark", "covered-source"), ("remark", "unwritten-source")])
+
     def test_scratch_that_nothing_wrote(self):
         self.assert_finds(self.edited(self.sample("chain"), "1:TileDMADst.BaseAddr=0"), "remark",
                           "unwritten-source", "TileDMASrc.SrcBaseAddr.Addr", "scratch", task=2)

@@ -24,6 +24,7 @@ static const char *const rule_names[NRULES] = {
 	[RULE_WEIGHTS_OFFSET] = "weights-offset",
 	[RULE_PAST_SIZE] = "past-size",
 	[RULE_UNWRITTEN_SOURCE] = "unwritten-source",
+	[RULE_COVERED_SOURCE] = "covered-source",
 	[RULE_LOST_RESULT] = "lost-result",
 	[RULE_BROKEN_CHAIN] = "broken-chain",
 	[RULE_SHORT_KERNEL] = "short-kernel",

@@ -53,6 +53,20 @@ static void check_window(struct checker *c, const struct checked_operand *x)
 			   stride, x->name, strip_pixels(c, x->o), need);
 }
 
+/* The size of a window is not known, so only its start is tried. */
+static void check_covering(struct checker *c, const struct checked_operand *x)
+{
+	const struct operand *other = &c->op->sources[x->o == &c->op->sources[0]];
+	uint64_t start = x->o->l2.base;
+
+	if (other->used && other->route == ROUTE_RESIDENT && start >= other->l2.base &&
+	    start < view_end(&other->l2, other))
+		check_find(c, RULE_COVERED_SOURCE, blame(x->fields->l2_base),
+			   "%s arrives in the L2 at 0x%" PRIx64
+			   ", on top of the task's other source",
+			   x->name, start);
+}
+
 static void check_source(struct checker *c, const struct checked_operand *x)
 {
 	const struct operand *o = x->o;
@@ -71,6 +85,7 @@ static void check_source(struct checker *c, const struct checked_operand *x)
 			   blame(x->fields->dma ? x->fields->dma : c->lifter->sources[0].dma),
 			   "it is 0, but the L2 waits for %s to come by DMA; it must be 1",
 			   x->name);
+	check_covering(c, x);
 	check_window(c, x);
 }
 

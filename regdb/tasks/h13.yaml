@@ -104,6 +104,10 @@ stream:
       level: remark
       sources: [ab]
       doc: An M1 ran a task whose source nothing had put in the L2, on what earlier runs left there.
+    covered-source:
+      level: remark
+      sources: [real]
+      doc: Real tasks keep the two apart. Nobody knows what a window holds while it is in use.
     lost-result:
       level: remark
       sources: [real]
