@@ -77,7 +77,7 @@ static inline uint8_t span_u8(struct span s, uint64_t off)
 
 static inline uint16_t span_u16(struct span s, uint64_t off)
 {
-	return span_holds(s, off, 2) ? (uint16_t)(s.data[off] | s.data[off + 1] << 8) : 0;
+	return (uint16_t)(span_holds(s, off, 2) ? s.data[off] | s.data[off + 1] << 8 : 0);
 }
 
 static inline uint32_t span_u32(struct span s, uint64_t off)
