@@ -26,6 +26,11 @@ bool text_next_line(struct span *text, struct span *line);
 struct span span_trim(struct span s);
 const uint8_t *span_find(struct span s, const char *wanted);
 
+static inline bool is_digit(int c)
+{
+	return c >= '0' && c <= '9';
+}
+
 static inline int ascii_lower(int c)
 {
 	return c >= 'A' && c <= 'Z' ? c | 0x20 : c;

@@ -76,7 +76,7 @@ static void check_source(struct checker *c, const struct checked_operand *x)
 			   "%s is taken from the L2 at 0x%" PRIx64
 			   ", where no earlier task has left anything",
 			   x->name, o->l2.base);
-	if (o->route != ROUTE_LOADED && o->route != ROUTE_STAGED)
+	if (!operand_is_in_memory(o))
 		return;
 	/* Where the second source has no enable bit, the first one's is for both. */
 	if (!o->dma && (x->fields->dma || c->op->sources[0].route == ROUTE_RESIDENT ||

@@ -100,16 +100,10 @@ static inline uint32_t check_value(const struct checker *c, const struct field *
 	return f ? state_field(c->op->state, f, 0) : 0;
 }
 
-static inline bool slot_is_in(uint64_t slots, int slot)
-{
-	return slot >= 0 && slot < MAX_SLOTS && slots >> slot & 1;
-}
-
 /* Whether it passes through its DMA engine. */
 static inline bool operand_moves(const struct checked_operand *x)
 {
-	return x->o->dma &&
-	       (x->is_result || x->o->route == ROUTE_LOADED || x->o->route == ROUTE_STAGED);
+	return x->o->dma && (x->is_result || operand_is_in_memory(x->o));
 }
 
 /* check_engines.c */

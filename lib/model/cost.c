@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#include "model/inert.h"
-
 enum {
 	DMA_GRANULE = 64, /* bytes; rows are moved in whole ones */
 };

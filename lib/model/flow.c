@@ -41,14 +41,9 @@ struct flow *flow_new(const struct program *p, struct arena *a)
 	return f;
 }
 
-static uint64_t slot_bit(int slot)
-{
-	return slot >= 0 && slot < MAX_SLOTS ? UINT64_C(1) << slot : 0;
-}
-
 static size_t find_producer(const struct flow *f, int place, uint64_t address, bool *forgotten)
 {
-	if (place != IN_L2 && !(f->written_slots & slot_bit(place)))
+	if (place != IN_L2 && !slot_is_in(f->written_slots, place))
 		return NO_TASK;
 	for (size_t back = 1; back <= MIN(f->nregions, MAX_REGIONS); back++) {
 		const struct region *r = &f->regions[(f->nregions - back) % MAX_REGIONS];
@@ -125,11 +120,14 @@ const struct operation *flow_task(struct flow *f, size_t index)
 const struct operation *flow_explain(struct flow *f, size_t index)
 {
 	const struct operation *op = flow_task(f, index);
-	struct span bytes = lane_bytes(op->proc, &op->ne.table);
 	struct activation_table table;
+	struct span bytes;
 	void **entry;
 
-	if (!operation_has_table(op) || !table_read(&table, bytes))
+	if (!operation_has_table(op))
+		return op;
+	bytes = lane_bytes(op->proc, &op->ne.table);
+	if (!table_read(&table, bytes))
 		return op;
 	entry = table_entry(&f->matches, hash_bytes(float_to_bits(op->ne.scale, 32), bytes),
 			    f->arena);

@@ -15,10 +15,4 @@ const char *inert_reason(const struct inert_rules *bound, const struct operation
 /* Whether both do the same to the same places, as far as that is known. */
 bool operations_agree(const struct operation *a, const struct operation *b);
 
-/* One enable may serve both sources, so the route has a say too. */
-static inline bool source_is_fetched(const struct operand *o)
-{
-	return o->used && o->dma && o->route != ROUTE_RESIDENT && o->route != ROUTE_CHAINED;
-}
-
 #endif

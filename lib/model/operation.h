@@ -195,6 +195,29 @@ static inline bool operation_reduces(const struct operation *op)
 	return op->kind == KIND_REDUCE || op->kind == KIND_BINARY_REDUCE;
 }
 
+/* Whether its route leads through a DMA engine, be that enabled or not. */
+static inline bool operand_is_in_memory(const struct operand *o)
+{
+	return o->used && (o->route == ROUTE_STAGED || o->route == ROUTE_LOADED);
+}
+
+/* One enable may serve both sources, so the route has a say too. */
+static inline bool source_is_fetched(const struct operand *o)
+{
+	return o->used && o->dma && o->route != ROUTE_RESIDENT && o->route != ROUTE_CHAINED;
+}
+
+/* For sets of slots. What is no slot is in none. */
+static inline uint64_t slot_bit(int slot)
+{
+	return slot >= 0 && slot < MAX_SLOTS ? UINT64_C(1) << slot : 0;
+}
+
+static inline bool slot_is_in(uint64_t slots, int slot)
+{
+	return slots & slot_bit(slot);
+}
+
 /* Bytes an element; 2 if that is unknown. */
 static inline unsigned format_size(enum format f)
 {

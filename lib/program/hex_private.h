@@ -139,11 +139,6 @@ int hex_store_list(struct hex_reader *r, struct hex_list *list);
 
 /* Small things. */
 
-static inline bool is_digit(int c)
-{
-	return c >= '0' && c <= '9';
-}
-
 static inline bool is_space(int c)
 {
 	return c == ' ' || (c >= '\t' && c <= '\r');

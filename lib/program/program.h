@@ -95,13 +95,11 @@ struct read_options {
 
 /*
  * A damaged file gives what could be decoded, with `damaged` set and the cause in `d`. NULL if
- * there is nothing to give. The result borrows `db`, `path` and `bytes`; release it with
+ * there is nothing to give. The result borrows `db` and `path`; release it with
  * program_free().
  */
 struct program *program_open(struct regdb *db, const char *path, const struct read_options *options,
 			     struct diag *d);
-struct program *program_parse(struct regdb *db, const char *name, struct span bytes,
-			      const struct read_options *options, struct diag *d);
 
 struct program *program_new(const char *name, struct diag *d);
 void program_free(struct program *p);

@@ -25,11 +25,6 @@ struct sim {
 PRINTF_LIKE(3, 4)
 void sim_report(const struct sim *sim, const struct operation *op, const char *fmt, ...);
 
-static inline bool operand_is_in_memory(const struct operand *o)
-{
-	return o->used && (o->route == ROUTE_STAGED || o->route == ROUTE_LOADED);
-}
-
 /* limits.c: the values of single fields that are modelled. */
 struct limits *limits_new(const struct regmap *map, struct arena *a);
 int limits_check(const struct sim *sim, const struct operation *op);

@@ -113,11 +113,6 @@ static int parse_call(struct parser *p, struct span name, unsigned nesting, stru
 	return scan_accept(&p->in, ')') ? call(p, name, n, second, nargs) : expected(p, "')'");
 }
 
-static bool is_digit(int c)
-{
-	return c >= '0' && c <= '9';
-}
-
 /* Takes in a fraction or a signed exponent that follows `word`, but not the `..` of a range. */
 static struct span extend_number(struct scanner *s, struct span word)
 {

@@ -25,9 +25,7 @@ static void note_access(struct use *use, uint64_t end, bool read)
 static void note_operand(struct use *uses, const struct operation *op, const struct operand *o,
 			 bool read)
 {
-	bool in_memory = o->route == ROUTE_LOADED || o->route == ROUTE_STAGED;
-
-	if (!o->used || !o->dma || !in_memory || o->slot < 0 || o->slot >= MAX_SLOTS)
+	if (!o->dma || !operand_is_in_memory(o) || o->slot < 0 || o->slot >= MAX_SLOTS)
 		return;
 	note_access(&uses[o->slot], view_end(&o->memory, o), read);
 	layout_merge(&uses[o->slot].layout, layout_of_operand(op, o));
