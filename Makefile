@@ -17,13 +17,14 @@ WARNINGS = -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wformat=2 -Wundef -Wv
 # These expand when used, so that `make deps` works before pkg-config is there.
 YAML_CFLAGS = $(shell $(PKG_CONFIG) --cflags yaml-0.1)
 YAML_LIBS = $(shell $(PKG_CONFIG) --libs yaml-0.1)
-BASE_FLAGS = -std=c11 -D_XOPEN_SOURCE=700 -DANEKIT_VERSION='"$(VERSION)"' -Ilib -Itools $(YAML_CFLAGS)
+BASE_FLAGS = -std=c11 -D_XOPEN_SOURCE=700 -DANEKIT_VERSION='"$(VERSION)"' -I. -Ilib -Itools $(YAML_CFLAGS)
 
-TOOLS = anedump aneasm anediff anereg anerun
+TOOLS = $(patsubst tools/%.c,%,$(wildcard tools/*.c))
 PROGRAMS = $(TOOLS:%=$(BUILD)/bin/%)
 TRIALS = $(BUILD)/bench/check_conv $(BUILD)/bench/time_conv
-SOURCES = $(wildcard lib/*/*.c tools/*.c tools/*/*.c bench/*.c)
-HEADERS = $(wildcard lib/*/*.h tools/*/*.h bench/*.h)
+FOLDERS = lib/* disasm tools tools/* bench
+SOURCES = $(wildcard $(FOLDERS:%=%/*.c))
+HEADERS = $(wildcard $(FOLDERS:%=%/*.h))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(1)))
 
 SAMPLES = $(patsubst dumps/%.txt,$(BUILD)/dumps/%.hwx,$(wildcard dumps/*.txt))
@@ -32,21 +33,25 @@ all: tools samples
 tools: $(PROGRAMS)
 samples: $(SAMPLES)
 
+# Each adds one subject: its targets, and the flags and libraries of its files.
+include $(wildcard mk/*.mk)
+
 $(BUILD)/obj/%.o: %.c Makefile | have-libyaml
 	@mkdir -p $(@D)
 	@echo "  CC      $<"
-	$(Q)$(CC) $(BASE_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+	$(Q)$(CC) $(BASE_FLAGS) $(PACKAGE_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
 $(BUILD)/libanekit.a: $(call objects,lib/*/*.c)
 	@echo "  AR      $@"
 	$(Q)rm -f $@ && $(AR) rcs $@ $^
 
-# A command is tools/NAME.c or the folder tools/NAME.
+# A command is tools/NAME.c and, where it needs more files, the folder tools/NAME.
 .SECONDEXPANSION:
 $(PROGRAMS): $(BUILD)/bin/%: $$(call objects,tools/$$*.c tools/$$*/*.c tools/cli/*.c) $(BUILD)/libanekit.a
 	@mkdir -p $(@D)
 	@echo "  LINK    $@"
-	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) $^ $(YAML_LIBS) -lm $(LDLIBS) -o $@
+	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) $(filter %.o,$^) $(filter %.a,$^) $(PACKAGE_LIBS) $(YAML_LIBS) -lm \
+		$(LDLIBS) -o $@
 
 $(TRIALS): $(BUILD)/bench/%: $(BUILD)/obj/bench/%.o $(BUILD)/obj/bench/trial.o $(BUILD)/libanekit.a
 	@mkdir -p $(@D)
@@ -89,7 +94,7 @@ sanitize:
 lint:
 	$(MAKE) BUILD=build-strict CFLAGS='-O2 -Werror' all trials
 	$(Q)clang-format --dry-run --Werror $(SOURCES) $(HEADERS)
-	$(Q)printf '%s\n' $(SOURCES) | xargs -P 2 -I {} clang-tidy --quiet {} -- $(BASE_FLAGS) $(WARNINGS)
+	$(Q)printf '%s\n' $(SOURCES) | xargs -P 2 -I {} clang-tidy --quiet {} -- $(BASE_FLAGS) $(LINT_FLAGS) $(WARNINGS)
 	shellcheck .ci/run scripts/*.sh
 	flake8 tests
 

@@ -2,7 +2,9 @@
 # Installs what the build and the tests need; with --lint, also what `make lint` needs.
 set -eu
 
-packages="build-essential pkg-config libyaml-dev python3 python3-numpy xxd bsdextrautils"
+build="build-essential pkg-config libyaml-dev libreadline-dev libcapstone-dev libelf-dev"
+tests="python3 python3-numpy xxd bsdextrautils clang lld llvm libc6-arm64-cross u-boot-qemu"
+packages="$build $tests"
 if [ "${1-}" = --lint ]; then
 	packages="$packages clang-format clang-tidy shellcheck flake8"
 fi

@@ -7,7 +7,7 @@ import subprocess
 import programs
 from support import BIN, ROOT, Case
 
-TOOLS = ["aneasm", "anediff", "anedump", "anereg", "anerun"]
+TOOLS = sorted(path.stem for path in (ROOT / "tools").glob("*.c"))
 STREAM = programs.linked_stream([programs.h13_task()])
 
 
@@ -21,7 +21,8 @@ class Commands(Case):
 
     def test_usage_errors(self):
         for tool in TOOLS:
-            self.assert_fails(tool, saying=f"see '{tool} --help'")
+            if tool != "ane-shell":  # which needs no argument
+                self.assert_fails(tool, saying=f"see '{tool} --help'")
             self.assert_fails(tool, "--jsno", saying="did you mean --json?")
             self.assert_fails(tool, "--regdb", saying="--regdb must be followed by PATH")
         self.assert_fails("anedump", "--gen", "h99", "-", saying=["'h99'", "h13 h14"])
