@@ -90,6 +90,11 @@ static inline uint64_t span_u64(struct span s, uint64_t off)
 	return span_u32(s, off) | (uint64_t)span_u32(s, off + 4) << 32;
 }
 
+static inline uint32_t span_be32(struct span s, uint64_t off)
+{
+	return __builtin_bswap32(span_u32(s, off));
+}
+
 /* The text at `off`, up to its NUL or the end of the span. */
 static inline struct span span_string(struct span s, uint64_t off)
 {

@@ -1,0 +1,38 @@
+/* Private to the loaders: each adds what its format states, in any order, and image.c sorts it. */
+#ifndef ANE_DISASM_LOADER_H
+#define ANE_DISASM_LOADER_H
+
+#include "disasm/image.h"
+
+struct loader {
+	struct image *image;
+	struct arena *arena;
+	size_t name_bytes; /* that the symbols have taken so far */
+};
+
+#define loader_error(l, off, ...) \
+	diag_error((l)->arena->diag, loc_offset((l)->image->name, off), __VA_ARGS__)
+
+/* First the segments. `file_size` of their bytes are in the file. */
+int loader_add_segment(struct loader *l, struct image_segment segment, uint64_t file_size);
+int loader_end_segments(struct loader *l);
+
+/* Then the rest. A section's `segment` and `bytes` are worked out. */
+int loader_add_section(struct loader *l, struct image_section section, bool zero_fill);
+int loader_end_sections(struct loader *l);
+int loader_add_pointer(struct loader *l, struct image_pointer pointer);
+int loader_add_symbol(struct loader *l, struct image_symbol symbol, struct span link_name);
+
+/* Resolves the pointers, demangles the names, and puts both in order. */
+int loader_finish(struct loader *l);
+
+/* For whoever adds symbols later. */
+void image_sort_symbols(struct image *image);
+
+bool is_elf(struct span file);
+int load_elf(struct loader *l);
+
+bool is_macho(struct span file);
+int load_macho(struct loader *l, const char *slice);
+
+#endif

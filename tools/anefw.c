@@ -1,0 +1,138 @@
+/* anefw: questions to the firmware of the Neural Engine's own processor. */
+#include "anefw/anefw.h"
+#include "base/text.h"
+
+static const struct command_spec spec = {
+	.name = "anefw",
+	.usage =
+		(const char *const[]){
+			"info FILE",
+			"extract FILE -o OUT",
+			"symbols FILE [GLOB...]",
+			"strings FILE [GLOB...]",
+			"funcs FILE [GLOB...]",
+			"dis FILE [FUNCTION|ADDRESS|START..END]...",
+			"xrefs FILE FUNCTION|STRING|ADDRESS|REGISTER",
+			"mmio FILE [GLOB...]",
+			"commands FILE",
+			"diff OLD NEW",
+			"elf FILE -o OUT",
+			NULL,
+		},
+	.description =
+		"Inspects the Neural Engine's firmware: IMG4, IM4P, Mach-O, ELF or a raw dump.\n"
+		"\n"
+		"  info      The wrapper, segments, version, patchbay, tunables and chip\n"
+		"  extract   The payload, unwrapped and decompressed\n"
+		"  symbols   The symbols, with C++ names demangled\n"
+		"  strings   The strings, and the functions that use each\n"
+		"  funcs     The functions, found and named even in stripped code\n"
+		"  dis       Disassembly, with strings, callees and registers named\n"
+		"  xrefs     What refers to something, and what it refers to\n"
+		"  mmio      Each load and store that reaches the engine\n"
+		"  commands  The table of host commands, held against the database's\n"
+		"  diff      The functions, strings, commands and MMIO that changed\n"
+		"  elf       An ELF file with every name, for gdb, objdump and the like\n",
+	.options =
+		(const struct option_spec[]){
+			{ "base", 0, "ADDRESS", "The file is a raw dump of the memory at ADDRESS" },
+			{ "slice", 0, "ARCH", "Read this slice of a fat file: arm64 or arm64e" },
+			{ "names", 0, "FILE", "Take names for functions from FILE; repeatable" },
+			{ "soc", 0, "SOC",
+			  "Name registers as on this SoC instead of telling it from the image" },
+			{ "field", 0, "[FUNCS:]OFFSET=BASE",
+			  "Take this field of an object to hold an engine address; repeatable" },
+			{ "overlay", 0, NULL,
+			  "mmio: write the addresses that the database lacks, as an overlay" },
+			{ "carry", 0, NULL,
+			  "diff: write a names file that gives NEW the names of OLD" },
+			{ 0 },
+		},
+	.examples =
+		(const char *const[]){
+			"anefw info h14_ane_fw_bia_j4xx.im4p",
+			"What an image is",
+			"anefw mmio fw.im4p 'TM.*'",
+			"Who touches the task manager, and with what",
+			"anefw dis fw.im4p '*waitTQIdle*'",
+			"Read one function",
+			"anefw diff old.im4p new.im4p --carry -o new.names",
+			"Name a stripped image after an earlier one with symbols",
+			"anefw elf new.im4p --names new.names -o new.elf",
+			"Take those names to another tool",
+			NULL,
+		},
+	.exit_status = "0 if all is well, 1 if diff finds changes, 2 for trouble.",
+};
+
+static const struct verb {
+	const char *name;
+	enum exit_status (*run)(struct cli *cli, struct names args);
+	size_t min_args, max_args;
+	const char *takes;
+	const char *options; /* those of the spec that mean something to it */
+} verbs[] = {
+	{ "info", verb_info, 1, 1, "one file", "base slice names soc" },
+	{ "extract", verb_extract, 1, 1, "one file", "slice names" },
+	{ "symbols", verb_symbols, 1, SIZE_MAX, "a file, and perhaps globs", "base slice names" },
+	{ "strings", verb_strings, 1, SIZE_MAX, "a file, and perhaps globs", "base slice names" },
+	{ "funcs", verb_funcs, 1, SIZE_MAX, "a file, and perhaps globs", "base slice names" },
+	{ "dis", verb_dis, 1, SIZE_MAX, "a file, and perhaps functions or ranges",
+	  "base slice names soc field" },
+	{ "xrefs", verb_xrefs, 2, 2, "a file, and a function, string, address or register",
+	  "base slice names soc field" },
+	{ "mmio", verb_mmio, 1, SIZE_MAX, "a file, and perhaps globs",
+	  "base slice names soc field overlay" },
+	{ "commands", verb_commands, 1, 1, "one file", "base slice names" },
+	{ "diff", verb_diff, 2, 2, "two files", "base slice names soc field carry" },
+	{ "elf", verb_elf, 1, 1, "one file", "base slice names" },
+};
+
+static bool takes_option(const struct verb *verb, const char *option)
+{
+	for (struct span rest = span_of_string(verb->options), word; rest.len;) {
+		span_cut(&rest, ' ', &word);
+		if (span_equal(word, span_of_string(option)))
+			return true;
+	}
+	return false;
+}
+
+static enum exit_status run_verb(struct cli *cli, const struct verb *verb, struct names args)
+{
+	if (args.n < verb->min_args || args.n > verb->max_args)
+		return cli_usage_error(cli, "%s takes %s", verb->name, verb->takes);
+	for (const struct option_spec *o = spec.options; o->name; o++)
+		if (cli_flag(cli, o->name) && !takes_option(verb, o->name))
+			return cli_usage_error(cli, "--%s does not go with %s", o->name,
+					       verb->name);
+	return verb->run(cli, args);
+}
+
+static enum exit_status run(struct cli *cli)
+{
+	struct nearest nearest;
+	const char *name;
+
+	if (!cli->arguments.n)
+		return cli_usage_error(cli, "say what to do, such as info");
+	name = cli->arguments.at[0];
+	nearest = (struct nearest){ .wanted = span_of_string(name) };
+	for (const struct verb *verb = verbs; verb < verbs + ARRAY_LEN(verbs); verb++) {
+		if (strcmp(verb->name, name) == 0)
+			return run_verb(
+				cli, verb,
+				(struct names){ cli->arguments.at + 1, cli->arguments.n - 1 });
+		nearest_offer(&nearest, verb->name);
+	}
+	if (nearest.name)
+		return cli_usage_error(cli, "unknown verb '%s' (did you mean %s?)", name,
+				       nearest.name);
+	return cli_usage_error(
+		cli, "unknown verb '%s'; it comes before the file, as in 'info FILE'", name);
+}
+
+int main(int argc, char **argv)
+{
+	return cli_main(&spec, argc, argv, run);
+}
