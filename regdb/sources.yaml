@@ -83,3 +83,43 @@ sources:
     commit: unknown
     licence: not checked
     doc: Runs on an M1 and an M1 Max under Linux, with logs in receipts/.
+  m1c:
+    repository: AsahiLinux/m1n1
+    commit: "7c7716b"
+    licence: MIT
+    doc: The proxy, the power manager and the DARTs, in src/.
+  m1p:
+    repository: AsahiLinux/m1n1
+    commit: "7c7716b"
+    licence: MIT
+    doc: The Python client with its register maps and tracers, in proxyclient/m1n1/.
+  m1ane:
+    repository: AsahiLinux/m1n1
+    commit: "7c7716b"
+    licence: MIT
+    doc: Eileen Yoon's bare-metal driver, in proxyclient/m1n1/{hw,fw}/ane.py.
+  e22:
+    repository: eiln/m1n1
+    commit: branch ane-2022
+    licence: MIT
+    doc: Her earlier experiments and notes, in proxyclient/m1n1/ane/.
+  aur:
+    repository: aurora-silicon/linux
+    commit: unknown
+    licence: not checked
+    doc: The driver for M1 chips, in drivers/accel/ane/.
+  aur2:
+    repository: aurora-silicon/linux
+    commit: unknown
+    licence: not checked
+    doc: The driver for t6021, in drivers/accel/ane/ane_t6021*.
+  omdt:
+    repository: joshuaswarren/omarchy-ane
+    commit: unknown
+    licence: not checked
+    doc: Device-tree overlays, in packaging/dt/.
+  omf:
+    repository: joshuaswarren/omarchy-ane
+    commit: unknown
+    licence: not checked
+    doc: Findings from bringing up t6021, in docs/ and receipts/.

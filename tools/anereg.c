@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "cli/cli.h"
 #include "program/stream.h"
+#include "regdb/soc.h"
 #include "report/database.h"
 #include "report/survey.h"
 
@@ -59,6 +60,10 @@ static int load_all(struct cli *cli)
 	for (size_t i = 0; i < cli->db->ngenerations; i++)
 		if (cli->db->generations[i]->framing)
 			status |= regdb_load(cli->db, cli->db->generations[i]);
+	if (regdb_read_socs(cli->db) < 0)
+		return -1;
+	for (size_t i = 0; i < cli->db->nsocs; i++)
+		status |= soc_load(cli->db, cli->db->socs[i]);
 	return status;
 }
 

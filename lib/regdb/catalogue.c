@@ -196,8 +196,8 @@ static void list_chips(struct regdb *db)
 static void merge_all(struct regdb *db, const char *key,
 		      void (*merge)(struct regdb *, const struct node *))
 {
-	for (size_t i = 0; i < db->nlayers; i++) {
-		const struct node *map = node_get(db->layers[i]->root, key);
+	for (size_t i = 0; i < db->top.n; i++) {
+		const struct node *map = node_get(db->top.at[i]->root, key);
 
 		if (schema_map(db, map, NULL))
 			NODE_EACH(entry, map)
@@ -210,8 +210,8 @@ void catalogue_merge(struct regdb *db)
 {
 	merge_all(db, "sources", merge_source);
 	merge_all(db, "generations", merge_generation);
-	for (size_t i = 0; i < db->nlayers; i++) {
-		const struct node *root = db->layers[i]->root;
+	for (size_t i = 0; i < db->top.n; i++) {
+		const struct node *root = db->top.at[i]->root;
 		const char *name;
 
 		if (node_get(root, "extends"))
@@ -221,8 +221,8 @@ void catalogue_merge(struct regdb *db)
 	}
 	merge_all(db, "chips", merge_chip);
 	list_chips(db);
-	for (size_t i = 0; i < db->nlayers; i++) {
-		const struct node *name = node_get(db->layers[i]->root, "default_generation");
+	for (size_t i = 0; i < db->top.n; i++) {
+		const struct node *name = node_get(db->top.at[i]->root, "default_generation");
 
 		if (name)
 			db->default_generation = catalogue_require(db, name, "generation");

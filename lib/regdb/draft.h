@@ -1,11 +1,16 @@
 /*
- * Private to regdb/: a generation while its files are being merged, oldest ancestor first. Names
+ * Private to regdb/: a generation or a SoC while its files are being merged, oldest first. Names
  * that refer to other things stay nodes until the end, when every file has had its say.
  */
 #ifndef ANE_REGDB_DRAFT_H
 #define ANE_REGDB_DRAFT_H
 
 #include "regdb/schema.h"
+#include "regdb/soc.h"
+
+enum {
+	MAX_ADDRESS = (1 << 26) - 4, /* what a linked packet can reach */
+};
 
 /* Removed items stay in the list, so that a child generation may still mention them. */
 struct items {
@@ -25,13 +30,19 @@ struct draft_reg {
 	struct reg reg;
 	struct items fields;
 	const struct shared *fieldset;
-	const struct node *offset, *points_into, *present_if;
+	const struct node *offset, *count, *stride, *points_into, *present_if, *needs;
+	struct mmio mmio;
 };
 
 struct draft_block {
 	struct block block;
 	struct items regs;
-	const struct node *base;
+	const struct node *base, *needs;
+};
+
+struct draft_window {
+	struct window window;
+	const struct node *needs;
 };
 
 /* A shared enum or field set: its definition, and then each amendment. */
@@ -49,8 +60,9 @@ struct shared_list {
 
 struct draft {
 	struct regdb *db;
-	struct generation *gen;
-	struct items blocks;
+	struct generation *gen; /* one of these two */
+	struct soc *soc;
+	struct items blocks, windows, sequences, constants;
 	struct shared_list enums, fieldsets;
 	struct reset reset;
 	const struct node *destination, *kernel, *order;
@@ -77,6 +89,19 @@ static inline const struct layer *draft_layer(const struct draft *dr)
 {
 	return dr->layers[dr->nlayers - 1];
 }
+
+/* A key with no value takes back what an earlier file said. */
+static inline void keep_node(const struct node *map, const char *key, const struct node **kept)
+{
+	const struct node *n = node_get(map, key);
+
+	if (n)
+		*kept = n->kind == NODE_NULL ? NULL : n;
+}
+
+/* array.c: the bytes from the start of the first element to the end of the last; 0 after an error.
+ */
+uint64_t array_finish(struct draft *dr, struct draft_reg *draft);
 
 /* catalogue.c */
 void catalogue_merge(struct regdb *db);
@@ -109,11 +134,20 @@ bool evidence_sources(struct regdb *db, const struct node *n, struct names *sour
 void evidence_merge_list(struct draft *dr, const struct node *list);
 void evidence_inherit(struct draft *dr, const char *parent, bool keep_seen);
 
-/* field.c, finish.c */
+/* field.c, layout.c, finish.c */
 void enums_check(struct draft *dr);
 void fields_finish(struct draft *dr, struct draft_reg *r);
 bool draft_shadows(struct draft *dr, const struct item *a, const struct item *b,
 		   const struct item **winner);
+struct regmap *draft_make_map(struct draft *dr, const char *name);
 void draft_finish(struct draft *dr);
+
+/* soc.c, soc_registers.c, soc_sequences.c */
+void socs_check_overlay(struct regdb *db, const struct node *root);
+void mmio_merge(struct draft *dr, const struct node *root);
+void mmio_merge_register(struct draft *dr, struct draft_reg *r, const struct node *n);
+void mmio_finish(struct draft *dr);
+void sequences_merge(struct draft *dr, const struct node *root);
+void sequences_finish(struct draft *dr);
 
 #endif

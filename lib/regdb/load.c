@@ -13,15 +13,34 @@ enum {
 	MAX_ANCESTORS = 64,
 };
 
-#define GENERATION_KEYS "extends", "inherit_confidence", "stream", "reset", "blocks", "evidence"
+#define GENERATION_KEYS "extends", "inherit_confidence", "stream", "reset"
+#define SOC_KEYS "windows", "sequences", "constants"
+#define MAP_KEYS "blocks", "evidence"
+
+/* `keys` ends with NULL. Each is an error unless the file is `owned`. */
+static bool check_owner(struct regdb *db, const struct node *root, const char *const *keys,
+			bool owned, const char *owner)
+{
+	for (; *keys && !owned; keys++)
+		if (node_get(root, *keys))
+			return schema_error(db, node_get(root, *keys)->key,
+					    "'%s' needs a %s key that says whose they are", *keys,
+					    owner);
+	return true;
+}
 
 static bool check_root(struct regdb *db, const struct node *root)
 {
 	static const char *const keys[] = {
-		"format",    "generation",	   "sources",	    "generations", "chips", "enums",
-		"fieldsets", "default_generation", GENERATION_KEYS, NULL,
+		"format", "generation", "soc",	 "sources",   "generations",	    "chips",
+		"socs",	  "firmware",	"enums", "fieldsets", "default_generation", GENERATION_KEYS,
+		SOC_KEYS, MAP_KEYS,	NULL,
 	};
-	static const char *const generation_keys[] = { GENERATION_KEYS };
+	static const char *const generation_keys[] = { GENERATION_KEYS, NULL };
+	static const char *const soc_keys[] = { SOC_KEYS, NULL };
+	static const char *const map_keys[] = { MAP_KEYS, NULL };
+	const struct node *gen = schema_first(node_get(root, "generation"));
+	const struct node *soc = schema_first(node_get(root, "soc"));
 	uint32_t format = SCHEMA_FORMAT;
 
 	/* First, since a later format may well have keys that are unknown here. */
@@ -33,20 +52,24 @@ static bool check_root(struct regdb *db, const struct node *root)
 				    format, SCHEMA_FORMAT);
 	if (!schema_map(db, root, keys))
 		return false;
-	for (size_t i = 0; i < ARRAY_LEN(generation_keys); i++) {
-		const struct node *n = node_get(root, generation_keys[i]);
-
-		if (n && !schema_first(node_get(root, "generation")))
-			return schema_error(
-				db, n->key,
-				"'%s' needs a 'generation' key that says whose they are",
-				generation_keys[i]);
-	}
-	return true;
+	if (gen && soc)
+		return schema_error(db, soc,
+				    "one document describes a generation or a SoC, not both; "
+				    "start another with a line of ---");
+	return check_owner(db, root, generation_keys, gen, "'generation'") &&
+	       check_owner(db, root, soc_keys, soc, "'soc'") &&
+	       check_owner(db, root, map_keys, gen || soc, "'generation' or 'soc'");
 }
 
-static void read_layers(struct regdb *db, const char *path, bool overlay, struct layer ***layers,
-			size_t *nlayers)
+static void add_layer(struct regdb *db, struct layer_list *list, struct layer *layer)
+{
+	struct layer **entry = ARENA_PUSH(&db->arena, list->at, list->n);
+
+	if (entry)
+		*entry = layer;
+}
+
+static void read_layers(struct regdb *db, const char *path, bool overlay, struct layer_list *list)
 {
 	const struct node *documents;
 	struct file file;
@@ -56,19 +79,18 @@ static void read_layers(struct regdb *db, const char *path, bool overlay, struct
 	documents = node_parse(file.name, file.bytes, &db->arena);
 	file_close(&file);
 	NODE_EACH(root, documents) {
-		struct layer *layer = ARENA_NEW(&db->arena, struct layer), **entry;
+		struct layer *layer = ARENA_NEW(&db->arena, struct layer);
 
 		if (!layer || !check_root(db, root))
 			continue;
 		*layer = (struct layer){ root, overlay };
-		entry = ARENA_PUSH(&db->arena, *layers, *nlayers);
-		if (entry)
-			*entry = layer;
+		add_layer(db, list, layer);
 	}
 }
 
 /* The shipped folder is read flat: its subfolders hold what is loaded on demand. */
-static void read_folder(struct regdb *db, const char *folder, bool overlay, unsigned depth)
+static void read_folder(struct regdb *db, const char *folder, bool overlay, struct layer_list *list,
+			unsigned depth)
 {
 	const char **paths;
 	size_t npaths;
@@ -77,24 +99,36 @@ static void read_folder(struct regdb *db, const char *folder, bool overlay, unsi
 		return;
 	for (size_t i = 0; i < npaths; i++) {
 		if (glob_matches("*.yaml", paths[i]) || glob_matches("*.yml", paths[i]))
-			read_layers(db, paths[i], overlay, &db->layers, &db->nlayers);
+			read_layers(db, paths[i], overlay, list);
 		else if (overlay && depth < MAX_FOLDER_DEPTH && path_is_folder(paths[i]))
-			read_folder(db, paths[i], overlay, depth + 1);
+			read_folder(db, paths[i], overlay, list, depth + 1);
 	}
+}
+
+void layers_read(struct regdb *db, const char *name, struct layer_list *list)
+{
+	const char *folder = arena_printf(&db->arena, "%s/%s", db->folder, name);
+
+	list->read = true;
+	if (folder)
+		read_folder(db, folder, false, list, 0);
+	for (size_t i = 0; i < db->top.n; i++)
+		if (db->top.at[i]->overlay)
+			add_layer(db, list, db->top.at[i]);
 }
 
 static void read_generation_file(struct regdb *db, struct generation *gen)
 {
 	const char *path;
 
-	if (gen->file_read)
+	if (gen->file.read)
 		return;
-	gen->file_read = true;
+	gen->file.read = true;
 	path = arena_printf(&db->arena, "%s/tasks/%s.yaml", db->folder, gen->name);
 	if (path && path_exists(path))
-		read_layers(db, path, false, &gen->layers, &gen->nlayers);
-	for (size_t i = 0; i < gen->nlayers; i++) {
-		const struct node *root = gen->layers[i]->root,
+		read_layers(db, path, false, &gen->file);
+	for (size_t i = 0; i < gen->file.n; i++) {
+		const struct node *root = gen->file.at[i]->root,
 				  *name = node_get(root, "generation");
 
 		if (!name || strcmp(name->text, gen->name) != 0)
@@ -111,7 +145,7 @@ static bool layer_is_for(const struct layer *layer, const struct generation *gen
 	SCHEMA_EACH(name, names)
 		if (gen && strcasecmp(name->text, gen->name) == 0)
 			return true;
-	return !gen && !names;
+	return !gen && !names && !node_get(layer->root, "soc");
 }
 
 /* What the last of a generation's files that has this key says. */
@@ -120,9 +154,9 @@ static const struct node *setting(const struct regdb *db, const struct generatio
 {
 	const struct node *value = NULL;
 
-	for (size_t i = 0; i < gen->nlayers + db->nlayers; i++) {
+	for (size_t i = 0; i < gen->file.n + db->top.n; i++) {
 		const struct layer *layer =
-			i < gen->nlayers ? gen->layers[i] : db->layers[i - gen->nlayers];
+			i < gen->file.n ? gen->file.at[i] : db->top.at[i - gen->file.n];
 
 		if (layer_is_for(layer, gen) && node_get(layer->root, key))
 			value = node_get(layer->root, key);
@@ -176,9 +210,9 @@ static size_t find_ancestors(struct regdb *db, struct generation *gen, struct ge
 
 static void merge_layers(struct draft *dr, const struct generation *gen, bool overlay)
 {
-	for (size_t i = 0; i < dr->db->nlayers; i++)
-		if (dr->db->layers[i]->overlay == overlay && layer_is_for(dr->db->layers[i], gen))
-			draft_merge(dr, dr->db->layers[i]);
+	for (size_t i = 0; i < dr->db->top.n; i++)
+		if (dr->db->top.at[i]->overlay == overlay && layer_is_for(dr->db->top.at[i], gen))
+			draft_merge(dr, dr->db->top.at[i]);
 }
 
 static void inherit(struct draft *dr, const struct generation *child,
@@ -199,8 +233,8 @@ static void merge_chain(struct draft *dr, struct generation *const *chain, size_
 	for (size_t i = n; i-- > 0;) {
 		if (i + 1 < n)
 			inherit(dr, chain[i], chain[i + 1]);
-		for (size_t k = 0; k < chain[i]->nlayers; k++)
-			draft_merge(dr, chain[i]->layers[k]);
+		for (size_t k = 0; k < chain[i]->file.n; k++)
+			draft_merge(dr, chain[i]->file.at[k]);
 		merge_layers(dr, chain[i], false);
 		if (i + 1 == n)
 			merge_layers(dr, NULL, true);
@@ -215,8 +249,8 @@ int regdb_load(struct regdb *db, struct generation *gen)
 	unsigned nerrors = db->arena.diag->nerrors;
 	size_t n;
 
-	if (gen->map || gen->broken)
-		return gen->broken ? -1 : 0;
+	if (gen->map || gen->file.broken)
+		return gen->file.broken ? -1 : 0;
 	n = find_ancestors(db, gen, chain);
 	for (size_t i = 1; i < n; i++) {
 		gen->parent = chain[1];
@@ -226,19 +260,20 @@ int regdb_load(struct regdb *db, struct generation *gen)
 		merge_chain(&dr, chain, n);
 		draft_finish(&dr);
 	}
-	gen->broken = db->arena.diag->nerrors != nerrors;
-	return gen->broken ? -1 : 0;
+	gen->file.broken = db->arena.diag->nerrors != nerrors;
+	return gen->file.broken ? -1 : 0;
 }
 
-static void load_overlaid_generations(struct regdb *db)
+static void load_what_is_overlaid(struct regdb *db)
 {
-	for (size_t i = 0; i < db->nlayers; i++) {
-		SCHEMA_EACH(name, node_get(db->layers[i]->root, "generation")) {
+	for (size_t i = 0; i < db->top.n; i++) {
+		SCHEMA_EACH(name, node_get(db->top.at[i]->root, "generation")) {
 			struct generation *gen = catalogue_require(db, name, "generation");
 
 			if (gen)
 				regdb_load(db, gen);
 		}
+		socs_check_overlay(db, db->top.at[i]->root);
 	}
 }
 
@@ -255,23 +290,23 @@ struct regdb *regdb_open(const char *folder, const char *const *overlays, size_t
 	db->arena.diag = d;
 	db->folder = arena_string(&db->arena, span_of_string(folder));
 	if (db->folder)
-		read_folder(db, db->folder, false, 0);
+		read_folder(db, db->folder, false, &db->top, 0);
 	for (size_t i = 0; i < noverlays; i++) {
 		const char *path = arena_string(&db->arena, span_of_string(overlays[i]));
-		size_t before = db->nlayers;
+		size_t before = db->top.n;
 
 		if (!path || !path_is_folder(path)) {
-			read_layers(db, path, true, &db->layers, &db->nlayers);
+			read_layers(db, path, true, &db->top);
 			continue;
 		}
-		read_folder(db, path, true, 0);
-		if (db->nlayers == before && d->nerrors == nerrors)
+		read_folder(db, path, true, &db->top, 0);
+		if (db->top.n == before && d->nerrors == nerrors)
 			diag_remark(d, loc_file(path), "no .yaml file in this folder");
 	}
 	if (d->nerrors == nerrors)
 		catalogue_merge(db);
 	if (d->nerrors == nerrors)
-		load_overlaid_generations(db);
+		load_what_is_overlaid(db);
 	if (d->nerrors == nerrors)
 		return db;
 	regdb_close(db);

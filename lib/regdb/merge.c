@@ -6,19 +6,9 @@
 #include "base/text.h"
 
 enum {
-	MAX_ELEMENTS = 1024,
-	MAX_STRIDE = 1 << 20,
 	MAX_SLOT = 255,
 	MAX_FIGURE = 1 << 28,
 };
-
-static void keep_node(const struct node *map, const char *key, const struct node **kept)
-{
-	const struct node *n = node_get(map, key);
-
-	if (n)
-		*kept = n->kind == NODE_NULL ? NULL : n;
-}
 
 static void append_node(struct draft *dr, const struct node ***list, size_t *count,
 			const struct node *n)
@@ -229,15 +219,21 @@ static void share_evidence(struct draft *dr, struct draft_reg *r, const struct n
 	}
 }
 
+#define REGISTER_KEYS                                                                        \
+	"offset", "confidence", "sources", "fields", "fieldset", "reset", "count", "stride", \
+		ITEM_KEYS
+
 static void merge_register(struct draft *dr, struct draft_block *b, const struct node *n)
 {
 	static const char *const keys[] = {
-		"offset", "confidence",	 "sources",    "fields", "fieldset", "reset", "count",
-		"stride", "points_into", "present_if", "spare",	 ITEM_KEYS,  NULL,
+		REGISTER_KEYS, "points_into", "present_if", "spare", NULL,
+	};
+	static const char *const mmio_keys[] = {
+		REGISTER_KEYS, "width", "access", "hazard", "needs", "mirrors", NULL,
 	};
 	struct draft_reg *r;
 
-	if (!schema_map(dr->db, n, keys))
+	if (!schema_map(dr->db, n, dr->soc ? mmio_keys : keys))
 		return;
 	r = (struct draft_reg *)item_merge(dr, &b->regs, n, sizeof(*r), "offset");
 	if (!r)
@@ -251,12 +247,10 @@ static void merge_register(struct draft *dr, struct draft_block *b, const struct
 		r->reg.spare = draft_layer(dr)->overlay;
 	if (node_get(n, "offset"))
 		r->offset = node_get(n, "offset");
-	if (schema_uint(dr->db, node_get(n, "count"), MAX_ELEMENTS, &r->reg.count) && !r->reg.count)
-		(void)schema_error(dr->db, node_get(n, "count"), "count must be at least 1");
-	if (schema_uint(dr->db, node_get(n, "stride"), MAX_STRIDE, &r->reg.stride) &&
-	    (!r->reg.stride || r->reg.stride % 4))
-		(void)schema_error(dr->db, node_get(n, "stride"),
-				   "stride must be 4, 8, 12 and so on");
+	if (dr->soc)
+		mmio_merge_register(dr, r, n);
+	keep_node(n, "count", &r->count);
+	keep_node(n, "stride", &r->stride);
 	keep_node(n, "points_into", &r->points_into);
 	keep_node(n, "present_if", &r->present_if);
 	schema_bool(dr->db, node_get(n, "spare"), &r->reg.spare);
@@ -270,16 +264,21 @@ static void merge_register(struct draft *dr, struct draft_block *b, const struct
 static void merge_block(struct draft *dr, const struct node *n)
 {
 	static const char *const keys[] = { "base", "registers", ITEM_KEYS, NULL };
-	bool header = strcasecmp(n->key->text, "Header") == 0;
+	static const char *const mmio_keys[] = {
+		"base", "registers", "needs", "in_power_manager", ITEM_KEYS, NULL,
+	};
+	bool header = dr->gen && strcasecmp(n->key->text, "Header") == 0;
 	struct draft_block *b;
 
-	if (!schema_map(dr->db, n, keys))
+	if (!schema_map(dr->db, n, dr->soc ? mmio_keys : keys))
 		return;
 	b = (struct draft_block *)item_merge(dr, &dr->blocks, n, sizeof(*b),
 					     header ? NULL : "base");
 	if (!b)
 		return;
 	b->block.header |= header;
+	schema_bool(dr->db, node_get(n, "in_power_manager"), &b->block.in_power_manager);
+	keep_node(n, "needs", &b->needs);
 	if (node_get(n, "base") && b->block.header)
 		(void)schema_error(dr->db, node_get(n, "base"),
 				   "the task header has no base address");
@@ -371,7 +370,10 @@ void draft_merge(struct draft *dr, const struct layer *layer)
 	if (schema_map(dr->db, node_get(root, "fieldsets"), NULL))
 		NODE_EACH(n, node_get(root, "fieldsets"))
 			merge_fieldset(dr, n);
-	merge_stream(dr, node_get(root, "stream"));
+	if (dr->soc)
+		mmio_merge(dr, root);
+	else
+		merge_stream(dr, node_get(root, "stream"));
 	merge_reset(dr, &dr->reset, node_get(root, "reset"));
 	if (schema_map(dr->db, node_get(root, "blocks"), NULL))
 		NODE_EACH(n, node_get(root, "blocks"))

@@ -13,7 +13,7 @@ struct query {
 	struct span text;
 	struct span parts[MAX_PARTS];
 	size_t nparts;
-	struct span brackets[2]; /* an index, a bit range, or both in that order */
+	struct span brackets[MAX_AXES + 1]; /* indices, a bit range, or both in that order */
 	size_t nbrackets;
 	size_t bracketed; /* the part that they follow */
 };
@@ -116,10 +116,20 @@ char *put_bit_range(char *p, unsigned lsb, unsigned width)
 
 char *put_elements(char *p, const struct ref *ref)
 {
-	p = put_uint(stpcpy(p, "["), ref->element);
-	if (ref->count > 1)
-		p = put_uint(stpcpy(p, ".."), ref->element + ref->count - 1);
-	return stpcpy(p, "]");
+	unsigned inner = ref->reg->count;
+
+	for (unsigned i = 0; i < ref->reg->naxes; i++) {
+		unsigned count = ref->reg->axes[i].count, first, last;
+
+		inner /= count;
+		first = ref->element / inner % count;
+		last = (ref->element + ref->count - 1) / inner % count;
+		p = put_uint(stpcpy(p, "["), first);
+		if (last != first)
+			p = put_uint(stpcpy(p, ".."), last);
+		p = stpcpy(p, "]");
+	}
+	return p;
 }
 
 static char *put_register(char *p, const struct ref *ref)
@@ -165,7 +175,7 @@ static bool split(struct span text, struct query *q)
 		while (span_u8(text, i) == '[') {
 			const uint8_t *end = memchr(text.data + i, ']', text.len - i);
 
-			if (!end || q->nbrackets == 2 ||
+			if (!end || q->nbrackets == ARRAY_LEN(q->brackets) ||
 			    (q->nbrackets && q->bracketed != q->nparts))
 				return false;
 			q->brackets[q->nbrackets] =
@@ -202,24 +212,40 @@ int name_parse_bits(struct span text, struct ref *ref, struct loc at, struct dia
 	return 0;
 }
 
+static bool is_bit_range(struct span bracket)
+{
+	return memchr(bracket.data, ':', bracket.len) != NULL;
+}
+
+/* Narrows `ref` along its next axis, to the elements in `bracket` or else to all. */
+static int apply_index(const struct axis *axis, const struct span *bracket, struct ref *ref,
+		       struct loc at, struct diag *d)
+{
+	uint64_t first = 0, last = axis->count - 1;
+
+	if (bracket &&
+	    (!parse_range(*bracket, "..", &first, &last) || first > last || last >= axis->count))
+		return diag_error(d, at, "%s has elements 0 to %" PRIu32 ", not %.*s",
+				  ref->reg->full_name, axis->count - 1, SPAN_ARG(*bracket));
+	if (ref->count > 1 && last - first + 1 < axis->count)
+		return diag_error(d, at, "only the last index of %s can be a range",
+				  ref->reg->full_name);
+	ref->element = ref->element * axis->count + (unsigned)first;
+	ref->count *= (unsigned)(last - first + 1);
+	ref->addr = reg_addr(ref->reg, ref->element);
+	return 0;
+}
+
 static int apply_brackets(const struct query *q, bool indexed, struct ref *ref, struct loc at,
 			  struct diag *d)
 {
 	const struct span *bracket = q->brackets, *end = bracket + q->nbrackets;
-	uint64_t first = 0, last = indexed ? ref->reg->count - 1 : 0;
 
-	if (indexed && bracket < end && !memchr(bracket->data, ':', bracket->len)) {
-		if (!parse_range(*bracket, "..", &first, &last) || first > last ||
-		    last >= ref->reg->count)
-			return diag_error(d, at, "%s has elements 0 to %" PRIu32 ", not %.*s",
-					  ref->reg->full_name, ref->reg->count - 1,
-					  SPAN_ARG(*bracket));
-		bracket++;
-	}
-	if (indexed) {
-		ref->element = (unsigned)first;
-		ref->count = (unsigned)(last - first + 1);
-		ref->addr = reg_addr(ref->reg, ref->element);
+	for (unsigned i = 0; indexed && i < ref->reg->naxes; i++) {
+		bool given = bracket < end && !is_bit_range(*bracket);
+
+		if (apply_index(&ref->reg->axes[i], given ? bracket++ : NULL, ref, at, d) < 0)
+			return -1;
 	}
 	if (bracket == end)
 		return 0;
@@ -260,9 +286,8 @@ static void match_register(const struct query *q, const struct reg *r, enum name
 {
 	struct span last = q->parts[q->nparts - 1];
 	enum rank rank = q->nparts > 2 ? RANK_NONE : item_rank(&r->item, last);
-	bool bits =
-		q->bracketed == q->nparts && (r->count == 1 || q->nbrackets == 2 ||
-					      memchr(q->brackets[0].data, ':', q->brackets[0].len));
+	bool bits = q->bracketed == q->nparts && (r->count == 1 || q->nbrackets > r->naxes ||
+						  is_bit_range(q->brackets[q->nbrackets - 1]));
 	const struct field *f = kind == NAME_ANY && !bits ? reg_find_field(r, last) : NULL;
 
 	if (rank && q->nparts == 2) {

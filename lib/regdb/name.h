@@ -20,8 +20,8 @@ enum name_kind {
 
 /*
  * Reads `Block.Register[n].Field` or any unambiguous tail of it, `Block.Field`, `[a..b]` for
- * several elements, `Register[4:2]` and `@0x8800[4:2]`. An array without an index is all its
- * elements.
+ * several elements, `Register[4:2]` and `@0x8800[4:2]`. An index that is left out stands for all
+ * elements along that axis.
  */
 int name_resolve(const struct regmap *map, struct span text, enum name_kind kind, struct ref *ref,
 		 struct loc at, struct diag *d);

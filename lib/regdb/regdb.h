@@ -39,6 +39,13 @@ enum known_kernels {
 	KERNELS_ALL,
 };
 
+/* Some of the database's files, as the documents that they hold. Most are read on first use. */
+struct layer_list {
+	struct layer **at;
+	size_t n;
+	bool read, broken;
+};
+
 struct generation {
 	const char *name, *doc;
 	int64_t subtype, descriptor_version; /* or NOT_GIVEN */
@@ -62,9 +69,7 @@ struct generation {
 	struct rule_entry *rules;
 	size_t nrules;
 
-	struct layer **layers; /* its shipped file */
-	size_t nlayers;
-	bool file_read, broken;
+	struct layer_list file;
 };
 
 struct chip {
@@ -81,8 +86,12 @@ struct regdb {
 	struct generation **generations;
 	struct generation *default_generation; /* for when nothing says which; may be NULL */
 	struct chip *chips;
-	struct layer **layers; /* the catalogue files, then the overlays */
-	size_t nsources, ngenerations, nchips, nlayers;
+	size_t nsources, ngenerations, nchips;
+	struct layer_list top; /* the catalogue files, then the overlays */
+
+	struct layer_list mmio;
+	struct soc **socs; /* see soc.h */
+	size_t nsocs;
 };
 
 /*

@@ -1,4 +1,4 @@
-/* One generation's blocks, registers and fields, merged from all files and ready for look-up. */
+/* The blocks, registers and fields of a generation's tasks or of a SoC, ready for look-up. */
 #ifndef ANE_REGDB_REGMAP_H
 #define ANE_REGDB_REGMAP_H
 
@@ -6,7 +6,8 @@
 
 enum {
 	NAME_MAX_LEN = 63, /* of a block, register, field or enum value */
-	FULL_NAME_SIZE = 3 * (NAME_MAX_LEN + 1) + 32,
+	FULL_NAME_SIZE = 3 * (NAME_MAX_LEN + 1) + 64,
+	MAX_AXES = 3,
 	NO_CELL = 0xffff,
 	MAX_HEADER_WORDS = 32,
 };
@@ -115,13 +116,19 @@ struct origin {
 	const struct reg *base;
 };
 
+struct axis {
+	uint32_t count, stride;
+};
+
 struct reg {
 	struct item item;
 	const struct block *block;
 	const char *full_name;
 	uint32_t addr; /* of the first element; in the header, the offset within the task */
-	uint32_t count, stride;
-	unsigned cell;
+	uint32_t count, stride;	    /* of all its elements, and between those of the last axis */
+	struct axis axes[MAX_AXES]; /* outermost first; a task's registers have just one */
+	unsigned naxes;
+	unsigned cell;	       /* a window has none */
 	struct field **fields; /* by bit position, followed by those that overlays shadow */
 	size_t nfields, nshadowed;
 	struct piece *pieces; /* they cover all 32 bits, lowest first */
@@ -130,12 +137,14 @@ struct reg {
 	uint32_t named;	  /* the bits that have a field */
 	struct reset reset;
 	struct origin origin;
-	bool spare; /* left out of a linked task, unless it is set */
+	bool spare;		 /* left out of a linked task, unless it is set */
+	const struct mmio *mmio; /* see soc.h; NULL for a task's register */
 };
 
 struct block {
 	struct item item;
 	bool header;
+	bool in_power_manager; /* its addresses count from there, and not from the engine's base */
 	uint32_t base;
 };
 
@@ -165,10 +174,15 @@ static inline unsigned regmap_cell(const struct regmap *map, uint32_t addr)
 		       : NO_CELL;
 }
 
+uint32_t reg_nested_addr(const struct reg *r, unsigned element);
+
 static inline uint32_t reg_addr(const struct reg *r, unsigned element)
 {
-	return r->addr + element * r->stride;
+	return r->naxes > 1 ? reg_nested_addr(r, element) : r->addr + element * r->stride;
 }
+
+/* Whether the byte at `addr` belongs to it. */
+bool reg_find_element(const struct reg *r, uint32_t addr, unsigned *element);
 
 static inline uint32_t bits_mask(unsigned lsb, unsigned width)
 {

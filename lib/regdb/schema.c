@@ -80,7 +80,7 @@ bool schema_map(struct regdb *db, const struct node *n, const char *const *keys)
 	return true;
 }
 
-bool schema_uint(struct regdb *db, const struct node *n, uint32_t max, uint32_t *v)
+bool schema_uint64(struct regdb *db, const struct node *n, uint64_t max, uint64_t *v)
 {
 	uint64_t number;
 
@@ -89,9 +89,19 @@ bool schema_uint(struct regdb *db, const struct node *n, uint32_t max, uint32_t 
 	if (!parse_uint(span_of_string(n->text), &number) || number > max)
 		return schema_error(db, n,
 				    max > 9999
-					    ? "%s must be a number from 0 to 0x%" PRIx32 ", not %s"
-					    : "%s must be a number from 0 to %" PRIu32 ", not %s",
+					    ? "%s must be a number from 0 to 0x%" PRIx64 ", not %s"
+					    : "%s must be a number from 0 to %" PRIu64 ", not %s",
 				    subject(n), max, found(n));
+	*v = number;
+	return true;
+}
+
+bool schema_uint(struct regdb *db, const struct node *n, uint32_t max, uint32_t *v)
+{
+	uint64_t number;
+
+	if (!schema_uint64(db, n, max, &number))
+		return false;
 	*v = (uint32_t)number;
 	return true;
 }

@@ -15,6 +15,9 @@ struct layer {
 	bool overlay;
 };
 
+/* Reads the shipped files in the subfolder `name`, and lists the overlays after them. */
+void layers_read(struct regdb *db, const char *name, struct layer_list *list);
+
 #define schema_error(db, node, ...) \
 	((void)diag_error((db)->arena.diag, node_loc(node), __VA_ARGS__), false)
 
@@ -22,6 +25,7 @@ struct layer {
 bool schema_map(struct regdb *db, const struct node *n, const char *const *keys);
 
 bool schema_uint(struct regdb *db, const struct node *n, uint32_t max, uint32_t *v);
+bool schema_uint64(struct regdb *db, const struct node *n, uint64_t max, uint64_t *v);
 bool schema_number(struct regdb *db, const struct node *n, int64_t *v);
 bool schema_bool(struct regdb *db, const struct node *n, bool *v);
 bool schema_text(struct regdb *db, const struct node *n, const char **text);

@@ -1,0 +1,85 @@
+# The power-state words. Reading them is safe with the engine off; any other access is not, until
+# ACTUAL is on in each word that it needs. Writing them under Linux has reset t8103 and t6001.
+format: 1
+soc: [t8103, t600x, t8112, t602x]
+
+enums:
+  power_state: {0: "off", 4: clock_gated, 15: "on"}
+
+fieldsets:
+  power_state:
+    TARGET: {bits: [3, 0], enum: power_state, doc: The state that is asked for.}
+    ACTUAL: {bits: [7, 4], enum: power_state, always_show: true, doc: The state that it is in.}
+    WAS_PWRGATED: {bits: 8}
+    WAS_CLKGATED: {bits: 9}
+    DISABLE: {bits: 10}
+    PARENT_OFF: {bits: 11, doc: Busy according to aur2.}
+    AUTO_STATE: {bits: [27, 24]}
+    AUTO_ENABLE: {bits: 28}
+    RESET: {bits: 31}
+
+blocks:
+  pmgr:
+    base: 0
+    in_power_manager: true
+    doc: The engine's words in the SoC's power manager.
+---
+soc: t8103
+blocks:
+  pmgr:
+    registers:
+      PS_SYS: {offset: 0x470, fieldset: power_state, access: rw,
+        hazard: reset, confidence: reported, sources: [omdt, m1c]}
+      PS_CPU: {offset: 0xc000, needs: PS_SYS, fieldset: power_state, access: rw,
+        hazard: reset, confidence: reported, sources: [omdt, m1c]}
+      PS_BASE: {offset: 0xc008, needs: PS_CPU, fieldset: power_state, access: rw,
+        hazard: reset, confidence: reported, sources: [omdt, m1c]}
+      PS_SET: {offset: 0xc010, count: 5, stride: 8, needs: PS_BASE, fieldset: power_state, access: rw,
+        hazard: reset, confidence: reported, sources: [omdt, m1c], doc: Element 0 is SET1.}
+---
+soc: t600x
+blocks:
+  pmgr:
+    registers:
+      PS_SYS: {offset: 0x268, fieldset: power_state, access: rw,
+        hazard: reset, confidence: reported, sources: [omdt, m1c]}
+      PS_CPU: {offset: 0x2c8, needs: PS_SYS, fieldset: power_state, access: rw,
+        hazard: reset, confidence: reported, sources: [omdt, m1c]}
+      PS_SET0: {offset: 0xc000, needs: PS_CPU, fieldset: power_state, access: rw,
+        hazard: reset, confidence: reported, sources: [omdt, m1c]}
+      PS_BASE: {offset: 0xc008, needs: PS_SET0, fieldset: power_state, access: rw,
+        hazard: reset, confidence: reported, sources: [omdt, m1c]}
+      PS_SET: {offset: 0xc010, count: 4, stride: 8, needs: PS_BASE, fieldset: power_state, access: rw,
+        hazard: reset, confidence: reported, sources: [omdt, m1c], doc: Element 0 is SET1.}
+---
+soc: t8112
+blocks:
+  pmgr:
+    registers:
+      PS_SYS: {offset: 0x4a8, fieldset: power_state, access: rw,
+        hazard: reset, confidence: reported, sources: [omdt, m1c]}
+      PS_CPU: {offset: 0xc008, needs: PS_SYS, fieldset: power_state, access: rw,
+        hazard: reset, confidence: reported, sources: [omdt, m1c]}
+      PS_TD: {offset: 0xc010, needs: PS_CPU, fieldset: power_state, access: rw,
+        hazard: reset, confidence: reported, sources: [omdt, m1c]}
+      PS_BASE: {offset: 0xc018, needs: PS_TD, fieldset: power_state, access: rw,
+        hazard: reset, confidence: reported, sources: [omdt, m1c]}
+      PS_SET: {offset: 0xc020, count: 4, stride: 8, needs: PS_BASE, fieldset: power_state, access: rw,
+        hazard: reset, confidence: reported, sources: [omdt, m1c], doc: Element 0 is SET1.}
+---
+soc: t602x
+blocks:
+  pmgr:
+    registers:
+      PS_SYS: {offset: 0x260, fieldset: power_state, access: rw,
+        hazard: reset, confidence: reported, sources: [omdt, m1c]}
+      PS_CPU: {offset: 0x2e0, needs: PS_SYS, fieldset: power_state, access: rw,
+        hazard: reset, confidence: reported, sources: [omdt, m1c]}
+      PS_SYS_MPM: {offset: 0x4000, needs: PS_CPU, fieldset: power_state, access: rw,
+        hazard: reset, confidence: reported, sources: [omdt, m1c]}
+      PS_TD: {offset: 0x4008, needs: PS_SYS_MPM, fieldset: power_state, access: rw,
+        hazard: reset, confidence: reported, sources: [omdt, m1c]}
+      PS_BASE: {offset: 0x4010, needs: PS_TD, fieldset: power_state, access: rw,
+        hazard: reset, confidence: reported, sources: [omdt, m1c]}
+      PS_SET: {offset: 0x4018, count: 4, stride: 8, needs: PS_BASE, fieldset: power_state, access: rw,
+        hazard: reset, confidence: reported, sources: [omdt, m1c], doc: Element 0 is SET1.}
