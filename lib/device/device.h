@@ -1,0 +1,63 @@
+/*
+ * One interface to an engine, be it simulated, behind m1n1, under Linux or saved in a file. Every
+ * access passes the guards, and the log if there is one.
+ */
+#ifndef ANE_DEVICE_DEVICE_H
+#define ANE_DEVICE_DEVICE_H
+
+#include <signal.h>
+
+#include "regdb/site.h"
+
+struct device_options {
+	bool write;	 /* a real device refuses every write without it */
+	const char *log; /* the file that records each access before it is made, or NULL */
+
+	/* How the user would override a refusal, to end its message with. */
+	const char *force_hint, *write_hint;
+
+	/* A signal handler may set this; every wait then ends with an error. It may be NULL. */
+	const volatile sig_atomic_t *interrupted;
+
+	/* Takes what the target prints, a line at a time. It may be NULL. */
+	void (*console)(void *context, const char *line);
+	void *context;
+};
+
+/* A back end's own structure starts with this. */
+struct device {
+	const struct backend *backend;
+	struct regdb *db;
+	struct diag *diag;
+	struct device_options options;
+
+	struct unit unit;	 /* with no `soc` where only a driver is to be had */
+	const char *description; /* where it is, and what was learnt on opening it */
+	bool simulated;		 /* also behind a link, if the other end says so */
+	bool force;		 /* the guards let everything pass, with a remark */
+};
+
+/*
+ * `spec` is sim[:SOC], m1n1[:PATH[:BAUD]], mem[:PATH], drm[:PATH] or snapshot:FILE. The result
+ * borrows `db` and `d`.
+ */
+struct device *device_open(struct regdb *db, const char *spec, const struct device_options *options,
+			   struct diag *d);
+
+/* Puts back what opening it and running on it have changed. */
+void device_close(struct device *dev);
+
+/* The whole register at the site, `site->bytes` wide. */
+int device_read(struct device *dev, const struct site *site, uint64_t *value);
+
+/* The bits that `site->ref` means. Where those are not all, the others are read first and kept. */
+int device_write(struct device *dev, const struct site *site, uint64_t value);
+
+/* For dumps and watches: why the site must be left alone, or NULL. It makes no access. */
+const char *device_avoids(const struct device *dev, const struct site *site);
+
+/* A bit for each of the SoC's power words that is on. */
+int device_power_state(struct device *dev, uint32_t *on);
+int device_power(struct device *dev, bool on);
+
+#endif

@@ -1,0 +1,56 @@
+/* Running a program on a device, and what came of it. */
+#ifndef ANE_DEVICE_JOB_H
+#define ANE_DEVICE_JOB_H
+
+#include "device/device.h"
+#include "sim/sim.h"
+
+struct job {
+	const struct program *program;
+	const struct procedure *procedure;
+
+	/*
+	 * What each slot holds before the run, and afterwards. The tasks come from the program, as
+	 * do the weights unless their slot is bound here.
+	 */
+	struct memory slots[MAX_SLOTS];
+	uint64_t repeat; /* submissions, from 1; memory is kept from one to the next */
+};
+
+enum ending {
+	ENDING_DONE,
+	ENDING_HUNG,
+	ENDING_FAULT,	   /* an access to memory that is not mapped */
+	ENDING_UNMODELLED, /* the simulator cannot say what the hardware would do */
+};
+
+/* What one submission took. A count is NOT_GIVEN, and a time NaN, where it cannot be read. */
+struct measurement {
+	double microseconds;
+	int64_t events, bytes_read, bytes_written;
+};
+
+/* Zero-initialise, with the arena's diag set. Release the arena in the end. */
+struct outcome {
+	struct arena arena;
+	enum ending ending;
+	const char *detail; /* unless it is done: what was seen, in one sentence */
+
+	struct measurement *runs; /* those that finished */
+	size_t nruns;
+	const char *clock; /* what the times come from and include; NULL if there are none */
+};
+
+/*
+ * Powers up if need be. A hang or a fault is an outcome, and leaves the engine as it is, to be
+ * looked at. -1 is for a refusal or trouble with the device.
+ */
+int device_run(struct device *dev, const struct job *job, struct outcome *outcome);
+
+/* Makes the engine usable after a hang or a fault; with `power_cycle`, by turning it off and on. */
+int device_recover(struct device *dev, bool power_cycle);
+
+/* Where the engine saw that slot in the last run; false if that is not known. */
+bool device_slot_address(const struct device *dev, int slot, uint64_t *addr);
+
+#endif
