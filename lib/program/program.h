@@ -101,6 +101,10 @@ struct read_options {
 struct program *program_open(struct regdb *db, const char *path, const struct read_options *options,
 			     struct diag *d);
 
+/* The same from memory. The result borrows `bytes` too. */
+struct program *program_parse(struct regdb *db, const char *name, struct span bytes,
+			      const struct read_options *options, struct diag *d);
+
 struct program *program_new(const char *name, struct diag *d);
 void program_free(struct program *p);
 

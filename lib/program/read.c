@@ -177,6 +177,17 @@ static struct program *read_program(struct regdb *db, struct program *p,
 	return NULL;
 }
 
+struct program *program_parse(struct regdb *db, const char *name, struct span bytes,
+			      const struct read_options *options, struct diag *d)
+{
+	struct program *p = program_new(name, d);
+
+	if (!p)
+		return NULL;
+	p->bytes = bytes;
+	return read_program(db, p, options, d);
+}
+
 struct program *program_open(struct regdb *db, const char *path, const struct read_options *options,
 			     struct diag *d)
 {

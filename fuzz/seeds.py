@@ -1,0 +1,148 @@
+"""First inputs and dictionaries for the targets, made from the samples, the database and the tests.
+
+The tests are run with a spy on them, and each file that they write or read is a candidate.
+"""
+
+import collections
+import hashlib
+import io
+import os
+import pathlib
+import re
+import struct
+import sys
+import unittest
+from unittest import mock
+
+ROOT = pathlib.Path(__file__).resolve().parent.parent
+os.environ["ANE_SHARED"] = os.devnull  # seeds, and so regression inputs, are our own
+sys.path.insert(0, str(ROOT / "tests"))
+
+import support  # noqa: E402
+
+MAX_SEEDS = 600
+MAX_SIZE = 1 << 16
+
+
+def is_text(data):
+    return b"\0" not in data
+
+
+def is_container(data):
+    if len(data) < 0x800:
+        return False
+    magic, = struct.unpack_from("<I", data)
+    return magic == 0xbeefface or len(data) - magic in (0x800, 0x1000)
+
+
+def is_stream(data):
+    return not (is_text(data) or is_container(data) or is_npy(data))
+
+
+def is_npy(data):
+    return data.startswith(b"\x93NUMPY")
+
+
+def where(test, prefixes=(b"",)):
+    """Keeps the candidates that pass, after each of the prefixes that choose a target's options."""
+    return lambda data: [prefix + data for prefix in prefixes] if test(data) else []
+
+
+def as_source(data):
+    if not is_text(data):
+        return []
+    if b".target" not in data:
+        return [b"\1" + data, b"\2" + data]
+    data = re.sub(rb'\.include "(\w+\.inc)"', inline, data)
+    data = re.sub(rb'\.include "(\w+\.inc)"', inline, data)
+    return [bytes([3 * (len(data) % 3)]) + re.sub(rb"(?m)^ *#.*\n", b"", data)]
+
+
+def inline(match):
+    path = ROOT / "dumps" / match[1].decode()
+    return path.read_bytes() if path.exists() else b'.include "self"'
+
+
+def as_database(data):
+    """An overlay, and the same with a catalogue; a shipped file only with one, as it is large."""
+    if not is_text(data) or b": " not in data:
+        return []
+    catalogue = b"".join((ROOT / "regdb" / name).read_bytes() + b"---\n"
+                         for name in ("sources.yaml", "generations.yaml", "common.yaml"))
+    small = b"generations: {h13: {framing: linked}, h16: {framing: sized}}\n---\n"
+    return [catalogue + data] if len(data) > 4096 else [data, small + data]
+
+
+# For each target: the tests to spy on, further files, what makes seeds of a candidate, and the
+# sources whose strings go into its dictionary.
+Target = collections.namedtuple("Target", "tests files make words")
+PROGRAM_TESTS = "containers round_trip listing editing check tables"
+PROGRAMS = "build/dumps/*.hwx"
+TARGETS = {
+    "container": Target(PROGRAM_TESTS, PROGRAMS, where(is_container), "lib/program/hwx*"),
+    "stream": Target(PROGRAM_TESTS + " sim", "", where(is_stream, [b"\0\0"]), ""),
+    "round_trip": Target(PROGRAM_TESTS, PROGRAMS,
+                         where(lambda data: is_container(data) or is_stream(data)),
+                         "lib/program/hwx*"),
+    "hex": Target("hex", "", where(lambda data: not is_stream(data)), "lib/program/hex*"),
+    "record": Target("record", "", where(lambda data: b"task_descriptors" in data),
+                     "lib/program/record*"),
+    "assembler": Target("source editing patch round_trip", "dumps/*.txt", as_source, "lib/text/*"),
+    "database": Target("overlays", "regdb/chips.yaml regdb/tasks/h1[13].yaml", as_database,
+                       "lib/regdb/*"),
+    "npy": Target("run weights", "", where(is_npy), "lib/base/npy.c"),
+}
+
+
+def matches(patterns):
+    return sorted(path for pattern in patterns.split() for path in ROOT.glob(pattern))
+
+
+def spy_on(module, folder):
+    """Saves in `folder` what the tests of a module write, read and pipe to the commands."""
+    def keep(data):
+        data = data.encode() if isinstance(data, str) else data
+        if data and len(data) <= MAX_SIZE:
+            (folder / hashlib.sha1(data).hexdigest()).write_bytes(data)
+
+    run_tool = support.Case.run_tool
+
+    def spy(case, *args, **options):
+        keep(options.get("stdin"))
+        for arg in args:
+            path = case.dir / str(arg).rpartition("=")[2]
+            if os.path.isfile(path) and path.stat().st_size <= MAX_SIZE:
+                keep(path.read_bytes())
+        result = run_tool(case, *args, **options)
+        keep(result.stdout if "--asm" in args or "--patch" in args else None)
+        for path in case.dir.glob("*.npy"):
+            keep(path.read_bytes())
+        return result
+
+    folder.mkdir(parents=True)
+    with mock.patch.object(support.Case, "run_tool", spy):
+        suite = unittest.defaultTestLoader.loadTestsFromName("test_" + module)
+        unittest.TextTestRunner(stream=io.StringIO()).run(suite)
+
+
+def write_seeds(name, folder, cache):
+    target = TARGETS[name]
+    paths = matches(target.files)
+    for module in target.tests.split():
+        if not (cache / module).exists():
+            print(f"  SEEDS   test_{module}", flush=True)
+            spy_on(module, cache / module)
+        paths += (cache / module).iterdir()
+    seeds = [seed for path in sorted(paths, key=lambda path: (cache in path.parents, path.name))
+             for seed in target.make(path.read_bytes())]
+    folder.mkdir(parents=True, exist_ok=True)
+    for seed in seeds[:MAX_SEEDS]:
+        (folder / hashlib.sha1(seed).hexdigest()).write_bytes(seed)
+
+
+def write_dictionary(name, path):
+    words = {word for source in matches(TARGETS[name].words)
+             for word in re.findall(r'"([^"\\%\s]{2,30})"', source.read_text())
+             if word.isascii() and not word.endswith(".h")}
+    words |= {"0x7fffffff", "0xffffffff", "9223372036854775807", "65536", "-1"}
+    path.write_text("".join(f'"{word}"\n' for word in sorted(words)))

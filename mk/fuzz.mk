@@ -1,0 +1,34 @@
+# make fuzz    run each target under libFuzzer, ASan and UBSan; docs/limits.md says more
+
+FUZZ_CC ?= clang
+FUZZ_SECONDS ?= 60
+FUZZ_TARGETS ?= $(patsubst fuzz/targets/%.c,%,$(wildcard fuzz/targets/*.c))
+FUZZ_CFLAGS = -O2 -g -fsanitize=fuzzer-no-link $(SANITIZERS) -DARENA_SEPARATE
+
+FOLDERS += fuzz fuzz/targets
+FUZZ_FLAGS = -DFUZZ_ROOT='"$(CURDIR)"'
+LINT_FLAGS += $(FUZZ_FLAGS)
+$(BUILD)/obj/fuzz/%.o: PACKAGE_FLAGS += $(FUZZ_FLAGS)
+
+# Without libFuzzer's main(), a target replays the files that it is given.
+FUZZ_MAIN = fuzz/replay.c
+FUZZERS = $(FUZZ_TARGETS:%=$(BUILD)/fuzz/%)
+
+$(FUZZERS): $(BUILD)/fuzz/%: $(BUILD)/obj/fuzz/targets/%.o $(BUILD)/libanekit.a \
+		$(call objects,fuzz/harness.c fuzz/explore.c $(FUZZ_MAIN))
+	@mkdir -p $(@D)
+	@echo "  LINK    $@"
+	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) $(filter %.o,$^) $(filter %.a,$^) $(PACKAGE_LIBS) $(YAML_LIBS) -lm \
+		$(LDLIBS) -o $@
+
+fuzzers: $(FUZZERS)
+trials: fuzzers
+
+fuzz-build: all
+	$(MAKE) BUILD=build-fuzz CC='$(FUZZ_CC)' CFLAGS='$(FUZZ_CFLAGS)' LDFLAGS=-fsanitize=fuzzer \
+		FUZZ_MAIN=fuzz/mutate.c fuzzers
+
+fuzz: fuzz-build
+	ANE_BIN=$(BUILD)/bin $(PYTHON) -B fuzz/run.py build-fuzz $(FUZZ_SECONDS) $(FUZZ_TARGETS)
+
+.PHONY: fuzzers fuzz-build fuzz
