@@ -128,8 +128,8 @@ static void bind_buffers(struct fuzz *f, struct sim *sim, const struct procedure
 
 static void simulate(struct fuzz *f, const struct program *p)
 {
-	struct sim *sim = p->ntasks && p->procedures->nbuffers ? sim_new(p->gen, p->name, &f->diag)
-							       : NULL;
+	struct sim *sim =
+		p->ntasks && p->procedures->nbuffers ? sim_new(p->gen, p->name, &f->diag) : NULL;
 	struct flow *flow = sim ? flow_new(p, &f->arena) : NULL;
 
 	if (flow)
@@ -145,7 +145,7 @@ static void simulate(struct fuzz *f, const struct program *p)
 /* Each input takes one way, by its hash: a fuzzer learns more from many short runs. */
 void explore_program(struct fuzz *f, const struct program *p)
 {
-	static void (*const ways[])(struct fuzz *f, const struct program *p) = {
+	static void (*const ways[])(struct fuzz * f, const struct program *p) = {
 		explore_listing, analyse_as_text, analyse_as_json, export_weights, survey,
 		compare,	 make_patch,	  convert,	   simulate,
 	};

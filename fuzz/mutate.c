@@ -18,7 +18,8 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsi
 	size_t at = 0;
 
 	/* Text may have a zero in its first bytes, which choose options. */
-	if (size <= WINDOW || seed % ORDINARY_ONE_IN == 0 || !memchr(data + WINDOW, 0, size - WINDOW))
+	if (size <= WINDOW || seed % ORDINARY_ONE_IN == 0 ||
+	    !memchr(data + WINDOW, 0, size - WINDOW))
 		return LLVMFuzzerMutate(data, size, max_size);
 	for (unsigned attempt = 0; attempt < ATTEMPTS; attempt++) {
 		at = hash_mix(seed, attempt) % (size - WINDOW);

@@ -30,7 +30,7 @@ def fuzz(build, seconds, name):
     faults.mkdir(exist_ok=True)
     command = [build / "fuzz" / name, corpus, *[kept] * kept.exists(), f"-dict={dictionary}",
                f"-max_total_time={seconds}", f"-max_len={seeds.MAX_SIZE}", "-timeout=60",
-               "-rss_limit_mb=3072", "-len_control=50", "-print_final_stats=1",
+               "-rss_limit_mb=3072", "-len_control=50", "-entropic=0", "-print_final_stats=1",
                f"-artifact_prefix={faults}/{name}-"]
     with tempfile.TemporaryDirectory() as scratch, log.open("w") as stream:
         environment = {"ASAN_OPTIONS": ASAN_OPTIONS, "UBSAN_OPTIONS": "print_stacktrace=1",

@@ -144,5 +144,6 @@ def write_dictionary(name, path):
     words = {word for source in matches(TARGETS[name].words)
              for word in re.findall(r'"([^"\\%\s]{2,30})"', source.read_text())
              if word.isascii() and not word.endswith(".h")}
-    words |= {"0x7fffffff", "0xffffffff", "9223372036854775807", "65536", "-1"}
+    words |= {"0x7fffffff", "0xffffffff", "9223372036854775807", "65536", "-1",
+              r"\xff\xff\xff\xff", r"\xff\xff\xff\x7f", r"\x00\x00\x00\x00", r"\xff" * 8}
     path.write_text("".join(f'"{word}"\n' for word in sorted(words)))

@@ -3,7 +3,12 @@
 FUZZ_CC ?= clang
 FUZZ_SECONDS ?= 60
 FUZZ_TARGETS ?= $(patsubst fuzz/targets/%.c,%,$(wildcard fuzz/targets/*.c))
-FUZZ_CFLAGS = -O2 -g -fsanitize=fuzzer-no-link $(SANITIZERS) -DARENA_SEPARATE
+FUZZ_CFLAGS = -O2 -g -fsanitize-coverage=inline-8bit-counters,pc-table $(SANITIZERS) -DARENA_SEPARATE
+
+# Tracing comparisons finds magic numbers, but takes most of the time if it is done everywhere.
+FUZZ_TRACED = lib/base/macho.c lib/base/npy.c lib/program/*_read.c lib/program/stream.c
+build-fuzz/%.o: FUZZ_TRACE = -fsanitize-coverage=trace-cmp
+$(call objects,$(FUZZ_TRACED)): PACKAGE_FLAGS += $(FUZZ_TRACE)
 
 FOLDERS += fuzz fuzz/targets
 FUZZ_FLAGS = -DFUZZ_ROOT='"$(CURDIR)"'

@@ -9,7 +9,8 @@
 
 static void try_program(struct fuzz *f, struct generation *gen)
 {
-	struct recipe *r = assemble(f->db, "empty", span_of_string("task {}; task {}"), gen, &f->diag);
+	struct recipe *r =
+		assemble(f->db, "empty", span_of_string("task {}; task {}"), gen, &f->diag);
 	struct image image = { 0 };
 
 	if (r && recipe_convert(r, CONTAINER_TD) == 0 && recipe_write(r, &image) == 0) {
@@ -27,8 +28,9 @@ static void explore_generation(struct fuzz *f, struct generation *gen, bool json
 {
 	const struct program *sample = gen->framing == FRAMING_LINKED ? f->linked : f->sized;
 	struct span stream = span_from(sample->bytes, sample->procedures->file_off);
-	struct program *p = program_parse(f->db, "sample", span_clip(stream, 0, sample->procedures->size),
-					  &(struct read_options){ gen, 0 }, &f->diag);
+	struct program *p =
+		program_parse(f->db, "sample", span_clip(stream, 0, sample->procedures->size),
+			      &(struct read_options){ gen, 0 }, &f->diag);
 
 	explore_listing(f, p);
 	program_free(p);

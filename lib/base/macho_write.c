@@ -102,7 +102,7 @@ static bool place_segments(struct macho_plan *m, uint64_t relocations_off)
 {
 	uint64_t off = round_up(relocations_off + m->relocations.len, m->page_size);
 
-	for (struct macho_segment *g = m->segments; g < m->segments + m->nsegments; g++) {
+	ARRAY_EACH(struct macho_segment, g, m->segments, m->nsegments) {
 		if (g->file_size > UINT32_MAX - off)
 			return false;
 		g->file_off = g->file_size ? off : 0;
@@ -119,7 +119,7 @@ static bool place_segments(struct macho_plan *m, uint64_t relocations_off)
 
 static void write_contents(const struct macho_plan *m, struct out *o)
 {
-	for (const struct macho_section *s = m->sections; s < m->sections + m->nsections; s++) {
+	ARRAY_EACH(const struct macho_section, s, m->sections, m->nsections) {
 		if (s->bytes.data && m->segments[s->segment].file_size) {
 			out_pad_to(o, s->file_off);
 			out_bytes(o, s->bytes.data, s->bytes.len);

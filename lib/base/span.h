@@ -12,6 +12,12 @@
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b))) /* for qsort() */
 
+/* Points `p` at each of `n` elements. An empty array may be NULL, to which C cannot even add 0. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): a declaration takes none */
+#define ARRAY_EACH(type, p, array, n) \
+	for (type *p = (array); p < ((n) ? (array) + (n) : (array)); p++)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
 /* Valid while the file or arena that it came from stays open. */
 struct span {
 	const uint8_t *data;

@@ -45,8 +45,9 @@ static uint8_t *utf8_encode(uint8_t *p, uint32_t c)
 
 bool is_control(uint32_t c)
 {
-	return c < ' ' || (c >= 0x7f && c < 0xa0) || (c >= 0x2028 && c <= 0x202e) ||
-	       (c >= 0x2066 && c <= 0x2069);
+	return c < ' ' || (c >= 0x7f && c < 0xa0) || c == 0x61c || c == 0x200e || c == 0x200f ||
+	       (c >= 0x2028 && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069) || c == 0xfffe ||
+	       c == 0xffff;
 }
 
 /* Without a byte-order mark, UTF-16 shows as ASCII in every other byte. */

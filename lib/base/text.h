@@ -7,7 +7,10 @@
 /* The length of the character that `s` starts with, or 0 if it is not valid UTF-8. */
 size_t utf8_decode(struct span s, uint32_t *c);
 
-/* Whether a terminal would act on the character, or reorder text for it, instead of showing it. */
+/*
+ * Whether a terminal would act on the character, or reorder text for it, instead of showing it; or
+ * XML has no place for it.
+ */
 bool is_control(uint32_t c);
 
 /* Judged by the start of the file, in any encoding that text_normalise() reads. */

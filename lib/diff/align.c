@@ -182,7 +182,7 @@ static bool shift_is_convincing(const struct task_pair *pairs, size_t n,
 {
 	size_t better = 0, worse = 0;
 
-	for (const struct task_pair *pair = pairs; pair < pairs + n; pair++) {
+	ARRAY_EACH(const struct task_pair, pair, pairs, n) {
 		const struct sketch *olds = tasks[OLD].sketches, *news = tasks[NEW].sketches;
 		size_t i = pair->old - tasks[OLD].first, j = pair->new - tasks[NEW].first;
 		unsigned shifted, straight;

@@ -308,8 +308,7 @@ static const struct procedure *procedure_before(const struct program *old,
 
 	if (old->nprocedures == new->nprocedures)
 		return &old->procedures[index];
-	for (const struct procedure *p = old->procedures; p < old->procedures + old->nprocedures;
-	     p++)
+	ARRAY_EACH(const struct procedure, p, old->procedures, old->nprocedures)
 		if (name && p->name ? strcmp(name, p->name) == 0 : index == 0)
 			return p;
 	return NULL;

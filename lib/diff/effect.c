@@ -46,7 +46,7 @@ static bool alters(struct diff *d, const struct field_change *c, enum side side)
 
 static bool alters_either(struct diff *d, const struct field_change *c)
 {
-	for (const struct reading *r = c->sides; r < c->sides + NSIDES; r++)
+	ARRAY_EACH(const struct reading, r, c->sides, NSIDES)
 		if (c->slot ? !r->ref.reg : !r->ref.field || r->status == CELL_UNKNOWN)
 			return false;
 	return alters(d, c, NEW) || alters(d, c, OLD);
@@ -54,7 +54,7 @@ static bool alters_either(struct diff *d, const struct field_change *c)
 
 void diff_classify(struct diff *d)
 {
-	for (struct field_change *c = d->changes; c < d->changes + d->nchanges; c++) {
+	ARRAY_EACH(struct field_change, c, d->changes, d->nchanges) {
 		c->reason = reason_on(d, c, OLD) ? reason_on(d, c, NEW) : NULL;
 		if (c->reason)
 			c->effect = EFFECT_INERT;

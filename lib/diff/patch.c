@@ -128,7 +128,7 @@ static uint32_t header_change(struct patcher *c, unsigned word, struct numbered 
 	struct ref whole = ref_of_reg(r, 0);
 	uint32_t bits = c->old.state->cells[word].value ^ c->new.state->cells[word].value;
 
-	for (struct field *const *f = r->fields; f < r->fields + r->nfields + r->nshadowed; f++) {
+	ARRAY_EACH(struct field *const, f, r->fields, r->nfields + r->nshadowed) {
 		bool was_stated = old.task->stated >> (*f)->computed & 1,
 		     is_stated = new.task->stated >> (*f)->computed & 1;
 
@@ -168,7 +168,7 @@ static void write_register(struct patcher *c, const struct reg *r)
 
 static void write_strays(struct patcher *c, const struct state *from, const struct state *other)
 {
-	for (const struct stray *s = from->strays; s < from->strays + from->nstrays; s++) {
+	ARRAY_EACH(const struct stray, s, from->strays, from->nstrays) {
 		struct ref word = ref_of_address(from->gen->map, s->addr);
 		size_t index = state_index(other, s->addr);
 		struct cell cell = index == NO_INDEX ? (struct cell){ 0, CELL_UNKNOWN, NO_SLOT }
@@ -276,7 +276,7 @@ static struct buffer changed_port(const struct patcher *c, const struct buffer *
 static void write_ports(const struct patcher *c, struct out *o, const struct recipe_procedure *old,
 			const struct recipe_procedure *new)
 {
-	for (const struct buffer *port = old->ports; port < old->ports + old->nports; port++) {
+	ARRAY_EACH(const struct buffer, port, old->ports, old->nports) {
 		if (!same_port(c, new, port) && wants_port(c, port, "")) {
 			out_str(o, ".remove port ");
 			write_name(o, port->name);

@@ -128,7 +128,7 @@ static void choose_bits_of_matches(struct sketcher *k)
 	struct model *new = &k->sides[NEW];
 
 	memset(new->telling, 0, new->p->gen->map->ncells * sizeof(*new->telling));
-	for (const struct match *m = k->matches.at; m < k->matches.at + k->matches.n; m++)
+	ARRAY_EACH(const struct match, m, k->matches.at, k->matches.n)
 		if (match_is_telling(k, m))
 			new->telling[ref_cell(&m->ref[NEW])] |= ref_mask(&m->ref[NEW]);
 }
@@ -156,7 +156,7 @@ static void draw_cells(struct sketch *s, const struct model *m)
 		if (content)
 			add(s, m->buckets[cell], cell, content);
 	}
-	for (const struct stray *x = state->strays; x < state->strays + state->nstrays; x++)
+	ARRAY_EACH(const struct stray, x, state->strays, state->nstrays)
 		add(s, x->addr / 4 % SKETCH_BUCKETS, ~x->addr, cell_content(x->cell, UINT32_MAX));
 }
 

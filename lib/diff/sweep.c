@@ -126,7 +126,7 @@ static int scan_gap(struct scan *c, struct ref word, const struct sample *words,
 	struct gap gap = { c->sweep->plan, words, c->scratch, lsb, width, .nfields = 0 };
 
 	gap_divide(&gap);
-	for (const struct gap_field *g = gap.fields; g < gap.fields + gap.nfields; g++) {
+	ARRAY_EACH(const struct gap_field, g, gap.fields, gap.nfields) {
 		struct finding f = {
 			.kind = FINDING_UNNAMED,
 			.ref = ref_with_bits(word, g->field.lsb, g->field.width),
@@ -195,8 +195,7 @@ static int scan_word(struct scan *c, struct ref word, const struct sample *words
 		return wanted && is_partly_known(c, words) ? add_finding(c, presence, words) : 0;
 	if (!word.reg)
 		return scan_piece(c, word, words, NULL, wanted);
-	for (const struct piece *p = word.reg->pieces; p < word.reg->pieces + word.reg->npieces;
-	     p++)
+	ARRAY_EACH(const struct piece, p, word.reg->pieces, word.reg->npieces)
 		if (scan_piece(c, word, words, p->field, p->mask & wanted) < 0)
 			return -1;
 	return 0;

@@ -40,7 +40,7 @@ const char *check_rule_name(size_t index)
 
 const struct rule_entry *check_rule_entry(const struct generation *gen, const char *name)
 {
-	for (const struct rule_entry *r = gen->rules; r && r < gen->rules + gen->nrules; r++)
+	ARRAY_EACH(const struct rule_entry, r, gen->rules, gen->nrules)
 		if (strcmp(r->name->text, name) == 0 && r->level != LEVEL_OFF)
 			return r;
 	return NULL;

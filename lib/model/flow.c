@@ -89,7 +89,7 @@ static void step(struct flow *f)
 	if (operation_has_weights(op) && op->ne.lanes[0].enabled)
 		op->kernel_producer =
 			find_producer(f, op->ne.lanes[0].slot, op->ne.lanes[0].offset, &forgotten);
-	for (const struct operand *o = op->sources; o < op->sources + 2; o++)
+	ARRAY_EACH(const struct operand, o, op->sources, 2)
 		if (o->used && o->route == ROUTE_LOADED)
 			remember(f, IN_L2, &o->l2, o);
 	if (op->result.dma)

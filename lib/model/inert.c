@@ -56,7 +56,7 @@ static uint32_t bits_of_rule(const struct rule *rule, const struct reg *r)
 
 	if (strcmp(r->block->item.name, rule->block) != 0)
 		return 0;
-	for (struct field *const *f = r->fields; f < r->fields + r->nfields; f++) {
+	ARRAY_EACH(struct field *const, f, r->fields, r->nfields) {
 		stpcpy(stpcpy(stpcpy(name, r->item.name), "."), (*f)->item.name);
 		if ((*f)->item.evidence.confidence <= CONFIDENCE_REPORTED &&
 		    glob_matches(rule->fields, name))
@@ -77,7 +77,7 @@ struct inert_rules *inert_rules_new(const struct generation *gen, const struct l
 	bound->probed = gen->probed;
 	for (size_t i = 0; i < ARRAY_LEN(rules); i++) {
 		bound->gates[i] = rules[i].gate ? name_bind(map, rules[i].gate, NULL) : NULL;
-		for (struct reg *const *r = map->regs; r < map->regs + map->nregs; r++)
+		ARRAY_EACH(struct reg *const, r, map->regs, map->nregs)
 			bound->masks[(*r)->cell][i] = bits_of_rule(&rules[i], *r);
 	}
 	return bound;

@@ -19,8 +19,7 @@ static int renumber_task(struct recipe *r, struct task *t, const int *new_slots)
 	for (size_t i = 0; i < t->header_words; i++) {
 		const struct reg *reg = r->gen->map->cell_regs[i];
 
-		for (struct field *const *f = reg->fields;
-		     f < reg->fields + reg->nfields + reg->nshadowed; f++) {
+		ARRAY_EACH(struct field *const, f, reg->fields, reg->nfields + reg->nshadowed) {
 			uint32_t slot = task_header_field(t, *f);
 
 			if ((*f)->type != TYPE_SLOT || slot >= MAX_SLOTS ||
@@ -93,7 +92,7 @@ static int ready_for_wrapper(struct recipe *r, bool converted)
 	if (proc->nports > WRAPPER_SLOTS - WRAPPER_FIRST_PORT)
 		return diag_error(d, at, "a wrapper holds %d ports, not %zu",
 				  WRAPPER_SLOTS - WRAPPER_FIRST_PORT, proc->nports);
-	for (const struct buffer *port = proc->ports; port < proc->ports + proc->nports; port++) {
+	ARRAY_EACH(const struct buffer, port, proc->ports, proc->nports) {
 		has_output |= port->role == ROLE_OUTPUT;
 		if (converted && port->tensor.element != ELEMENT_FP16)
 			diag_remark(

@@ -20,8 +20,7 @@ static bool is_only_padding(const struct exact *exact, const struct image *image
 
 	while (used && !bytes.data[used - 1])
 		used--;
-	for (const struct overwrite *o = exact->overwrites;
-	     o < exact->overwrites + exact->noverwrites; o++) {
+	ARRAY_EACH(const struct overwrite, o, exact->overwrites, exact->noverwrites) {
 		if (o->file_off < used + JOIN_BYTES ||
 		    !span_is_zero(span_clip(bytes, o->file_off, o->bytes.len)))
 			return false;
@@ -45,8 +44,7 @@ static uint32_t hash_layout(const struct image *image)
 	uint64_t hash = bytes.len;
 	size_t end = 0;
 
-	for (const struct extent *e = image->payloads; e < image->payloads + image->npayloads;
-	     e++) {
+	ARRAY_EACH(const struct extent, e, image->payloads, image->npayloads) {
 		hash = hash_mix(hash_bytes(hash, span_clip(bytes, end, e->file_off - end)),
 				e->size);
 		end = e->file_off + e->size;
@@ -72,8 +70,7 @@ static int arrange(struct recipe *r, struct image *image)
 	if (!r->exact.nmoves && r->exact.size == computed.len)
 		return 0;
 	out_pad_to(&file, r->exact.size);
-	for (const struct extent *e = image->payloads; e < image->payloads + image->npayloads;
-	     e++) {
+	ARRAY_EACH(const struct extent, e, image->payloads, image->npayloads) {
 		put_bytes(&file, end, span_clip(computed, end, e->file_off - end));
 		end = e->file_off + e->size;
 	}

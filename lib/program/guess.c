@@ -112,7 +112,7 @@ static void name_rivals(const struct fit *fits, size_t nfits, struct guess *best
 {
 	char *end = best->rivals;
 
-	for (const struct fit *fit = fits; fit < fits + nfits; fit++) {
+	ARRAY_EACH(const struct fit, fit, fits, nfits) {
 		size_t room = (size_t)(best->rivals + sizeof(best->rivals) - end);
 
 		if (fit->gen != best->gen && fit->misfit <= best->misfit + MISFIT_UNDECIDED &&

@@ -168,8 +168,7 @@ static int add_port(struct program *p, const struct port_index *index, struct pr
 static int add_unbound_ports(struct program *p, const struct port_index *index,
 			     struct procedure *proc)
 {
-	for (const struct macho_command *c = p->macho.commands;
-	     c < p->macho.commands + p->macho.ncommands; c++) {
+	ARRAY_EACH(const struct macho_command, c, p->macho.commands, p->macho.ncommands) {
 		if (!hwx_is_port(c) || table_get(&index->bound, port_address(c)))
 			continue;
 		if (index->bound.n)

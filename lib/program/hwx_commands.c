@@ -71,7 +71,7 @@ static struct totals add_up(const struct generation *gen, const struct recipe_pr
 	const struct field *cycles = name_bind(gen->map, "Header.ExeCycles", NULL);
 	struct totals totals = { 0 };
 
-	for (const struct recipe_task *t = proc->tasks; t < proc->tasks + proc->ntasks; t++) {
+	ARRAY_EACH(const struct recipe_task, t, proc->tasks, proc->ntasks) {
 		if (debug)
 			totals.debug_events +=
 				(unsigned)__builtin_popcount(task_header_field(&t->task, debug));
@@ -123,10 +123,10 @@ static void bind_slots(const struct hwx_plan *plan, const struct recipe_procedur
 	bind_slot(plan, o, layout, SLOT_TASKS, plan->text_section);
 	bind_slot(plan, o, layout, SLOT_WEIGHTS, plan->const_section);
 	bind_slot(plan, o, layout, SLOT_SCRATCH, plan->scratch_section);
-	for (const struct weights *w = r->weights; w < r->weights + r->nweights; w++)
+	ARRAY_EACH(const struct weights, w, r->weights, r->nweights)
 		bind_slot(plan, o, layout, recipe_weights_slot(r, proc, w),
 			  plan_weights_section(plan, w->section));
-	for (const struct buffer *port = proc->ports; port < proc->ports + proc->nports; port++)
+	ARRAY_EACH(const struct buffer, port, proc->ports, proc->nports)
 		bind_slot(plan, o, layout, port->slot, hwx_planned_port(plan, port)->section);
 }
 

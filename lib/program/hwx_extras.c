@@ -37,8 +37,7 @@ static int find_segments(const struct finder *f)
 	struct arena *a = &f->r->arena;
 	size_t stored = 0;
 
-	for (const struct macho_segment *g = f->m->segments; g < f->m->segments + f->m->nsegments;
-	     g++) {
+	ARRAY_EACH(const struct macho_segment, g, f->m->segments, f->m->nsegments) {
 		struct extra_segment *extra;
 
 		if (is_computed_segment(f, g))
@@ -73,8 +72,7 @@ static int find_commands(const struct finder *f)
 
 	if (banner && !(f->p->compiler && strcmp(f->p->compiler, HWX_OWN_COMPILER) == 0))
 		hwx->banner = span_string(banner->bytes, MACHO_COMMAND_SIZE);
-	for (const struct macho_command *c = f->m->commands; c < f->m->commands + f->m->ncommands;
-	     c++) {
+	ARRAY_EACH(const struct macho_command, c, f->m->commands, f->m->ncommands) {
 		struct span body = span_from(c->bytes, MACHO_COMMAND_SIZE);
 		const struct descriptor_layout *layout = hwx_descriptor_layout(c);
 		struct extra_command *extra;
@@ -134,7 +132,7 @@ static int label_tasks(struct finder *f, const struct recipe_procedure *proc, st
 {
 	struct kernel_fields fields = kernel_bind(f->r->gen);
 
-	for (struct recipe_task *t = proc->tasks; t < proc->tasks + proc->ntasks; t++) {
+	ARRAY_EACH(struct recipe_task, t, proc->tasks, proc->ntasks) {
 		struct kernel_tile tile = { 0 };
 		char *label;
 		void **claimed;

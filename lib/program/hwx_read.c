@@ -201,7 +201,7 @@ static int check_counts(const struct reader *r)
 	const struct macho *m = &r->p->macho;
 	size_t nports = 0, nprocedures = 0;
 
-	for (const struct macho_command *c = m->commands; c < m->commands + m->ncommands; c++) {
+	ARRAY_EACH(const struct macho_command, c, m->commands, m->ncommands) {
 		nports += hwx_is_port(c) || hwx_is_tensor(c);
 		nprocedures += hwx_descriptor_layout(c) != NULL;
 		if (nports > 2 * (size_t)MAX_PORTS || nprocedures > MAX_PROCEDURES)
@@ -260,7 +260,7 @@ static int note_unclaimed(struct program *p)
 	claims[n++] = (struct extent){ p->bytes.len, 0 };
 	claims[n++] = range_of(p, m->symbols);
 	claims[n++] = range_of(p, m->strings);
-	for (const struct macho_section *s = m->sections; s < m->sections + m->nsections; s++) {
+	ARRAY_EACH(const struct macho_section, s, m->sections, m->nsections) {
 		claims[n++] = (struct extent){ s->relocations_off,
 					       (size_t)s->nrelocations * MACHO_RELOCATION_SIZE };
 		if (hwx_section_role(m, s) != ROLE_TASKS)

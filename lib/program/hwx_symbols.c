@@ -100,10 +100,9 @@ static int add_kernels(struct symbol_writer *s)
 	const struct recipe *r = s->plan->r;
 	const struct extent *place = s->plan->tasks;
 
-	for (const struct recipe_procedure *proc = r->procedures;
-	     proc < r->procedures + r->nprocedures; proc++) {
-		for (const struct recipe_task *t = proc->tasks; t < proc->tasks + proc->ntasks;
-		     t++, place++) {
+	ARRAY_EACH(const struct recipe_procedure, proc, r->procedures, r->nprocedures) {
+		for (size_t k = 0; k < proc->ntasks; k++, place++) {
+			const struct recipe_task *t = &proc->tasks[k];
 			struct kernel_tile first = { 0 }, tile;
 
 			state_load(s->state, &t->task);
@@ -139,7 +138,7 @@ static void add_ports(struct symbol_writer *s)
 {
 	const struct hwx_plan *plan = s->plan;
 
-	for (const struct planned_port *p = plan->ports; p < plan->ports + plan->nports; p++) {
+	ARRAY_EACH(const struct planned_port, p, plan->ports, plan->nports) {
 		out_str(&s->name, p->port->name);
 		add_symbol(s, SYMBOL_EXPORTED, p->section,
 			   p->port->role == ROLE_INPUT && plan->style->marks_inputs ? DESC_READ : 0,
@@ -153,7 +152,7 @@ static void add_extras(struct symbol_writer *s, bool stabs)
 	const struct hwx_recipe *hwx = &s->plan->r->hwx;
 	const struct macho_plan *m = &s->plan->macho;
 
-	for (const struct extra_symbol *e = hwx->symbols; e < hwx->symbols + hwx->nsymbols; e++) {
+	ARRAY_EACH(const struct extra_symbol, e, hwx->symbols, hwx->nsymbols) {
 		struct macho_symbol symbol = e->symbol;
 
 		for (size_t i = 0; e->section && i < m->nsections; i++) {
@@ -180,7 +179,7 @@ static void add_types(struct symbol_writer *s)
 		out_str(&s->name, hwx_type_symbols[i]);
 		add_symbol(s, SYMBOL_TYPE, 0, 0, 0);
 	}
-	for (const struct planned_port *p = plan->ports; p < plan->ports + plan->nports; p++) {
+	ARRAY_EACH(const struct planned_port, p, plan->ports, plan->nports) {
 		const struct tensor *t = &p->port->tensor;
 		unsigned first = type + 1;
 

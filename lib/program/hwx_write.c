@@ -72,8 +72,7 @@ static int add_scratch(struct hwx_plan *plan)
 
 static int add_kern_sections(struct hwx_plan *plan)
 {
-	for (const struct weights *w = plan->r->weights; w < plan->r->weights + plan->r->nweights;
-	     w++) {
+	ARRAY_EACH(const struct weights, w, plan->r->weights, plan->r->nweights) {
 		struct macho_section section = const_section;
 		char name[MACHO_NAME_SIZE];
 
@@ -99,7 +98,7 @@ static int list_ports(struct hwx_plan *plan, const struct recipe_procedure *proc
 {
 	size_t first = plan->nports;
 
-	for (const struct buffer *port = proc->ports; port < proc->ports + proc->nports; port++) {
+	ARRAY_EACH(const struct buffer, port, proc->ports, proc->nports) {
 		struct planned_port *p;
 
 		if (hwx_planned_port(plan, port))
@@ -128,7 +127,7 @@ static int add_ports(struct hwx_plan *plan)
 	for (size_t i = 0; i < plan->r->nprocedures && !plan->runtime; i++)
 		if (list_ports(plan, &plan->r->procedures[i]) < 0)
 			return -1;
-	for (struct planned_port *p = plan->ports; p < plan->ports + plan->nports; p++) {
+	ARRAY_EACH(struct planned_port, p, plan->ports, plan->nports) {
 		bool output = p->port->role == ROLE_OUTPUT;
 
 		if (open_segment(plan, "__FVMLIB", output ? PROT_WRITE_BIT : PROT_READ_BIT,
@@ -144,8 +143,7 @@ static int add_extras(struct hwx_plan *plan)
 {
 	const struct hwx_recipe *hwx = &plan->r->hwx;
 
-	for (const struct extra_segment *g = hwx->segments; g < hwx->segments + hwx->nsegments;
-	     g++) {
+	ARRAY_EACH(const struct extra_segment, g, hwx->segments, hwx->nsegments) {
 		if (open_segment(plan, g->segment.name, g->segment.prot, g->segment.flags) < 0)
 			return -1;
 		for (size_t i = 0; i < g->nsections; i++)
@@ -198,7 +196,7 @@ static int note_payloads(const struct hwx_plan *plan, struct image *image)
 
 	for (size_t i = 0; i < image->npayloads; i++)
 		image->payloads[i].file_off += plan_section(plan, plan->text_section)->file_off;
-	for (const struct weights *w = r->weights; w < r->weights + r->nweights; w++)
+	ARRAY_EACH(const struct weights, w, r->weights, r->nweights)
 		if (image_add_payload(
 			    r, image,
 			    plan_section(plan, plan_weights_section(plan, w->section))->file_off,

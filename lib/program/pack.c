@@ -202,7 +202,7 @@ enum kind {
 static void emit_kind(struct packer *p, struct list list, enum kind kind)
 {
 	p->group.n = 0;
-	for (const struct write *w = list.at; w < list.at + list.n; w++)
+	ARRAY_EACH(const struct write, w, list.at, list.n)
 		if (kind == (w->slot == NO_SLOT			? PLAIN
 			     : w->slot == p->gen->data_set_slot ? DATA_SET
 								: BASED))

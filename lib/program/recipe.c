@@ -132,7 +132,7 @@ void recipe_assign_slots(const struct recipe *r, struct buffer *ports, size_t np
 		struct buffer *next = NULL;
 		bool taken = false;
 
-		for (struct buffer *port = ports; port < ports + nports; port++) {
+		ARRAY_EACH(struct buffer, port, ports, nports) {
 			taken |= port->slot == slot;
 			if (port->slot == SLOT_UNASSIGNED &&
 			    (!next || goes_before(port, next, outputs_first)))

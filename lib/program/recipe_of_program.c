@@ -13,7 +13,7 @@ static void note_ids(const struct ids *ids, struct recipe_procedure *proc)
 	for (size_t i = 0; i < proc->ntasks; i++) {
 		struct recipe_task *t = &proc->tasks[i];
 
-		for (const struct field *const *f = ids->fields; f < ids->fields + ids->n; f++)
+		ARRAY_EACH(const struct field *const, f, ids->fields, ids->n)
 			if (task_header_field(&t->task, *f) !=
 			    id_expected(*f, i, proc->ntasks, proc->first_id))
 				t->stated |= 1U << (*f)->computed;
@@ -74,9 +74,7 @@ static int add_weights(struct recipe *r, const struct program *p,
 static int add_buffers(struct recipe *r, const struct program *p, const struct procedure *from,
 		       struct recipe_procedure *proc)
 {
-	const struct buffer *end = from->buffers + from->nbuffers;
-
-	for (const struct buffer *b = from->buffers; b < end; b++) {
+	ARRAY_EACH(const struct buffer, b, from->buffers, from->nbuffers) {
 		struct buffer *port;
 
 		if (b->role == ROLE_SCRATCH && b->slot == SLOT_SCRATCH)
@@ -87,7 +85,7 @@ static int add_buffers(struct recipe *r, const struct program *p, const struct p
 			return -1;
 		*port = *b;
 	}
-	for (const struct buffer *b = from->buffers; b < end; b++)
+	ARRAY_EACH(const struct buffer, b, from->buffers, from->nbuffers)
 		if (b->role == ROLE_WEIGHTS && !b->inferred && add_weights(r, p, proc, b) < 0)
 			return -1;
 	return 0;

@@ -34,7 +34,7 @@ static inline int wrapper_slot(const struct buffer *ports, size_t nports, size_t
 	const struct buffer *port = &ports[index];
 	int slot = WRAPPER_FIRST_PORT;
 
-	for (const struct buffer *other = ports; other < ports + nports; other++) {
+	ARRAY_EACH(const struct buffer, other, ports, nports) {
 		if (other->role != port->role)
 			slot += other->role == ROLE_OUTPUT;
 		else if (other->slot != port->slot)

@@ -76,7 +76,7 @@ static void add_run(const struct tap *taps, size_t ntaps, const float *pixels,
 	UNROLLED(o, TILE_OUTPUTS)
 		UNROLLED(v, VECTORS)
 			run[o][v] = (floats){ 0 } + FLOAT_ROUNDER;
-	for (const struct tap *t = taps; t < taps + ntaps; t++)
+	ARRAY_EACH(const struct tap, t, taps, ntaps)
 		UNROLLED(v, VECTORS)
 			UNROLLED(o, TILE_OUTPUTS)
 				run[o][v] += load(pixels + t->offset + v * LANES) * t->weights[o];
@@ -120,7 +120,7 @@ static void sum_wide(const struct tile_kernel *k, size_t output, const float *pi
 
 	UNROLLED(v, PAIRS)
 		run[v] = (doubles){ 0 } + DOUBLE_ROUNDER;
-	for (const struct tap *t = k->taps; t < k->taps + k->ntaps; t++) {
+	ARRAY_EACH(const struct tap, t, k->taps, k->ntaps) {
 		const float *in = pixels + t->offset;
 		double weight = (double)t->weights[output] * DOUBLE_NUDGE;
 

@@ -309,10 +309,9 @@ const struct directive buffer_directives[] = {
 
 int buffers_check(struct parser *p, const char *file)
 {
-	for (const struct recipe_procedure *proc = p->r->procedures;
-	     proc < p->r->procedures + p->r->nprocedures; proc++) {
+	ARRAY_EACH(const struct recipe_procedure, proc, p->r->procedures, p->r->nprocedures) {
 		recipe_assign_slots(p->r, proc->ports, proc->nports);
-		for (const struct buffer *a = proc->ports; a < proc->ports + proc->nports; a++)
+		ARRAY_EACH(const struct buffer, a, proc->ports, proc->nports)
 			for (const struct buffer *b = proc->ports; b < a; b++)
 				if (a->slot == b->slot && a->slot != NO_SLOT)
 					return diag_error(p->diag, loc_file(file),

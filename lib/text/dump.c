@@ -56,8 +56,7 @@ static void write_packing(const struct dumper *d, const struct packing *packing)
 		out_printf(d->out, "%s 0x%08" PRIx32 "%s", i % PACKETS_A_LINE ? "" : "  .packets",
 			   packing->packets[i],
 			   (i + 1) % PACKETS_A_LINE && i + 1 < packing->npackets ? "" : "\n");
-	for (const struct write *w = packing->earlier; w < packing->earlier + packing->nearlier;
-	     w++) {
+	ARRAY_EACH(const struct write, w, packing->earlier, packing->nearlier) {
 		struct ref ref = ref_of_address(d->r->gen->map, w->addr);
 
 		out_printf(d->out, "  .earlier %s = 0x%" PRIx32 "\n", ref_name(&ref, name),
@@ -74,8 +73,7 @@ static void hide_computed(struct dumper *d, const struct recipe_task *t)
 		const struct reg *r = map->cell_regs[word];
 
 		d->symbols.stated[word] = 0;
-		for (struct field *const *f = r->fields; f < r->fields + r->nfields + r->nshadowed;
-		     f++) {
+		ARRAY_EACH(struct field *const, f, r->fields, r->nfields + r->nshadowed) {
 			if (t->stated >> (*f)->computed & 1 || *f == d->ids.dependency)
 				d->symbols.stated[word] |= (*f)->mask;
 			else if ((*f)->computed || *f == map->extra_word)
@@ -200,7 +198,7 @@ void dump_name_slots(struct dumper *d, const struct recipe_procedure *proc)
 		name_slot(d, recipe_usual_weights_slot(d->r, proc, section), "weights");
 	if (!has_port_like(proc, "scratch"))
 		name_slot(d, SLOT_SCRATCH, "scratch");
-	for (const struct buffer *port = proc->ports; port < proc->ports + proc->nports; port++)
+	ARRAY_EACH(const struct buffer, port, proc->ports, proc->nports)
 		if (is_plain_name(port->name) && strlen(port->name) <= NAME_MAX_LEN &&
 		    strcasecmp(port->name, "slot") != 0 && strcasecmp(port->name, "none") != 0 &&
 		    strcasecmp(port->name, "i") != 0)
@@ -263,8 +261,7 @@ int dump_write(struct out *o, struct recipe *r)
 	if (dumper_init(&d, o, r, &r->arena) < 0)
 		return -1;
 	write_preface(o, r);
-	for (const struct recipe_procedure *proc = r->procedures;
-	     proc < r->procedures + r->nprocedures; proc++) {
+	ARRAY_EACH(const struct recipe_procedure, proc, r->procedures, r->nprocedures) {
 		out_str(o, proc->name || proc->nports || proc->first_id ? "\n" : "");
 		if (proc->name || r->nprocedures > 1) {
 			out_str(o, ".procedure ");
@@ -278,7 +275,7 @@ int dump_write(struct out *o, struct recipe *r)
 		write_tasks(&d, proc, ntasks);
 		ntasks += proc->ntasks;
 	}
-	for (const struct weights *w = r->weights; w < r->weights + r->nweights; w++) {
+	ARRAY_EACH(const struct weights, w, r->weights, r->nweights) {
 		dump_weights_name(o, r, "\n.weights", w->section);
 		if (w->slot != NO_SLOT)
 			out_printf(o, " slot=%d", w->slot);

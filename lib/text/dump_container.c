@@ -8,7 +8,7 @@ static void write_segment(struct out *o, const struct extra_segment *g)
 	out_str(o, "\n.segment ");
 	write_name(o, g->segment.name);
 	out_printf(o, " prot=%" PRIu32 " flags=0x%" PRIx32 "\n", g->segment.prot, g->segment.flags);
-	for (const struct macho_section *s = g->sections; s < g->sections + g->nsections; s++) {
+	ARRAY_EACH(const struct macho_section, s, g->sections, g->nsections) {
 		out_str(o, ".section ");
 		write_name(o, s->name);
 		out_printf(o, " align=%" PRIu32 " flags=0x%" PRIx32, s->align, s->flags);
@@ -66,7 +66,7 @@ static void write_exact(struct out *o, const struct exact *exact)
 	if (exact->damaged)
 		out_str(o,
 			"  # The file is damaged. Tasks that could not be decoded are here, and not above.\n");
-	for (const struct move *m = exact->moves; m < exact->moves + exact->nmoves; m++)
+	ARRAY_EACH(const struct move, m, exact->moves, exact->nmoves)
 		out_printf(o, "  move %zu by %" PRId64 "\n", m->payload, m->distance);
 	for (size_t i = 0; i < exact->noverwrites; i++) {
 		out_printf(o, "  at 0x%zx", exact->overwrites[i].file_off);

@@ -267,7 +267,7 @@ static int reorder(struct parser *p, const struct placement *order, const char *
 		return numbers ? diag_error(p->diag, loc_file(name),
 					    "the patch leaves a procedure with no task")
 			       : -1;
-	for (struct recipe_task *t = proc->tasks; t < proc->tasks + proc->ntasks; t++) {
+	ARRAY_EACH(struct recipe_task, t, proc->tasks, proc->ntasks) {
 		if (t->dependency && !numbers[t->dependency - 1])
 			return diag_error(p->diag, loc_file(name),
 					  "the patch removes task %zu, on which another depends",

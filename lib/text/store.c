@@ -203,8 +203,7 @@ static bool is_shared(const struct parser *p, const struct operation *op)
 	struct operation other;
 	size_t nreaders = 0; /* the open task is one */
 
-	for (const struct recipe_procedure *proc = r->procedures;
-	     proc < r->procedures + r->nprocedures; proc++) {
+	ARRAY_EACH(const struct recipe_procedure, proc, r->procedures, r->nprocedures) {
 		for (size_t i = 0; i < proc->ntasks && nreaders < 2; i++) {
 			state_load(p->store->other, &proc->tasks[i].task);
 			lift(p->store->lifter, p->store->other, &other);

@@ -34,7 +34,7 @@ static const struct buffer *find_port(const struct parser *p, struct span name, 
 {
 	const struct recipe_procedure *proc = parser_procedure(p);
 
-	for (const struct buffer *port = proc->ports; port < proc->ports + proc->nports; port++)
+	ARRAY_EACH(const struct buffer, port, proc->ports, proc->nports)
 		if (exactly ? is_exactly(port->name, name) : name_is(port->name, name))
 			return port;
 	return NULL;

@@ -234,7 +234,7 @@ int tasks_resolve_dependencies(struct parser *p)
 {
 	int status = 0;
 
-	for (const struct pending_dependency *d = p->pending; d < p->pending + p->npending; d++) {
+	ARRAY_EACH(const struct pending_dependency, d, p->pending, p->npending) {
 		size_t *dependency = &p->r->procedures[d->procedure].tasks[d->task].dependency;
 
 		*dependency = find_dependency(p, d->procedure, d->mention.name);
