@@ -2,8 +2,9 @@
 # make         build the commands into build/bin
 # make demo    decode a sample program, change a field, compare, and run it
 # make test    run the tests; TESTS=test_hex picks some
-# make bench   time the simulator's convolution against a scalar loop
 # make sanitize, make lint    what CI adds to the tests
+#
+# The files in mk/ have the rest: installing, the benchmark, fuzzing, and further tests.
 
 VERSION = 0.1.0
 
@@ -21,11 +22,17 @@ BASE_FLAGS = -std=c11 -D_XOPEN_SOURCE=700 -DANEKIT_VERSION='"$(VERSION)"' -I. -I
 
 TOOLS = $(patsubst tools/%.c,%,$(wildcard tools/*.c))
 PROGRAMS = $(TOOLS:%=$(BUILD)/bin/%)
-TRIALS = $(BUILD)/bench/check_conv $(BUILD)/bench/time_conv
 FOLDERS = lib/* disasm tools tools/* bench
 SOURCES = $(wildcard $(FOLDERS:%=%/*.c))
 HEADERS = $(wildcard $(FOLDERS:%=%/*.h))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(1)))
+
+define link
+	@mkdir -p $(@D)
+	@echo "  LINK    $@"
+	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) $(filter %.o,$^) $(filter %.a,$^) $(PACKAGE_LIBS) \
+		$(YAML_LIBS) -lm $(LDLIBS) -o $@
+endef
 
 SAMPLES = $(patsubst dumps/%.txt,$(BUILD)/dumps/%.hwx,$(wildcard dumps/*.txt))
 
@@ -48,15 +55,7 @@ $(BUILD)/libanekit.a: $(call objects,lib/*/*.c)
 # A command is tools/NAME.c and, where it needs more files, the folder tools/NAME.
 .SECONDEXPANSION:
 $(PROGRAMS): $(BUILD)/bin/%: $$(call objects,tools/$$*.c tools/$$*/*.c tools/cli/*.c) $(BUILD)/libanekit.a
-	@mkdir -p $(@D)
-	@echo "  LINK    $@"
-	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) $(filter %.o,$^) $(filter %.a,$^) $(PACKAGE_LIBS) $(YAML_LIBS) -lm \
-		$(LDLIBS) -o $@
-
-$(TRIALS): $(BUILD)/bench/%: $(BUILD)/obj/bench/%.o $(BUILD)/obj/bench/trial.o $(BUILD)/libanekit.a
-	@mkdir -p $(@D)
-	@echo "  LINK    $@"
-	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) $^ -lm $(LDLIBS) -o $@
+	$(link)
 
 $(BUILD)/dumps/%.hwx: dumps/%.txt $(wildcard dumps/*.inc regdb/*.yaml regdb/*/*.yaml) $(BUILD)/bin/aneasm
 	@mkdir -p $(@D)
@@ -78,10 +77,8 @@ demo: all
 	@echo
 	$(BUILD)/bin/anerun $(BUILD)/max.hwx -i a=ramp:-16:15 -i b=3
 
-trials: $(TRIALS)
-
-bench: $(BUILD)/bench/time_conv
-	$<
+# The programs that only tests and benchmarks use.
+trials:
 
 test: all trials
 	ANE_BIN=$(BUILD)/bin $(PYTHON) -B tests/run.py $(TESTS)
@@ -96,13 +93,13 @@ lint:
 	$(Q)clang-format --dry-run --Werror $(SOURCES) $(HEADERS)
 	$(Q)printf '%s\n' $(SOURCES) | xargs -P 2 -I {} clang-tidy --quiet {} -- $(BASE_FLAGS) $(LINT_FLAGS) $(WARNINGS)
 	shellcheck .ci/run scripts/*.sh
-	flake8 tests
+	flake8 tests bench fuzz
 
 format:
 	$(Q)clang-format -i $(SOURCES) $(HEADERS)
 
 clean:
-	rm -rf build build-sanitize build-strict
+	rm -rf build build-*/
 
 # V=1 shows the commands.
 Q = $(if $(V),,@)
@@ -114,5 +111,5 @@ endif
 
 -include $(SOURCES:%.c=$(BUILD)/obj/%.d)
 
-.PHONY: all tools samples have-libyaml deps demo trials bench test sanitize lint format clean
+.PHONY: all tools samples have-libyaml deps demo trials test sanitize lint format clean
 .DELETE_ON_ERROR:

@@ -54,7 +54,7 @@ void fuzz_target(struct fuzz *f, struct span input)
 	for (size_t i = 0; f->db && i < f->db->ngenerations; i++) {
 		struct generation *gen = f->db->generations[i];
 
-		if (gen->map && gen->framing && !gen->broken) {
+		if (gen->map && gen->framing && !gen->file.broken) {
 			explore_generation(f, gen, json);
 			catalogue_write(&f->out, f->db, json);
 			census_write(&f->out, f->db, json);

@@ -20,7 +20,7 @@ bool reg_find_element(const struct reg *r, uint32_t addr, unsigned *element)
 	uint32_t rest = addr - r->addr;
 
 	*element = 0;
-	for (const struct axis *d = r->axes; d < r->axes + r->naxes; d++) {
+	ARRAY_EACH(const struct axis, d, r->axes, r->naxes) {
 		if (rest / d->stride >= d->count)
 			return false;
 		*element = *element * d->count + rest / d->stride;

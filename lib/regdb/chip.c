@@ -64,7 +64,7 @@ const struct chip *regdb_default_chip(const struct regdb *db, const struct gener
 {
 	const struct chip *best = NULL;
 
-	for (const struct chip *chip = db->chips; chip < db->chips + db->nchips; chip++)
+	ARRAY_EACH(const struct chip, chip, db->chips, db->nchips)
 		if (chip->generation == gen && count_figures(chip) >= count_figures(best))
 			best = chip;
 	return best;

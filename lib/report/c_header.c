@@ -86,7 +86,7 @@ static void write_field(struct header *h, const struct field *f)
 		define(h, "", "GENMASK(%d, %u)", f->lsb + f->width - 1, f->lsb);
 	if (f->shift)
 		define(h, "__SHR", "%u", f->shift);
-	for (const struct enum_name *e = f->names.at; e < f->names.at + f->names.n; e++) {
+	ARRAY_EACH(const struct enum_name, e, f->names.at, f->names.n) {
 		size_t field_len = push_name(h, e->name);
 
 		define(h, "", "%" PRIu32, e->value);
@@ -133,7 +133,7 @@ static void write_preface(struct out *o, const struct regdb *db, const struct ge
 		" *\n",
 		gen->name);
 	out_str(&credits, "The findings are those of:");
-	for (const struct source *s = db->sources; s < db->sources + db->nsources; s++) {
+	ARRAY_EACH(const struct source, s, db->sources, db->nsources) {
 		if (s->repository && strchr(s->repository, '/') &&
 		    !strstr(out_string(&credits), s->repository)) {
 			out_char(&credits, ' ');

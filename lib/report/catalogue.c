@@ -29,7 +29,7 @@ static void write_catalogue_json(struct out *o, const struct regdb *db)
 	}
 	json_array_end(j);
 	json_array(j, "chips");
-	for (const struct chip *chip = db->chips; chip < db->chips + db->nchips; chip++) {
+	ARRAY_EACH(const struct chip, chip, db->chips, db->nchips) {
 		json_object(j, NULL);
 		json_string(j, "name", chip->name);
 		json_string(j, "generation", chip->generation ? chip->generation->name : NULL);
@@ -38,7 +38,7 @@ static void write_catalogue_json(struct out *o, const struct regdb *db)
 	}
 	json_array_end(j);
 	json_array(j, "sources");
-	for (const struct source *s = db->sources; s < db->sources + db->nsources; s++) {
+	ARRAY_EACH(const struct source, s, db->sources, db->nsources) {
 		json_object(j, NULL);
 		json_string(j, "key", s->key);
 		json_string(j, "repository", s->repository);
@@ -72,7 +72,7 @@ static void write_generations(struct out *o, const struct regdb *db)
 		columns_add_joined(&c, gen->targets.at, gen->targets.n);
 		columns_add_joined(&c, gen->chips.at, gen->chips.n);
 	}
-	for (const struct chip *chip = db->chips; chip < db->chips + db->nchips; chip++) {
+	ARRAY_EACH(const struct chip, chip, db->chips, db->nchips) {
 		if (!chip->generation) {
 			columns_headings(&c, "unknown\t\t\t\t");
 			columns_add(&c, STYLE_PLAIN, "%s", chip->name);

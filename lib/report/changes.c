@@ -58,7 +58,7 @@ static void put_bits(struct out *o, const struct field *f)
 /* The names that `f` has and `other` lacks. */
 static void put_own_names(struct out *o, const struct field *f, const struct field *other)
 {
-	for (const struct enum_name *e = f->names.at; e < f->names.at + f->names.n; e++) {
+	ARRAY_EACH(const struct enum_name, e, f->names.at, f->names.n) {
 		const char *theirs = enum_name(other, e->value);
 
 		if (!e->alias && (!theirs || strcmp(theirs, e->name) != 0))
@@ -139,7 +139,7 @@ static void compare_block(struct comparison *c, const char *name, const struct b
 		out_hex(&c->after, new->base);
 	report(c, name, "base");
 
-	for (struct reg *const *r = c->old->regs; r < c->old->regs + c->old->nregs; r++) {
+	ARRAY_EACH(struct reg *const, r, c->old->regs, c->old->nregs) {
 		if (!old || (*r)->block != old)
 			continue;
 		if (!reg_counterpart(*r, c->new))
@@ -148,7 +148,7 @@ static void compare_block(struct comparison *c, const char *name, const struct b
 			if (!field_counterpart((*r)->fields[i], c->old, c->new))
 				compare_fields(c, (*r)->fields[i], NULL);
 	}
-	for (struct reg *const *r = c->new->regs; r < c->new->regs + c->new->nregs; r++) {
+	ARRAY_EACH(struct reg *const, r, c->new->regs, c->new->nregs) {
 		if (!new || (*r)->block != new)
 			continue;
 		compare_registers(c, reg_counterpart(*r, c->old), *r);

@@ -83,7 +83,7 @@ static void write_enum(struct out *o, const struct field *f)
 {
 	struct out text = { 0 };
 
-	for (const struct enum_name *e = f->names.at; e < f->names.at + f->names.n; e++)
+	ARRAY_EACH(const struct enum_name, e, f->names.at, f->names.n)
 		out_printf(&text, e->alias ? " (%" PRIu32 "=%s)" : " %" PRIu32 "=%s", e->value,
 			   e->name);
 	write_paragraph(o, DOC_LEAD, out_string(&text));
@@ -211,8 +211,7 @@ static void write_sources(struct out *o, const struct description *what)
 	struct columns c = { .align = "llll" };
 	const struct reg *r = what->reg;
 
-	for (const struct source *s = what->db->sources; s < what->db->sources + what->db->nsources;
-	     s++) {
+	ARRAY_EACH(const struct source, s, what->db->sources, what->db->nsources) {
 		bool cited = (!r->nfields && cites(&r->item.evidence, s->key)) ||
 			     cites(&r->reset.evidence, s->key);
 

@@ -41,7 +41,7 @@ static void write_field(struct json *j, const struct description *what, const st
 	json_string(j, "type", field_type_name(f->type));
 	json_uint(j, "shift", f->shift);
 	json_object(j, "enum");
-	for (const struct enum_name *e = f->names.at; e < f->names.at + f->names.n; e++) {
+	ARRAY_EACH(const struct enum_name, e, f->names.at, f->names.n) {
 		char key[NUMBER_MAX];
 
 		*put_uint(key, e->value) = '\0';

@@ -43,7 +43,7 @@ void diff_row(struct diff_report *r, struct columns *rows, enum style style, con
 
 static void write_deferred(struct diff_report *r)
 {
-	for (struct out *o = r->deferred; o < r->deferred + NEFFECTS; o++) {
+	ARRAY_EACH(struct out, o, r->deferred, NEFFECTS) {
 		if (o->len)
 			write_titles(r);
 		out_bytes(r->out, o->buf, o->len);

@@ -89,7 +89,7 @@ static void write_weights(struct json *j, const struct weight_changes *w)
 	json_double(j, "largest", w->largest);
 	json_uint(j, "count", w->nvalues);
 	json_array(j, "ranges");
-	for (const struct range *r = w->ranges; r < w->ranges + w->nranges; r++) {
+	ARRAY_EACH(const struct range, r, w->ranges, w->nranges) {
 		json_object(j, NULL);
 		json_uint(j, "offset", r->first);
 		json_uint(j, "size", r->last + 1 - r->first);

@@ -56,7 +56,7 @@ static void write_figures(struct out *o, const struct recipe *r, const struct im
 		out_printf(o, "#define ANE_%s_SCRATCH_SIZE 0x%" PRIx64 "\n", prefix,
 			   r->scratch_size);
 	/* With the slot in its name, no two can be alike. */
-	for (const struct buffer *b = proc->ports; b < proc->ports + proc->nports; b++)
+	ARRAY_EACH(const struct buffer, b, proc->ports, proc->nports)
 		if (b->slot != NO_SLOT)
 			out_printf(o, "#define ANE_%s_SLOT%d_SIZE 0x%" PRIx64 " /* %s %s */\n",
 				   prefix, b->slot, b->size, role_name(b->role),

@@ -44,8 +44,7 @@ static void write_buffer(struct json *j, const struct procedure *proc, const str
 static void write_buffers(struct json *j, const char *key, const struct program *p, bool ports)
 {
 	json_array(j, key);
-	for (const struct procedure *proc = p->procedures; proc < p->procedures + p->nprocedures;
-	     proc++)
+	ARRAY_EACH(const struct procedure, proc, p->procedures, p->nprocedures)
 		for (size_t i = 0; i < proc->nbuffers; i++)
 			if (buffer_is_port(&proc->buffers[i]) == ports)
 				write_buffer(j, proc, &proc->buffers[i]);
@@ -65,7 +64,7 @@ static void write_macho(struct json *j, const struct macho *m)
 {
 	json_uint(j, "subtype", m->cpu_subtype);
 	json_array(j, "segments");
-	for (const struct macho_segment *g = m->segments; g < m->segments + m->nsegments; g++) {
+	ARRAY_EACH(const struct macho_segment, g, m->segments, m->nsegments) {
 		json_object(j, NULL);
 		write_placed(j, g->name, g->addr, g->size, g->file_off);
 		json_array(j, "sections");
@@ -81,7 +80,7 @@ static void write_macho(struct json *j, const struct macho *m)
 	}
 	json_array_end(j);
 	json_array(j, "commands");
-	for (const struct macho_command *c = m->commands; c < m->commands + m->ncommands; c++) {
+	ARRAY_EACH(const struct macho_command, c, m->commands, m->ncommands) {
 		json_object(j, NULL);
 		json_uint(j, "kind", c->kind);
 		json_string(j, "name", hwx_command_name(c));
@@ -208,7 +207,7 @@ static void write_registers(struct document *doc)
 
 	json_object(j, "unnamed");
 	write_pieces(doc, false);
-	for (const struct stray *stray = s->strays; stray < s->strays + s->nstrays; stray++)
+	ARRAY_EACH(const struct stray, stray, s->strays, s->nstrays)
 		if (!selection || selection_stray_mask(selection, stray->addr))
 			json_uint(j, stray_name(doc, stray, name), stray->cell.value);
 	json_object_end(j);
@@ -223,7 +222,7 @@ static void write_registers(struct document *doc)
 	for (unsigned cell = 0; cell < ncells; cell++)
 		if (s->cells[cell].slot != NO_SLOT)
 			json_int(j, cell_name(doc, cell, name), s->cells[cell].slot);
-	for (const struct stray *stray = s->strays; stray < s->strays + s->nstrays; stray++)
+	ARRAY_EACH(const struct stray, stray, s->strays, s->nstrays)
 		if (stray->cell.slot != NO_SLOT)
 			json_int(j, stray_name(doc, stray, name), stray->cell.slot);
 	json_object_end(j);
@@ -280,8 +279,7 @@ int listing_write_json(struct json *j, const struct program *p,
 	}
 	write_container(j, p);
 	json_array(j, "tasks");
-	for (const struct procedure *proc = p->procedures; proc < p->procedures + p->nprocedures;
-	     proc++)
+	ARRAY_EACH(const struct procedure, proc, p->procedures, p->nprocedures)
 		for (size_t i = proc->first_task;
 		     i < proc->first_task + proc->ntasks && !j->out->error; i++)
 			if (listing_wants(options, p, i))

@@ -156,7 +156,7 @@ static void write_table(struct out *o, const struct search *s)
 	struct columns c = { .align = "llrllll" };
 
 	columns_headings(&c, "gen\tname\taddress\tbits\ttype\tconfidence\tsources");
-	for (const struct description *what = s->found; what < s->found + s->nfound; what++) {
+	ARRAY_EACH(const struct description, what, s->found, s->nfound) {
 		if (!(what->mask & what->reg->named))
 			add_row(&c, what, NULL);
 		for (size_t i = 0; i < what->reg->nfields; i++)

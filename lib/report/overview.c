@@ -62,7 +62,7 @@ static void append_preview(struct out *text, struct span bytes)
 
 static void add_commands(struct columns *facts, struct out *text, const struct macho *m)
 {
-	for (const struct macho_command *c = m->commands; c < m->commands + m->ncommands; c++) {
+	ARRAY_EACH(const struct macho_command, c, m->commands, m->ncommands) {
 		if (c->kind == MACHO_NOTE) {
 			struct span owner =
 				span_clip(c->bytes, MACHO_COMMAND_SIZE, MACHO_NAME_SIZE);
@@ -143,7 +143,7 @@ static void write_segments(struct out *o, const struct macho *m)
 	struct columns c = { .align = "llrrr" };
 
 	columns_headings(&c, "segment\tsection\taddress\tsize\tin file");
-	for (const struct macho_segment *g = m->segments; g < m->segments + m->nsegments; g++) {
+	ARRAY_EACH(const struct macho_segment, g, m->segments, m->nsegments) {
 		if (!g->nsections)
 			add_segment(&c, g->name, "", g->addr, g->size, g->file_off);
 		for (size_t i = 0; i < g->nsections; i++) {

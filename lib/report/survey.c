@@ -108,7 +108,7 @@ static void count_values(const struct visit *v, struct ref word, struct cell cel
 
 	if (!mask || cell.status == CELL_UNKNOWN)
 		return;
-	for (const struct ref *raw = v->g->raw; raw < v->g->raw + v->g->nraw; raw++) {
+	ARRAY_EACH(const struct ref, raw, v->g->raw, v->g->nraw) {
 		if (raw->reg == word.reg && (word.reg ? word.element - raw->element < raw->count
 						      : raw->addr == word.addr)) {
 			count(v, *raw, cell.value);
