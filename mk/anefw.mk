@@ -17,3 +17,34 @@ have-firmware-libraries:
 		{ echo "pkg-config cannot find $$package; run 'make deps'." >&2; exit 1; }; done
 
 .PHONY: have-firmware-libraries
+
+# A firmware of our own in two versions, for the tests and the manual: `make firmware`.
+CLANG ?= clang
+LLD ?= ld.lld
+SAMPLE_FIRMWARE = $(foreach v,v1 v2,$(addprefix $(BUILD)/firmware/$v,.elf .macho -stripped.macho .im4p))
+SAMPLE_FIRMWARE_SOURCES = $(addprefix tests/firmware/,start.S drivers.cpp commands.cpp runtime.cpp)
+SAMPLE_FIRMWARE_FLAGS = -target aarch64-none-elf -march=armv8.3-a -mbranch-protection=pac-ret+b-key \
+	-mcmodel=tiny -fPIE -O2 -ffreestanding -fno-exceptions -fno-rtti -fno-stack-protector \
+	-fno-unwind-tables -fno-asynchronous-unwind-tables -Wall -Wno-unused-command-line-argument
+
+firmware: $(SAMPLE_FIRMWARE)
+
+ifeq ($(words $(shell command -v $(CLANG); command -v $(LLD); command -v $(PYTHON))),3)
+samples: firmware
+endif
+
+$(BUILD)/firmware/v%.elf: $(SAMPLE_FIRMWARE_SOURCES) tests/firmware/firmware.h tests/firmware/firmware.ld
+	@mkdir -p $(BUILD)/obj/firmware/v$* $(@D)
+	@echo "  CLANG   $@"
+	$(Q)for source in $(SAMPLE_FIRMWARE_SOURCES); do \
+		$(CLANG) $(SAMPLE_FIRMWARE_FLAGS) -DVERSION=$* -c $$source \
+			-o $(BUILD)/obj/firmware/v$*/$${source##*/}.o || exit 1; done
+	$(Q)$(LLD) -T tests/firmware/firmware.ld --emit-relocs -z max-page-size=0x4000 -z norelro \
+		$(patsubst tests/firmware/%,$(BUILD)/obj/firmware/v$*/%.o,$(SAMPLE_FIRMWARE_SOURCES)) -o $@
+
+$(BUILD)/firmware/%.macho $(BUILD)/firmware/%-stripped.macho $(BUILD)/firmware/%.im4p: \
+		$(BUILD)/firmware/%.elf tests/firmware/repack.py
+	$(Q)for kind in .macho -stripped.macho .im4p; do \
+		$(PYTHON) -B tests/firmware/repack.py $< $(@D)/$*$$kind || exit 1; done
+
+.PHONY: firmware
