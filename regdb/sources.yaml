@@ -123,3 +123,19 @@ sources:
     commit: unknown
     licence: not checked
     doc: Findings from bringing up t6021, in docs/ and receipts/.
+  omfw:
+    repository: joshuaswarren/omarchy-ane
+    commit: unknown
+    licence: not checked
+    doc: Firmware files by chip in receipts/, and their layout in ane/t6021/ane_fw_validate.h.
+  lxfw:
+    repository: joshuaswarren/ane-linux-experiments
+    commit: "e4881614"
+    licence: not checked
+    doc: The command table of t602x's firmware, in receipts/2026-09-18-h14-w2-protocol-decode/.
+  fwnote:
+    repository: not identified
+    commit: unknown
+    licence: unknown
+    doc: Public listings of firmware file names, and notes on the GPU's firmware, which has the
+      same patchbay tags.
