@@ -21,7 +21,7 @@ static uint64_t moved_bytes(const struct operand *o)
 }
 
 /* No field states the size of a window, but it holds at least a stretch of every channel. */
-static uint64_t l2_end(const struct operand *o)
+uint64_t cost_l2_end(const struct operand *o)
 {
 	if (!o->used || o->route == ROUTE_UNKNOWN)
 		return 0;
@@ -34,11 +34,11 @@ static uint64_t l2_end(const struct operand *o)
 static void count_operands(struct cost *c, const struct operation *op)
 {
 	c->bytes[DMA_RESULT] = op->result.dma ? moved_bytes(&op->result) : 0;
-	c->l2_bytes = l2_end(&op->result);
+	c->l2_bytes = cost_l2_end(&op->result);
 	for (const struct operand *o = op->sources; o < op->sources + ARRAY_LEN(op->sources); o++) {
 		if (source_is_fetched(o))
 			c->bytes[DMA_SOURCE] = add_saturating(c->bytes[DMA_SOURCE], moved_bytes(o));
-		c->l2_bytes = MAX(c->l2_bytes, l2_end(o));
+		c->l2_bytes = MAX(c->l2_bytes, cost_l2_end(o));
 	}
 }
 

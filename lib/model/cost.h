@@ -38,6 +38,9 @@ struct cost {
 struct cost cost_of_task(struct flow *flow, size_t index, const struct chip *chip);
 void cost_add(struct cost *sum, const struct cost *c);
 
+/* Just past the last byte of L2 that the operand is known to use; 0 if it uses none. */
+uint64_t cost_l2_end(const struct operand *o);
+
 enum bound cost_bound(const struct cost *c);
 
 /* Operations for each byte that the DMA engines move; not finite if they move none. */

@@ -14,11 +14,6 @@ enum {
 #define TINY 0x1p-14
 #define HUGE_HALF 65504.0
 
-/* A family's parameters are read off the table's two ends. */
-struct ends {
-	double low, high;
-};
-
 struct function {
 	const char *name;
 	double (*of)(double x);
@@ -185,14 +180,29 @@ struct trial {
 	struct ends ends;
 };
 
+static double value_at(const struct function *f, struct ends ends, double x)
+{
+	return f->of ? f->of(x) : f->family(x, ends);
+}
+
+double table_match_value(const struct table_match *m, double x)
+{
+	return value_at(m->function, m->ends, x);
+}
+
+double table_rounded(const struct activation_table *t, double v)
+{
+	return float_from_bits(float_to_bits(table_evaluate(t, v), 16), 16);
+}
+
 static double error_at(const struct trial *t, const struct function *f, double x)
 {
 	double wanted, got;
 
 	if (x < f->from || x > f->to)
 		return 0;
-	wanted = f->of ? f->of(x) : f->family(x, t->ends);
-	got = float_from_bits(float_to_bits(table_evaluate(t->table, t->scale * x), 16), 16);
+	wanted = value_at(f, t->ends, x);
+	got = table_rounded(t->table, t->scale * x);
 	if (!isfinite(got) || !isfinite(wanted))
 		return INFINITY;
 	return fabs(got - wanted) / (f->relative ? fmax(fabs(wanted), TINY) : 1);
@@ -245,7 +255,9 @@ static bool identify(const struct activation_table *table, double scale, struct 
 				   .relative = best->relative,
 				   .error = worst_error(&t, best, 1, INFINITY),
 				   .from = best->from,
-				   .to = best->to };
+				   .to = best->to,
+				   .function = best,
+				   .ends = t.ends };
 	write_name(m, best, t.ends);
 	return true;
 }

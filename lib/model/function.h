@@ -4,16 +4,29 @@
 
 #include "model/activation.h"
 
+/* A family's parameters are read off the table's two ends. */
+struct ends {
+	double low, high;
+};
+
 struct table_match {
 	char name[48]; /* such as "gelu" or "leaky_relu(0.01)"; empty if nothing fits */
 	bool includes_scale;
 	bool relative;
 	double error; /* the worst, after rounding, among all fp16 inputs from `from` to `to` */
 	double from, to;
+	const struct function *function;
+	struct ends ends;
 };
 
 /* The table's input is `scale` * x. It is named as a function of x if one fits, else of that input.
  */
 struct table_match table_identify(const struct activation_table *t, double scale);
+
+/* The function that `m` names, at `x`. */
+double table_match_value(const struct table_match *m, double x);
+
+/* What the engine makes of `v`: the table's value, rounded to fp16. */
+double table_rounded(const struct activation_table *t, double v);
 
 #endif
