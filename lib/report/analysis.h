@@ -3,6 +3,8 @@
 #define ANE_REPORT_ANALYSIS_H
 
 #include "base/json.h"
+#include "model/check.h"
+#include "regdb/chip.h"
 #include "report/listing.h"
 
 struct analysis {
@@ -22,5 +24,14 @@ int summary_report(const struct analysis *a);
 int check_report(const struct analysis *a);
 int cost_report(const struct analysis *a);
 int weights_report(const struct analysis *a);
+
+/* The chip that `argument` names, or else the generation's, which may be NULL. */
+int analysis_chip(const struct analysis *a, const struct chip **chip);
+
+/* Those about the chosen tasks, and about the whole program. */
+int analysis_findings(const struct analysis *a, struct findings *found);
+
+/* How many there are, and how much that proves. */
+void check_write_verdict(const struct analysis *a, const struct findings *found);
 
 #endif

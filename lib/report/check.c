@@ -22,6 +22,14 @@ static void keep_wanted(struct findings *found, const struct ranges *tasks)
 	found->n = n;
 }
 
+int analysis_findings(const struct analysis *a, struct findings *found)
+{
+	if (check_program(a->p, found, a->arena) < 0)
+		return -1;
+	keep_wanted(found, &a->options->tasks);
+	return 0;
+}
+
 static void write_paragraph(struct out *o, const char *label, const char *text, const char *lead)
 {
 	out_str(o, label);
@@ -81,7 +89,7 @@ static void write_rule(const struct analysis *a, const struct findings *found, c
 		write_paragraph(a->out, "  evidence: ", evidence, "    ");
 }
 
-static void write_verdict(const struct analysis *a, const struct findings *found)
+void check_write_verdict(const struct analysis *a, const struct findings *found)
 {
 	const struct generation *gen = a->p->gen;
 	struct out *o = a->out;
@@ -89,7 +97,6 @@ static void write_verdict(const struct analysis *a, const struct findings *found
 
 	for (; check_rule_name(nrules); nrules++)
 		napplied += check_rule_entry(gen, check_rule_name(nrules)) != NULL;
-	out_char(o, '\n');
 	out_count(o, found->nerrors, "error");
 	out_str(o, ", ");
 	out_count(o, found->n - found->nerrors, "remark");
@@ -104,6 +111,9 @@ static void write_verdict(const struct analysis *a, const struct findings *found
 			"; only %zu of the %zu rules apply to %s.\n"
 			"The others rest on evidence from other hardware, so passing proves little.\n",
 			napplied, nrules, gen->name);
+	if (a->p->container == CONTAINER_TD)
+		out_str(o,
+			"The file binds no buffers, so accesses to them could not all be checked.\n");
 }
 
 static void write_text(const struct analysis *a, const struct findings *found)
@@ -112,10 +122,8 @@ static void write_text(const struct analysis *a, const struct findings *found)
 		write_rule(a, found, check_rule_name(i), true);
 	for (size_t i = 0; check_rule_name(i); i++)
 		write_rule(a, found, check_rule_name(i), false);
-	write_verdict(a, found);
-	if (a->p->container == CONTAINER_TD)
-		out_str(a->out,
-			"The file binds no buffers, so accesses to them could not all be checked.\n");
+	out_char(a->out, '\n');
+	check_write_verdict(a, found);
 }
 
 static void write_json_finding(struct json *j, const struct finding *f)
@@ -154,9 +162,8 @@ int check_report(const struct analysis *a)
 {
 	struct findings found;
 
-	if (check_program(a->p, &found, a->arena) < 0)
+	if (analysis_findings(a, &found) < 0)
 		return -1;
-	keep_wanted(&found, &a->options->tasks);
 	if (a->json)
 		write_json(a->json, &found, a->p->gen);
 	else

@@ -237,24 +237,30 @@ static void write_text(struct report *r)
 			"\n  ? The operation is not wholly understood, so its counts may be wrong.\n");
 }
 
-int cost_report(const struct analysis *a)
+int analysis_chip(const struct analysis *a, const struct chip **chip)
 {
 	const struct generation *gen = a->p->gen;
 	struct diag *d = a->arena->diag;
+
+	*chip = a->argument ? regdb_chip(a->db, span_of_string(a->argument), d)
+			    : regdb_default_chip(a->db, gen);
+	if (*chip && (*chip)->generation && (*chip)->generation != gen)
+		diag_remark(d, loc_file(a->p->name), "the %s runs %s programs, and this one is %s",
+			    (*chip)->name, (*chip)->generation->name, gen->name);
+	return a->argument && !*chip ? -1 : 0;
+}
+
+int cost_report(const struct analysis *a)
+{
 	struct report r = {
 		.a = a,
 		.flow = flow_new(a->p, a->arena),
-		.chip = a->argument ? regdb_chip(a->db, span_of_string(a->argument), d)
-				    : regdb_default_chip(a->db, gen),
-		.estimate = name_bind(gen->map, "Header.ExeCycles", NULL),
+		.estimate = name_bind(a->p->gen->map, "Header.ExeCycles", NULL),
 		.rows.align = "lrrrrrlrrrrr",
 	};
 
-	if (!r.flow || (a->argument && !r.chip))
+	if (!r.flow || analysis_chip(a, &r.chip) < 0)
 		return -1;
-	if (r.chip && r.chip->generation && r.chip->generation != gen)
-		diag_remark(d, loc_file(a->p->name), "the %s runs %s programs, and this one is %s",
-			    r.chip->name, r.chip->generation->name, gen->name);
 	if (a->json)
 		write_json(&r);
 	else

@@ -14,7 +14,6 @@ struct listing {
 	const struct listing_options *options;
 	struct printer *printer;
 	struct flow *flow;
-	const struct state *state; /* of the task in hand */
 };
 
 bool listing_wants(const struct listing_options *options, const struct program *p, size_t index)
@@ -36,26 +35,26 @@ static void write_legend(struct out *o)
 }
 
 /* Without this line, a register that is missing from the listing would pass for zero. */
-static void write_unknown_resets(const struct listing *l)
+static void write_unknown_resets(struct out *o, const struct state *state)
 {
-	const struct regmap *map = l->p->gen->map;
+	const struct regmap *map = state->gen->map;
 	struct out names = { 0 };
 
 	for (size_t i = 0; i < map->nregs; i++) {
 		const struct reg *r = map->regs[i];
 
 		if (r->reset.evidence.confidence == CONFIDENCE_UNKNOWN &&
-		    l->state->cells[r->cell].status == CELL_UNKNOWN) {
+		    state->cells[r->cell].status == CELL_UNKNOWN) {
 			out_str(&names, names.len ? " " : "not written, reset value unknown: ");
 			out_str(&names, r->full_name);
 		}
 	}
 	if (names.len) {
-		out_style(l->out, STYLE_COMMENT);
-		out_str(l->out, "  # ");
-		out_wrapped(l->out, out_string(&names), strlen("  # "), "  # ", PRINT_WIDTH);
-		out_style(l->out, STYLE_PLAIN);
-		out_char(l->out, '\n');
+		out_style(o, STYLE_COMMENT);
+		out_str(o, "  # ");
+		out_wrapped(o, out_string(&names), strlen("  # "), "  # ", PRINT_WIDTH);
+		out_style(o, STYLE_PLAIN);
+		out_char(o, '\n');
 	}
 	out_release(&names);
 }
@@ -76,6 +75,14 @@ static void write_odd_packets(struct out *o, const struct task *t, enum framing 
 		out_style(o, STYLE_PLAIN);
 		out_char(o, '\n');
 	}
+}
+
+void listing_write_remarks(struct out *o, const struct state *s, const struct task *t,
+			   const struct listing_options *options)
+{
+	write_odd_packets(o, t, s->gen->framing);
+	if (s->gen->map->reset.known && !options->all && !options->selection && !t->damaged)
+		write_unknown_resets(o, s);
 }
 
 static void write_heading(struct out *o, const struct operation *op, const struct task *t)
@@ -107,13 +114,9 @@ static void write_task(struct listing *l, const struct procedure *proc, size_t i
 	const struct task *t = &l->p->tasks[index];
 	struct out *o = l->out;
 
-	l->state = op->state;
 	write_heading(o, op, t);
-	print_task(l->printer, o, l->state, proc);
-	write_odd_packets(o, t, l->p->gen->framing);
-	if (l->p->gen->map->reset.known && !l->options->all && !l->options->selection &&
-	    !t->damaged)
-		write_unknown_resets(l);
+	print_task(l->printer, o, op->state, proc);
+	listing_write_remarks(o, op->state, t, l->options);
 }
 
 void listing_write_procedure_title(struct out *o, const struct procedure *proc)

@@ -26,6 +26,10 @@ int listing_write_json(struct json *j, const struct program *p,
 /* Whether to show the task; also reports progress. */
 bool listing_wants(const struct listing_options *options, const struct program *p, size_t index);
 
+/* The comments that follow a task's registers. `s` is loaded with `t`. */
+void listing_write_remarks(struct out *o, const struct state *s, const struct task *t,
+			   const struct listing_options *options);
+
 void listing_write_procedure_title(struct out *o, const struct procedure *proc);
 
 /* The part before the tasks: the title, and then the container with its segments and buffers. */
