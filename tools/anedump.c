@@ -2,6 +2,8 @@
 #include "base/json.h"
 #include "cli/cli.h"
 #include "report/analysis.h"
+#include "report/dot.h"
+#include "report/html.h"
 #include "text/dump.h"
 
 static const struct command_spec spec = {
@@ -22,9 +24,11 @@ static const struct command_spec spec = {
 			{ "check", 'c', NULL,
 			  "Look for what would hang the engine or corrupt data" },
 			{ "cost", 0, NULL, "Estimate the work, the traffic and the time" },
-			{ "chip", 0, "CHIP", "The chip for --cost, such as m1" },
+			{ "chip", 0, "CHIP", "The chip for --cost and --html, such as m1" },
 			{ "weights", 0, "DIR",
 			  "Write the kernels, biases and tables there, as .npy files" },
+			{ "html", 0, NULL, "Write one page with pictures, checks and every field" },
+			{ "dot", 0, NULL, "Print the graph of tasks and buffers, for Graphviz" },
 			{ "asm", 0, NULL,
 			  "Print source from which aneasm makes the very same file" },
 			OPTION_GEN,
@@ -39,6 +43,8 @@ static const struct command_spec spec = {
 			"The planar engine's settings in one task",
 			"anedump --summary --check model.hwx",
 			"The layers, and whether it is safe to run",
+			"anedump --html model.hwx -o model.html",
+			"A page to explore it in, or to attach to a bug report",
 			"xxd model.hwx | anedump -",
 			"The same from a hex dump",
 			"anedump --asm model.hwx -o model.txt",
@@ -67,6 +73,8 @@ struct dump {
 	struct listing_options listing;
 	struct names globs;
 	bool analysing, shown_any, found_errors;
+	struct page page;
+	struct out picture; /* for --json, until it is whole */
 };
 
 static void show_progress(void *cli, size_t done, size_t total)
@@ -129,6 +137,36 @@ static void show_json(struct dump *dump, struct program *p, struct out *o)
 	json_end(&j);
 }
 
+static void show_picture(struct dump *dump, struct program *p, struct out *o)
+{
+	struct cli *cli = dump->cli;
+	struct analysis a = { p,	 &dump->listing,
+			      cli->db,	 cli_value(cli, "chip"),
+			      &p->arena, cli->json ? &dump->picture : o,
+			      NULL };
+
+	if (cli_flag(cli, "html"))
+		page_add(&dump->page, &a);
+	else if (dot_write(&a) == 0 && cli->json)
+		json_write_text(o, "dot", &dump->picture);
+	if (cli_flag(cli, "dot"))
+		out_release(&dump->picture);
+}
+
+static void finish_page(struct dump *dump)
+{
+	struct cli *cli = dump->cli;
+
+	if (!dump->page.nprograms) {
+		cli_abandon_output(cli);
+		return;
+	}
+	page_end(cli->json ? &dump->picture : cli_output(cli));
+	if (cli->json)
+		json_write_text(cli_output(cli), "html", &dump->picture);
+	out_release(&dump->picture);
+}
+
 static void show(struct dump *dump, struct program *p)
 {
 	struct cli *cli = dump->cli;
@@ -140,6 +178,10 @@ static void show(struct dump *dump, struct program *p)
 		return;
 	if (check_choice(dump, p) < 0 || !(o = cli_output(cli)))
 		return;
+	if (cli_flag(cli, "html") || cli_flag(cli, "dot")) {
+		show_picture(dump, p, o);
+		return;
+	}
 	if (cli->json) {
 		show_json(dump, p, o);
 		return;
@@ -154,26 +196,42 @@ static void show(struct dump *dump, struct program *p)
 	}
 }
 
-static enum exit_status run(struct cli *cli)
+/* NULL if the options go together. */
+static const char *find_conflict(const struct cli *cli, bool analysing)
 {
-	struct dump dump = { .cli = cli, .globs = cli_values(cli, "field") };
-	struct names tasks = cli_values(cli, "task");
+	bool source = cli_flag(cli, "asm"), html = cli_flag(cli, "html"),
+	     dot = cli_flag(cli, "dot");
+	bool fields = cli_flag(cli, "field") || cli_flag(cli, "all");
 
 	if (!cli->arguments.n)
-		return cli_usage_error(cli, "name a file to decode, or - for standard input");
-	if (cli_flag(cli, "asm") &&
-	    (cli->arguments.n > 1 || tasks.n || dump.globs.n || cli_flag(cli, "all")))
-		return cli_usage_error(
-			cli,
-			"--asm gives the whole of one file, so it takes no --task, --field or --all");
+		return "name a file to decode, or - for standard input";
+	if (source && (cli->arguments.n > 1 || cli_flag(cli, "task") || fields))
+		return "--asm gives the whole of one file, so it takes no --task, --field or --all";
+	if (source && (analysing || html || dot))
+		return "--asm prints source only, so ask for reports apart";
+	if (html && (analysing || dot))
+		return "--html has the summary, the cost and the checks in it; ask for other output apart";
+	if (dot && (analysing || fields))
+		return "--dot prints the graph only, so it takes no reports, --field or --all";
+	if (cli_flag(cli, "chip") && !cli_flag(cli, "cost") && !html)
+		return "--chip goes with --cost or --html";
+	if (cli_flag(cli, "weights") && cli->arguments.n > 1)
+		return "--weights fills its folder from one file";
+	return NULL;
+}
+
+static enum exit_status run(struct cli *cli)
+{
+	struct dump dump = { .cli = cli,
+			     .globs = cli_values(cli, "field"),
+			     .page.arena = &cli->arena };
+	struct names tasks = cli_values(cli, "task");
+	const char *conflict;
+
 	for (size_t i = 0; i < ARRAY_LEN(analyses); i++)
 		dump.analysing |= cli_flag(cli, analyses[i].option);
-	if (cli_flag(cli, "asm") && dump.analysing)
-		return cli_usage_error(cli, "--asm prints source only, so ask for reports apart");
-	if (cli_flag(cli, "chip") && !cli_flag(cli, "cost"))
-		return cli_usage_error(cli, "--chip goes with --cost");
-	if (cli_flag(cli, "weights") && cli->arguments.n > 1)
-		return cli_usage_error(cli, "--weights fills its folder from one file");
+	if ((conflict = find_conflict(cli, dump.analysing)))
+		return cli_usage_error(cli, "%s", conflict);
 	dump.listing = (struct listing_options){
 		.all = cli_flag(cli, "all"),
 		.progress = show_progress,
@@ -193,6 +251,8 @@ static enum exit_status run(struct cli *cli)
 		program_free(p);
 		cli_report(cli);
 	}
+	if (cli_flag(cli, "html"))
+		finish_page(&dump);
 	return dump.found_errors ? EXIT_FINDINGS : EXIT_FINE;
 }
 

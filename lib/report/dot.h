@@ -1,0 +1,9 @@
+/* The dataflow graph in Graphviz's language. */
+#ifndef ANE_REPORT_DOT_H
+#define ANE_REPORT_DOT_H
+
+#include "report/analysis.h"
+
+int dot_write(const struct analysis *a);
+
+#endif

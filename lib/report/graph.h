@@ -1,0 +1,91 @@
+/* The flow of a program, gathered once for its pictures: tasks, buffers, and what joins them. */
+#ifndef ANE_REPORT_GRAPH_H
+#define ANE_REPORT_GRAPH_H
+
+#include "model/cost.h"
+#include "model/function.h"
+#include "report/listing.h"
+
+enum {
+	MAX_INPUTS = 4,	 /* two sources, a kernel and a table */
+	L2_OPERANDS = 3, /* two sources and the result */
+};
+
+enum link_kind {
+	LINK_KERNEL, /* stored weights or a table */
+	LINK_MEMORY,
+	LINK_L2,
+	LINK_CHAIN,
+	NLINK_KINDS
+};
+
+struct link {
+	struct vertex *other; /* NULL if the result goes to no buffer's vertex */
+	enum link_kind kind;
+	const char *place, *shape; /* the shape may be "" */
+};
+
+enum engine {
+	ENGINE_UNKNOWN,
+	ENGINE_CORES,
+	ENGINE_PLANAR,
+};
+
+/* One for all the tasks that have the same table and scale. */
+struct graph_table {
+	struct activation_table table;
+	const struct table_match *match; /* NULL if the file lacks the table */
+	double scale;
+	struct graph_task **users;
+	size_t nusers;
+};
+
+struct graph_task {
+	size_t index;
+	size_t position; /* among the chosen tasks */
+	const struct procedure *proc;
+	enum engine engine;
+	struct link inputs[MAX_INPUTS], output;
+	size_t ninputs;
+	int result_slot;
+	bool result_stored, result_fetched;
+	struct cost cost;
+	struct l2_use {
+		uint64_t start, end;
+		const struct graph_task *since; /* that left it there, or NULL */
+	} l2[L2_OPERANDS];
+};
+
+enum vertex_kind {
+	VERTEX_TASK,
+	VERTEX_BUFFER,
+	VERTEX_ELSEWHERE, /* a task that was not chosen, or a source that nobody is known to write
+			   */
+	VERTEX_PROCEDURE, /* heads the vertices of one among several */
+};
+
+struct vertex {
+	struct vertex *next;
+	enum vertex_kind kind;
+	const char *title, *detail;
+	struct graph_task *task; /* of a VERTEX_TASK */
+	enum role role;		 /* of a VERTEX_BUFFER */
+	size_t row, last_reader; /* the latter is its own row if it has none */
+	struct vertex *last_writer;
+};
+
+/* Every link leads from an earlier vertex to a later one. A buffer that is read and written has
+ * two. */
+struct graph {
+	struct vertex *first;
+	struct graph_task **tasks;
+	struct graph_table **tables;
+	size_t nvertices, ntasks, ntables;
+	struct cost total;
+};
+
+/* Of the tasks that `options` chooses. `chip` may be NULL. The result lives in `a`. */
+struct graph *graph_new(const struct program *p, const struct listing_options *options,
+			const struct chip *chip, struct arena *a);
+
+#endif

@@ -1,0 +1,21 @@
+/* One page that loads nothing, with an article for each program; docs/pictures.md describes it. */
+#ifndef ANE_REPORT_HTML_H
+#define ANE_REPORT_HTML_H
+
+#include "base/table.h"
+#include "report/analysis.h"
+
+/* Zero-initialise, with `arena` set to one that outlives all the programs. */
+struct page {
+	struct arena *arena;
+	size_t nprograms;
+	struct table described; /* the generations whose registers it holds */
+};
+
+/* The first also begins the page. `a->argument` is the chip, or NULL. */
+int page_add(struct page *page, const struct analysis *a);
+
+/* Only after a program has been added. */
+void page_end(struct out *o);
+
+#endif

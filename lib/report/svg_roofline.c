@@ -1,0 +1,188 @@
+/* The roofline: each task's estimated speed over its operations per byte, on logarithmic axes. */
+#include <math.h>
+
+#include "base/table.h"
+#include "report/svg.h"
+
+enum {
+	NO_DMA_WIDTH = 48, /* the column for tasks that move no bytes */
+	MAX_TICKS = 6,
+	GIGA = 9,
+	TERA = 12,
+};
+
+/* Tasks that fall on the same spot share a mark. */
+struct mark {
+	const struct graph_task *first;
+	double x, y;
+	size_t number, ntasks;
+};
+
+/* All values are powers of ten: of operations a byte, and of operations or bytes a second. */
+struct roofline {
+	struct plot_axis x, y;
+	double peak, bandwidth;
+	struct mark **marks;
+	size_t nmarks, untimed, unplaced;
+};
+
+/* By itself, also where it is chained. Infinite if it takes no time, and NaN if that is unknown. */
+static double speed(const struct cost *c)
+{
+	if (!c->operations || cost_bound(c) == BOUND_UNKNOWN)
+		return NAN;
+	return log10((double)c->operations / fmax(c->compute_us, c->memory_us) * 1e6);
+}
+
+static void include(struct plot_axis *a, double v)
+{
+	if (isfinite(v)) {
+		a->low = fmin(a->low, floor(v - 0.1));
+		a->high = fmax(a->high, v + 0.4);
+	}
+}
+
+static void fit_axes(struct roofline *r, const struct graph *g)
+{
+	double ridge = r->peak - r->bandwidth;
+
+	r->x = (struct plot_axis){ floor(ridge) - 2, ridge + 0.8, PLOT_LEFT, PLOT_RIGHT };
+	r->y = (struct plot_axis){ floor(r->peak), r->peak + 0.5, PLOT_BOTTOM, PLOT_TOP };
+	for (size_t i = 0; i < g->ntasks; i++) {
+		const struct cost *c = &g->tasks[i]->cost;
+
+		if (isnan(speed(c)))
+			continue;
+		include(&r->x, log10(cost_intensity(c)));
+		include(&r->y, speed(c));
+		if (isinf(cost_intensity(c)))
+			r->x.end = PLOT_RIGHT - NO_DMA_WIDTH;
+	}
+	r->y.low = fmin(r->y.low, floor(r->bandwidth + r->x.low));
+}
+
+static void draw_axes(struct out *o, const struct roofline *r)
+{
+	int x_step = (int)ceil((r->x.high - r->x.low) / MAX_TICKS);
+	int y_step = (int)ceil((r->y.high - r->y.low) / MAX_TICKS);
+
+	for (int power = (int)r->y.low; power <= r->y.high; power += y_step)
+		svg_y_tick(o, axis_place(&r->y, power), amount_of(pow(10, power), "").text);
+	for (int power = (int)r->x.low; power <= r->x.high - 0.2; power += x_step)
+		svg_x_tick(o, axis_place(&r->x, power), amount_of(pow(10, power), "").text);
+	if (r->x.end < PLOT_RIGHT)
+		svg_x_tick(o, PLOT_RIGHT - NO_DMA_WIDTH / 2.0, "no DMA");
+	markup(o, "<text class='y' x='%d' y='%d'>op/s</text>\n", PLOT_LEFT - 6, PLOT_TOP - 4);
+	svg_x_title(o, "operations for each byte of DMA");
+}
+
+static void draw_roof(struct out *o, const struct roofline *r, double bandwidth, const char *class)
+{
+	double start = fmax(r->x.low, r->y.low - bandwidth);
+
+	markup(o, "<path class='%s' d='M%.1f %.1fL%.1f %.1fH%d'/>\n", class,
+	       axis_place(&r->x, start), axis_place(&r->y, bandwidth + start),
+	       axis_place(&r->x, r->peak - bandwidth), axis_place(&r->y, r->peak), PLOT_RIGHT);
+}
+
+static void draw_roofs(struct out *o, const struct roofline *r, const struct chip *chip)
+{
+	double kernel = log10(chip_figure(chip, FIGURE_KERNEL_GBPS)) + GIGA;
+	double left = axis_place(&r->y, r->bandwidth + r->x.low), top = axis_place(&r->y, r->peak);
+	double ridge = axis_place(&r->x, r->peak - r->bandwidth);
+
+	markup(o, "<path class='under' d='M%d %dV%.1fL%.1f %.1fH%dV%dz'/>\n", PLOT_LEFT,
+	       PLOT_BOTTOM, left, ridge, top, PLOT_RIGHT, PLOT_BOTTOM);
+	if (!isnan(kernel))
+		draw_roof(o, r, kernel, "limit");
+	draw_roof(o, r, r->bandwidth, "roof");
+	markup(o, "<text class='label' x='%.1f' y='%.1f'>%s</text>\n", ridge, top - 8,
+	       amount_of(pow(10, r->peak), "OP/s").text);
+	markup(o,
+	       "<text class='label x' y='-9' transform='translate(%.1f %.1f) rotate(%.1f)'>%s</text>\n",
+	       (PLOT_LEFT + ridge) / 2, (left + top) / 2,
+	       atan2(top - left, ridge - PLOT_LEFT) * 180 / M_PI,
+	       amount_of(pow(10, r->bandwidth), "B/s").text);
+}
+
+static size_t place_task(struct roofline *r, const struct graph_task *t, struct table *spots,
+			 struct arena *a)
+{
+	double intensity = cost_intensity(&t->cost), y = axis_place(&r->y, speed(&t->cost));
+	double x = isinf(intensity) ? PLOT_RIGHT - NO_DMA_WIDTH / 2.0
+				    : axis_place(&r->x, log10(intensity));
+	uint64_t spot = (uint64_t)lround(x) << 32 | (uint64_t)lround(y) << 8 | t->engine;
+	void **entry = table_entry(spots, spot, a);
+	struct mark *m = entry ? *entry : NULL, **listed;
+
+	if (entry && !m && (m = *entry = ARENA_NEW(a, struct mark)) &&
+	    (listed = ARENA_PUSH(a, r->marks, r->nmarks))) {
+		*m = (struct mark){ t, x, y, r->nmarks, 0 };
+		*listed = m;
+	}
+	if (!m)
+		return 0;
+	m->ntasks++;
+	r->untimed += isinf(speed(&t->cost)) != 0;
+	return m->number;
+}
+
+static void draw_mark(struct out *o, const struct mark *m, const char *page)
+{
+	const struct graph_task *t = m->first;
+
+	markup(o,
+	       "<a href='#%st%zu' tabindex='-1'><circle class='%s%s' cx='%.1f' cy='%.1f' r='%.1f'>"
+	       "<title>task %zu",
+	       page, t->index, engine_class(t->engine), isinf(speed(&t->cost)) ? " untimed" : "",
+	       m->x, m->y, fmin(4 + log2((double)m->ntasks) / 2, 8), t->index);
+	if (m->ntasks > 1)
+		markup(o, " and %zu more", m->ntasks - 1);
+	out_str(o, "</title></circle></a>\n");
+}
+
+static void write_caption(struct out *o, const struct roofline *r, const struct chip *chip)
+{
+	markup(o, "<p>An estimate, not a measurement. The ridge is at %.0f operations a byte.",
+	       cost_ridge(chip));
+	if (chip_find_figure(chip, FIGURE_KERNEL_GBPS))
+		out_str(o, " The dashed roof is for kernels.");
+	if (r->untimed)
+		out_str(o, " A ring is planar work within L2, whose speed is unknown.");
+	if (r->unplaced)
+		markup(o, " Not shown: %zu task%s with no work or an unknown time.", r->unplaced,
+		       plural(r->unplaced));
+	out_str(o, "</p>\n");
+}
+
+void svg_roofline(struct out *o, const struct graph *g, const struct chip *chip, const char *page,
+		  size_t *marks, struct arena *a)
+{
+	struct roofline r = { .peak = log10(chip_figure(chip, FIGURE_PEAK_TOPS)) + TERA,
+			      .bandwidth = log10(chip_figure(chip, FIGURE_DRAM_GBPS)) + GIGA };
+	struct table spots = { 0 };
+
+	if (!isfinite(r.peak - r.bandwidth)) {
+		markup(o,
+		       "<p class='absent'><b>Unknown</b> The database lacks this chip’s %s. "
+		       "<span><code>--chip</code> picks another, and an overlay adds figures.</span></p>\n",
+		       isfinite(r.peak)	       ? "bandwidth"
+		       : isfinite(r.bandwidth) ? "peak speed"
+					       : "peak speed and bandwidth");
+		return;
+	}
+	fit_axes(&r, g);
+	for (size_t i = 0; i < g->ntasks; i++) {
+		if (isnan(speed(&g->tasks[i]->cost)))
+			r.unplaced++;
+		else
+			marks[i] = place_task(&r, g->tasks[i], &spots, a);
+	}
+	svg_open_plot(o, "Each task's estimated speed under the chip's roofline");
+	draw_axes(o, &r);
+	draw_roofs(o, &r, chip);
+	for (size_t i = 0; i < r.nmarks; i++)
+		draw_mark(o, r.marks[i], page);
+	out_str(o, "</svg>\n");
+	write_caption(o, &r, chip);
+}
