@@ -1,0 +1,203 @@
+#include "ane-shell/call.h"
+
+#include <stdlib.h>
+
+#include "base/number.h"
+#include "base/text.h"
+
+enum {
+	MAX_SECONDS = 1000000,
+};
+
+const struct shell_option common_shell_options[] = {
+	{ "force", 0, { 0 }, "Override the guards, for this command only" },
+	{ "help", 'h', { 0 }, "Show this help" },
+	{ 0 },
+};
+
+/* How many of the words spell the name; 0 if they do not. */
+static size_t words_of_name(const char *name, struct words words)
+{
+	struct span rest = span_of_string(name), part;
+	size_t n = 0;
+
+	for (; rest.len; n++) {
+		span_cut(&rest, ' ', &part);
+		if (n == words.n || !name_is(words.at[n].text, part))
+			return 0;
+	}
+	return n;
+}
+
+const struct shell_command *command_find(const struct shell_command *const *commands,
+					 struct words words, size_t *taken, struct diag *d)
+{
+	struct nearest nearest = { span_of_string(words.at->text), NULL, 0 };
+	const struct shell_command *found = NULL;
+
+	*taken = 0;
+	for (; *commands; commands++) {
+		size_t n = words_of_name((*commands)->name, words);
+
+		if (n > *taken) {
+			found = *commands;
+			*taken = n;
+		}
+		nearest_offer(&nearest, (*commands)->name);
+	}
+	if (!found)
+		diag_report(d, SEVERITY_ERROR, words.at->at, "unknown command '%s'%s%s%s%s",
+			    words.at->text, NEAREST_HINT(&nearest),
+			    nearest.name ? "" : "; 'help' lists them");
+	return found;
+}
+
+bool word_is_option(const struct word *word)
+{
+	const char *s = word->text;
+
+	return !word->quoted && s[0] == '-' && s[1] && !is_digit(s[1]) && s[1] != '.';
+}
+
+static const struct shell_option *find_among(const struct shell_option *o, const char *word)
+{
+	struct span name = span_clip(span_of_string(word), 2, strcspn(word, "=") - 2);
+
+	for (; o && o->name; o++)
+		if (word[1] == '-' ? span_equal(name, span_of_string(o->name))
+				   : word[1] == o->letter && !word[2])
+			return o;
+	return NULL;
+}
+
+const struct shell_option *command_find_option(const struct shell_command *c, const char *word)
+{
+	const struct shell_option *own = find_among(c->options, word);
+
+	return own ? own : find_among(common_shell_options, word);
+}
+
+/* Returns the words that it took, of the `n` that are left, or -1. */
+static int take_option(struct call *call, const struct word *word, size_t n)
+{
+	const struct shell_option *o = command_find_option(call->command, word->text);
+	const char *equals = strchr(word->text, '=');
+	struct diag *d = call->arena->diag;
+	struct given_option *given;
+
+	if (!o)
+		return diag_error(d, word->at, "%s has no option %s; see 'help %s'",
+				  call->command->name, word->text, call->command->name);
+	if (equals && !o->value.name)
+		return diag_error(d, word->at, "--%s takes no value", o->name);
+	if (!equals && o->value.name && n == 1)
+		return diag_error(d, word->at, "%s must be followed by %s", word->text,
+				  o->value.name);
+	given = ARENA_PUSH(call->arena, call->options, call->noptions);
+	if (!given)
+		return -1;
+	*given = (struct given_option){ o, word[o->value.name && !equals] };
+	if (equals)
+		given->value.text = equals + 1;
+	return o->value.name && !equals ? 2 : 1;
+}
+
+static int add_word(struct words *words, const struct word *word, struct arena *a)
+{
+	struct word *added = ARENA_PUSH(a, words->at, words->n);
+
+	if (!added)
+		return -1;
+	*added = *word;
+	return 1;
+}
+
+static int check_count(const struct call *call)
+{
+	const struct shell_command *c = call->command;
+	const char *space = *c->usage ? " " : "";
+	size_t most = 0;
+
+	while (most < MAX_PARAMETERS && c->parameters[most].name)
+		most++;
+	if (call->args.n < c->required)
+		return diag_error(call->arena->diag, call->at, "%s is missing; usage: %s %s",
+				  c->parameters[call->args.n].name, c->name, c->usage);
+	if (call->args.n > most && !c->repeats)
+		return diag_error(call->arena->diag, call->args.at[most].at,
+				  "'%s' is one word too many; usage: %s%s%s",
+				  call->args.at[most].text, c->name, space, c->usage);
+	return 0;
+}
+
+int call_parse(struct call *call, const struct shell_command *const *commands, struct words words,
+	       struct arena *a)
+{
+	size_t i;
+
+	*call = (struct call){ .at = words.at->at, .arena = a };
+	call->command = command_find(commands, words, &i, a->diag);
+	if (!call->command)
+		return -1;
+	while (i < words.n) {
+		int taken = word_is_option(&words.at[i])
+				    ? take_option(call, &words.at[i], words.n - i)
+				    : add_word(&call->args, &words.at[i], a);
+
+		if (taken < 0)
+			return -1;
+		i += (size_t)taken;
+	}
+	return call_option(call, "help") ? 0 : check_count(call);
+}
+
+const struct word *call_option(const struct call *call, const char *name)
+{
+	for (size_t i = call->noptions; i-- > 0;)
+		if (strcmp(call->options[i].option->name, name) == 0)
+			return &call->options[i].value;
+	return NULL;
+}
+
+struct words call_options(const struct call *call, const char *name)
+{
+	struct words values = { 0 };
+
+	ARRAY_EACH(const struct given_option, given, call->options, call->noptions)
+		if (strcmp(given->option->name, name) == 0)
+			add_word(&values, &given->value, call->arena);
+	return values;
+}
+
+int call_number(const struct call *call, const char *name, uint64_t least, uint64_t *number)
+{
+	const struct word *word = call_option(call, name);
+
+	if (word && (!parse_uint(span_of_string(word->text), number) || *number < least))
+		return diag_error(call->arena->diag, word->at,
+				  "--%s takes a whole number from %" PRIu64 ", not '%s'", name,
+				  least, word->text);
+	return 0;
+}
+
+int call_seconds(const struct call *call, const char *name, double *seconds)
+{
+	static const struct {
+		const char *name;
+		double seconds;
+	} units[] = { { "", 1 }, { "s", 1 }, { "ms", 1e-3 }, { "us", 1e-6 } };
+	const struct word *word = call_option(call, name);
+	char *unit;
+	double number;
+
+	if (!word)
+		return 0;
+	number = strtod(word->text, &unit);
+	for (size_t i = 0; unit != word->text && i < ARRAY_LEN(units); i++) {
+		*seconds = number * units[i].seconds;
+		if (strcmp(unit, units[i].name) == 0 && *seconds >= 0 && *seconds <= MAX_SECONDS)
+			return 0;
+	}
+	return diag_error(call->arena->diag, word->at,
+			  "--%s takes a time such as 2s, 10ms or 50us, not '%s'", name, word->text);
+}

@@ -1,0 +1,92 @@
+/* What a command of the shell is, and one use of it: its words sorted into options and arguments.
+ */
+#ifndef ANE_SHELL_CALL_H
+#define ANE_SHELL_CALL_H
+
+#include "ane-shell/line.h"
+
+enum {
+	MAX_PARAMETERS = 3,
+};
+
+/* What Tab offers. */
+enum completion {
+	COMPLETE_NOTHING,
+	COMPLETE_FILE,
+	COMPLETE_COMMAND,
+	COMPLETE_SITE,	     /* the device's blocks, registers and fields */
+	COMPLETE_SITE_VALUE, /* the enum names of the argument before */
+	COMPLETE_TASK_FIELD, /* those of tasks, after any TASK:, and their values after = */
+	COMPLETE_ANY_FIELD,  /* the device's and the tasks' */
+	COMPLETE_SNAPSHOT,
+	COMPLETE_CHOICE, /* the words of the parameter's name, such as on|off */
+};
+
+struct parameter {
+	const char *name; /* as the usage has it */
+	enum completion completes;
+};
+
+struct shell_option {
+	const char *name;
+	char letter;
+	struct parameter value; /* with no name for a flag */
+	const char *help;
+};
+
+struct shell;
+struct call;
+
+/* Help, completion and the checking of a call are all made from this. */
+struct shell_command {
+	const char *name;  /* one word, or two as in "show live" */
+	const char *usage; /* what follows the name */
+	const char *summary, *help;
+
+	struct parameter parameters[MAX_PARAMETERS];
+	unsigned required;
+	bool repeats;			    /* the last parameter */
+	const struct shell_option *options; /* NULL, or up to one without a name */
+
+	/* -1 once the shell's diag has the reason, which ends a script. */
+	int (*run)(struct shell *sh, struct call *call);
+};
+
+struct given_option {
+	const struct shell_option *option;
+	struct word value; /* of a flag, the flag itself */
+};
+
+struct call {
+	const struct shell_command *command;
+	struct loc at;
+	struct words args;
+	struct given_option *options;
+	size_t noptions;
+	struct arena *arena; /* released when the command ends */
+};
+
+/* Every command has these too: --force and --help. */
+extern const struct shell_option common_shell_options[];
+
+/* The command that `words` start with, and how many of them its name takes. NULL after an error. */
+const struct shell_command *command_find(const struct shell_command *const *commands,
+					 struct words words, size_t *taken, struct diag *d);
+
+/* By "--name", "--name=value" or "-n"; NULL, without a message, if it has none such. */
+const struct shell_option *command_find_option(const struct shell_command *c, const char *word);
+bool word_is_option(const struct word *word);
+
+/* `commands` ends with NULL, and there is at least one word. Errors go to the arena's diag. */
+int call_parse(struct call *call, const struct shell_command *const *commands, struct words words,
+	       struct arena *a);
+
+/* The last use of an option, or NULL. */
+const struct word *call_option(const struct call *call, const char *name);
+struct words call_options(const struct call *call, const char *name);
+
+/* These leave the result as it is if the option was not given. Times are 2, 0.5s, 10ms or 50us. */
+int call_number(const struct call *call, const char *name, uint64_t least, uint64_t *number);
+int call_seconds(const struct call *call, const char *name, double *seconds);
+
+#endif
