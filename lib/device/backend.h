@@ -7,6 +7,8 @@
 /* Each function gives -1 once the device's diag has the reason. */
 struct backend {
 	const char *name;
+	bool imaginary; /* there is no machine behind it, so writing needs no consent */
+	bool inert;	/* no read can do harm, so none is guarded */
 
 	/*
 	 * `dev` is `size` zeroed bytes, with the common part filled in up to `unit`. `argument` is

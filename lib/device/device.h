@@ -35,6 +35,12 @@ struct device {
 	const char *description; /* where it is, and what was learnt on opening it */
 	bool simulated;		 /* also behind a link, if the other end says so */
 	bool force;		 /* the guards let everything pass, with a remark */
+
+	/* The rest is not for back ends. */
+	struct arena arena;
+	struct access_log *log;
+	struct wiring *wiring;
+	struct host *host;
 };
 
 /*
@@ -47,6 +53,9 @@ struct device *device_open(struct regdb *db, const char *spec, const struct devi
 /* Puts back what opening it and running on it have changed. */
 void device_close(struct device *dev);
 
+/* Takes names and hazards from `db` from now on. The earlier database must stay open as well. */
+int device_set_database(struct device *dev, struct regdb *db);
+
 /* The whole register at the site, `site->bytes` wide. */
 int device_read(struct device *dev, const struct site *site, uint64_t *value);
 
@@ -58,6 +67,11 @@ const char *device_avoids(const struct device *dev, const struct site *site);
 
 /* A bit for each of the SoC's power words that is on. */
 int device_power_state(struct device *dev, uint32_t *on);
+
+/* Unlike the power that a run turns on for itself, this is not undone on closing. */
 int device_power(struct device *dev, bool on);
+
+/* A remark in the log, if there is one: what the accesses that follow are for. */
+PRINTF_LIKE(2, 3) int device_log(struct device *dev, const char *fmt, ...);
 
 #endif
