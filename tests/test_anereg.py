@@ -149,3 +149,29 @@ class Verbs(Case):
                    'generation: h13\nblocks: {PE: {registers: {Cfg: {doc: "*/ oops /* ??/"}}}}')
         self.run_tool("anereg", "header", "h13", "--regdb", "o.yaml", "-o", "h13.h")
         self.compile('#include "h13.h"\n')
+
+
+class MappedLookup(Case):
+    def matches(self, *args):
+        return self.run_json("anereg", "lookup", *args)["matches"]
+
+    def test_a_physical_address_and_a_value(self):
+        found, = self.matches("0x26bc24008", "0x405")
+        self.assertEqual((found["soc"], found["register"], found["hazards"]),
+                         ("t8103", "tm.PUSH", ["kick"]))
+        self.assertEqual({f["name"]: f["value"] for f in found["fields"]},
+                         {"PRIORITY": 5, "QUEUE": 4})
+
+    def test_an_element_of_a_nested_array(self):
+        found, = self.matches(hex(0x26a000000 + 0x1c25000 + 4 * 0x148 + 0x20 + 2 * 4))
+        self.assertEqual(found["element"], "tq.BAR1[4][2]")
+
+    def test_a_name_or_an_offset_on_one_soc(self):
+        for what in ("tm.STATUS", "0x1c24054"):
+            found, = self.matches("--soc", "t6001", what)
+            self.assertEqual(found["physical"], 0x285c24054)
+
+    def test_what_is_not_there(self):
+        self.assert_fails("anereg", "lookup", "0x26a123456", saying="no register of any SoC")
+        self.assert_fails("anereg", "lookup", "tm.PUSHH", saying="tm.PUSH?")
+        self.assert_fails("anereg", "lookup", "--soc", "t602x", "tm.PUSH", saying="t602x")

@@ -2,18 +2,19 @@
 #include "base/text.h"
 #include "cli/cli.h"
 #include "program/stream.h"
-#include "regdb/soc.h"
 #include "report/database.h"
 #include "report/survey.h"
+#include "report/trace.h"
 
 static const struct command_spec spec = {
 	.name = "anereg",
 	.usage =
 		(const char *const[]){
-			"lookup [--gen GEN] NAME|GLOB|ADDRESS [VALUE]",
+			"lookup [--gen GEN | --soc SOC] NAME|GLOB|ADDRESS [VALUE]",
 			"values GLOB FILE...",
 			"coverage FILE...",
 			"diff GEN1 GEN2",
+			"trace [--soc SOC] LOG [OTHER]",
 			"header [GEN]",
 			"list",
 			"check",
@@ -26,13 +27,16 @@ static const struct command_spec spec = {
 		"  values    The values that fields take in these programs, with examples\n"
 		"  coverage  The set bits that nobody has named, and an overlay to name them in\n"
 		"  diff      What changed from one generation to another\n"
+		"  trace     A trace of m1n1's hypervisor or a --log by name, or how two differ\n"
 		"  header    A C header for driver writers\n"
-		"  list      The generations, chips and sources\n"
+		"  list      The generations, chips, SoCs and sources\n"
 		"  check     Validates the database and any overlays\n",
 	.options =
 		(const struct option_spec[]){
 			{ "gen", 0, "GEN",
 			  "The generation (or chip) to look in, or to decode files as" },
+			{ "soc", 0, "SOC",
+			  "The SoC whose memory-mapped registers are meant, such as t8103" },
 			OPTION_FIRST_SIZE,
 			{ 0 },
 		},
@@ -42,6 +46,10 @@ static const struct command_spec spec = {
 			"Decode a word by its address",
 			"anereg lookup Common.Win",
 			"One field, in every generation",
+			"anereg lookup 0x26bc24008 0x405",
+			"A memory-mapped register, by its physical address",
+			"anereg trace macos.log driver.log",
+			"The writes that a driver lacks, adds or changes",
 			"anereg values 'NE.MACCfg.*' *.hwx",
 			"How the compiler uses a register",
 			"anereg coverage *.hwx -o mine.yaml",
@@ -50,7 +58,7 @@ static const struct command_spec spec = {
 			"Macros in the kernel's GENMASK style",
 			NULL,
 		},
-	.exit_status = "0 if all is well, 1 if diff finds changes, 2 for trouble.",
+	.exit_status = "0 if all is well, 1 if diff or trace finds differences, 2 for trouble.",
 };
 
 static int load_all(struct cli *cli)
@@ -60,11 +68,7 @@ static int load_all(struct cli *cli)
 	for (size_t i = 0; i < cli->db->ngenerations; i++)
 		if (cli->db->generations[i]->framing)
 			status |= regdb_load(cli->db, cli->db->generations[i]);
-	if (regdb_read_socs(cli->db) < 0)
-		return -1;
-	for (size_t i = 0; i < cli->db->nsocs; i++)
-		status |= soc_load(cli->db, cli->db->socs[i]);
-	return status;
+	return status | regdb_load_socs(cli->db);
 }
 
 static struct generation *named_generation(struct cli *cli, const char *name)
@@ -72,13 +76,28 @@ static struct generation *named_generation(struct cli *cli, const char *name)
 	return regdb_generation(cli->db, span_of_string(name), LOC_NONE);
 }
 
+/* NULL if none was named. */
+static int named_soc(struct cli *cli, const struct soc **soc)
+{
+	const char *name = cli_value(cli, "soc");
+
+	*soc = name ? regdb_soc(cli->db, span_of_string(name), LOC_NONE) : NULL;
+	return name && !*soc ? -1 : 0;
+}
+
 static enum exit_status lookup(struct cli *cli, struct names args)
 {
-	struct lookup query = { cli->read.gen, args.at[0], args.n > 1 ? args.at[1] : NULL,
-				cli->json };
+	struct lookup query = {
+		.gen = cli->read.gen,
+		.name = args.at[0],
+		.value = args.n > 1 ? args.at[1] : NULL,
+		.json = cli->json,
+	};
 	struct out *o;
 
-	if (load_all(cli) == 0 && (o = cli_output(cli)) &&
+	if (query.gen && cli_value(cli, "soc"))
+		return cli_usage_error(cli, "--gen looks in tasks and --soc in memory; give one");
+	if (named_soc(cli, &query.soc) == 0 && load_all(cli) == 0 && (o = cli_output(cli)) &&
 	    lookup_write(o, cli->db, &query, &cli->diag) < 0)
 		cli_abandon_output(cli);
 	return EXIT_FINE;
@@ -125,6 +144,48 @@ static enum exit_status diff(struct cli *cli, struct names args)
 	return o && changes_write(o, old, new, cli->json) ? EXIT_FINDINGS : EXIT_FINE;
 }
 
+static enum exit_status decode_trace(struct cli *cli, const struct trace *t)
+{
+	struct submissions jobs;
+	struct out *o;
+
+	if (submissions_find(&jobs, t, &cli->arena) == 0 && (o = cli_output(cli)))
+		(cli->json ? trace_write_json : trace_write)(o, t, &jobs);
+	return EXIT_FINE;
+}
+
+static enum exit_status compare_traces(struct cli *cli, const struct trace t[static 2])
+{
+	struct comparison c;
+	struct out *o;
+
+	if (traces_compare(&c, &t[0], &t[1], &cli->arena) < 0 || !(o = cli_output(cli)))
+		return EXIT_TROUBLE;
+	(cli->json ? comparison_write_json : comparison_write)(o, &t[0], &t[1], &c);
+	return c.nmissing || c.nextra || c.nchanged ? EXIT_FINDINGS : EXIT_FINE;
+}
+
+static enum exit_status trace(struct cli *cli, struct names args)
+{
+	enum exit_status status = EXIT_TROUBLE;
+	struct file files[2] = { 0 };
+	struct trace traces[2];
+	const struct soc *soc;
+	size_t n = 0;
+
+	if (named_soc(cli, &soc) < 0)
+		return EXIT_TROUBLE;
+	while (n < args.n && file_open(&files[n], args.at[n], LOC_NONE, &cli->diag) == 0 &&
+	       trace_read(&traces[n], files[n].name, files[n].bytes, cli->db, soc, &cli->arena) ==
+		       0)
+		n++;
+	if (n == args.n)
+		status = n == 1 ? decode_trace(cli, traces) : compare_traces(cli, traces);
+	file_close(&files[0]);
+	file_close(&files[1]);
+	return status;
+}
+
 static enum exit_status header(struct cli *cli, struct names args)
 {
 	struct generation *gen = cli->read.gen ? cli->read.gen : cli->db->default_generation;
@@ -144,10 +205,10 @@ static enum exit_status header(struct cli *cli, struct names args)
 
 static enum exit_status list(struct cli *cli, struct names args)
 {
-	struct out *o = cli_output(cli);
+	struct out *o;
 
 	(void)args;
-	if (o)
+	if (regdb_read_socs(cli->db) == 0 && (o = cli_output(cli)))
 		catalogue_write(o, cli->db, cli->json);
 	return EXIT_FINE;
 }
@@ -180,6 +241,7 @@ static enum exit_status run(struct cli *cli)
 		{ "values", values, 2, SIZE_MAX, "a glob and then files" },
 		{ "coverage", coverage, 1, SIZE_MAX, "files" },
 		{ "diff", diff, 2, 2, "two generations" },
+		{ "trace", trace, 1, 2, "one log, or two to compare" },
 		{ "header", header, 0, 1, "one generation" },
 		{ "list", list, 0, 0, "no argument" },
 		{ "check", check, 0, 0, "no argument (give overlays with --regdb)" },

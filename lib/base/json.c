@@ -147,6 +147,14 @@ void json_int(struct json *j, const char *key, int64_t v)
 	out_bytes(j->out, text, (size_t)(put_int(text, v) - text));
 }
 
+void json_given(struct json *j, const char *key, int64_t v)
+{
+	if (v < 0)
+		json_null(j, key);
+	else
+		json_int(j, key, v);
+}
+
 void json_double(struct json *j, const char *key, double v)
 {
 	char text[NUMBER_MAX];

@@ -24,6 +24,7 @@ void json_strings(struct json *j, const char *key, const char *const *strings, s
 void json_uint(struct json *j, const char *key, uint64_t v);
 void json_uints(struct json *j, const char *key, const uint64_t *values, size_t n);
 void json_int(struct json *j, const char *key, int64_t v);
+void json_given(struct json *j, const char *key, int64_t v); /* null if negative */
 void json_double(struct json *j, const char *key, double v); /* null unless finite */
 void json_bool(struct json *j, const char *key, bool v);
 void json_null(struct json *j, const char *key);

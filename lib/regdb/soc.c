@@ -213,6 +213,17 @@ int soc_load(struct regdb *db, struct soc *soc)
 	return soc->broken ? -1 : 0;
 }
 
+int regdb_load_socs(struct regdb *db)
+{
+	int status = 0;
+
+	if (regdb_read_socs(db) < 0)
+		return -1;
+	for (size_t i = 0; i < db->nsocs; i++)
+		status |= soc_load(db, db->socs[i]);
+	return status;
+}
+
 const struct soc *regdb_soc(struct regdb *db, struct span name, struct loc at)
 {
 	struct soc *soc = regdb_read_socs(db) < 0 ? NULL : require_soc(db, name, at);

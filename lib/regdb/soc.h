@@ -131,6 +131,7 @@ struct soc {
 /* Fills in `db->socs`, once. They are not loaded. */
 int regdb_read_socs(struct regdb *db);
 int soc_load(struct regdb *db, struct soc *soc);
+int regdb_load_socs(struct regdb *db); /* both, for all of them */
 
 /* Loaded. By its name or that of a member, such as t6001; NULL after an error. */
 const struct soc *regdb_soc(struct regdb *db, struct span name, struct loc at);

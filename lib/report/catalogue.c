@@ -1,12 +1,23 @@
-/* What the database covers: its generations, chips and sources, and a count of what is named. */
+/* What the database covers: generations, chips, SoCs and sources, and a count of what is named. */
 #include "report/database.h"
 
-static void json_given(struct json *j, const char *key, int64_t v)
+static void write_soc_json(struct json *j, const struct soc *soc)
 {
-	if (v == NOT_GIVEN)
-		json_null(j, key);
-	else
-		json_int(j, key, v);
+	json_object(j, NULL);
+	json_string(j, "name", soc->name);
+	json_string(j, "chip", soc->chip ? soc->chip->name : NULL);
+	json_string(j, "doc", soc->doc);
+	json_array(j, "engines");
+	ARRAY_EACH(const struct unit, u, soc->units, soc->nunits) {
+		json_object(j, NULL);
+		json_string(j, "node", u->node);
+		json_uint(j, "base", u->base);
+		json_uint(j, "power_manager", u->power_manager);
+		json_string(j, "driver", driver_name(u->driver));
+		json_object_end(j);
+	}
+	json_array_end(j);
+	json_object_end(j);
 }
 
 static void write_catalogue_json(struct out *o, const struct regdb *db)
@@ -36,6 +47,10 @@ static void write_catalogue_json(struct out *o, const struct regdb *db)
 		json_string(j, "doc", chip->doc);
 		json_object_end(j);
 	}
+	json_array_end(j);
+	json_array(j, "socs");
+	for (size_t i = 0; i < db->nsocs; i++)
+		write_soc_json(j, db->socs[i]);
 	json_array_end(j);
 	json_array(j, "sources");
 	ARRAY_EACH(const struct source, s, db->sources, db->nsources) {
@@ -81,6 +96,26 @@ static void write_generations(struct out *o, const struct regdb *db)
 	columns_print(&c, o, "");
 }
 
+static void write_socs(struct out *o, const struct regdb *db)
+{
+	struct columns c = { .align = "lllrl" };
+
+	columns_headings(&c, "SoC\tchip\tengine\tbase\tdriven by");
+	for (size_t i = 0; i < db->nsocs; i++) {
+		const struct soc *soc = db->socs[i];
+
+		ARRAY_EACH(const struct unit, u, soc->units, soc->nunits) {
+			columns_add(&c, STYLE_NAME, "%s", soc->name);
+			columns_add(&c, STYLE_PLAIN, "%s", soc->chip ? soc->chip->name : "-");
+			columns_add(&c, STYLE_PLAIN, "%s", u->node);
+			columns_add(&c, STYLE_PLAIN, "0x%" PRIx64, u->base);
+			columns_add(&c, STYLE_PLAIN, "%s",
+				    u->driver ? driver_name(u->driver) : "unknown");
+		}
+	}
+	columns_print(&c, o, "");
+}
+
 void sources_add_row(struct columns *c, const struct source *s)
 {
 	columns_add(c, STYLE_NAME, "%s", s->key);
@@ -98,6 +133,8 @@ void catalogue_write(struct out *o, const struct regdb *db, bool json)
 		return;
 	}
 	write_generations(o, db);
+	out_char(o, '\n');
+	write_socs(o, db);
 	out_char(o, '\n');
 	columns_headings(&c, "source\trepository\tlicence\tcommit");
 	for (size_t i = 0; i < db->nsources; i++)
@@ -120,54 +157,66 @@ static struct census take_census(const struct regmap *map)
 	return census;
 }
 
-static void write_census_json(struct out *o, const struct regdb *db)
+static void write_census_json(struct json *j, const struct regmap *map)
+{
+	struct census census;
+
+	if (!map || !map->nregs)
+		return;
+	census = take_census(map);
+	json_object(j, NULL);
+	json_string(j, "name", map->name);
+	json_uint(j, "registers", map->nregs);
+	json_uint(j, "fields", census.nfields);
+	for (enum confidence k = CONFIDENCE_MEASURED; k <= CONFIDENCE_UNKNOWN; k++)
+		json_uint(j, confidence_name(k), census.by_confidence[k]);
+	json_object_end(j);
+}
+
+static void write_censuses_json(struct out *o, const struct regdb *db)
 {
 	struct json json = json_begin(o), *j = &json;
 
 	json_array(j, "generations");
-	for (size_t i = 0; i < db->ngenerations; i++) {
-		const struct regmap *map = db->generations[i]->map;
-		struct census census;
-
-		if (!map || !map->nregs)
-			continue;
-		census = take_census(map);
-		json_object(j, NULL);
-		json_string(j, "name", map->name);
-		json_uint(j, "registers", map->nregs);
-		json_uint(j, "fields", census.nfields);
-		for (enum confidence k = CONFIDENCE_MEASURED; k <= CONFIDENCE_GUESS; k++)
-			json_uint(j, confidence_name(k), census.by_confidence[k]);
-		json_object_end(j);
-	}
+	for (size_t i = 0; i < db->ngenerations; i++)
+		write_census_json(j, db->generations[i]->map);
+	json_array_end(j);
+	json_array(j, "socs");
+	for (size_t i = 0; i < db->nsocs; i++)
+		write_census_json(j, db->socs[i]->map);
 	json_array_end(j);
 	json_end(j);
 }
 
+static void add_census(struct columns *c, const struct regmap *map)
+{
+	struct census census;
+
+	if (!map || !map->nregs)
+		return;
+	census = take_census(map);
+	columns_add(c, STYLE_NAME, "%s", map->name);
+	columns_add(c, STYLE_PLAIN, "%zu", map->nregs);
+	columns_add(c, STYLE_PLAIN, "%zu", census.nfields);
+	for (enum confidence k = CONFIDENCE_MEASURED; k <= CONFIDENCE_UNKNOWN; k++)
+		columns_add(c, STYLE_PLAIN, "%zu", census.by_confidence[k]);
+}
+
 void census_write(struct out *o, const struct regdb *db, bool json)
 {
-	struct columns c = { .align = "lrrrrrrrr" };
+	struct columns c = { .align = "lrrrrrrrrr" };
 
 	if (json) {
-		write_census_json(o, db);
+		write_censuses_json(o, db);
 		return;
 	}
-	columns_headings(&c, "generation\tregisters\tfields");
-	for (enum confidence k = CONFIDENCE_MEASURED; k <= CONFIDENCE_GUESS; k++)
+	columns_headings(&c, "map\tregisters\tfields");
+	for (enum confidence k = CONFIDENCE_MEASURED; k <= CONFIDENCE_UNKNOWN; k++)
 		columns_headings(&c, confidence_name(k));
-	for (size_t i = 0; i < db->ngenerations; i++) {
-		const struct regmap *map = db->generations[i]->map;
-		struct census census;
-
-		if (!map || !map->nregs)
-			continue;
-		census = take_census(map);
-		columns_add(&c, STYLE_NAME, "%s", map->name);
-		columns_add(&c, STYLE_PLAIN, "%zu", map->nregs);
-		columns_add(&c, STYLE_PLAIN, "%zu", census.nfields);
-		for (enum confidence k = CONFIDENCE_MEASURED; k <= CONFIDENCE_GUESS; k++)
-			columns_add(&c, STYLE_PLAIN, "%zu", census.by_confidence[k]);
-	}
+	for (size_t i = 0; i < db->ngenerations; i++)
+		add_census(&c, db->generations[i]->map);
+	for (size_t i = 0; i < db->nsocs; i++)
+		add_census(&c, db->socs[i]->map);
 	columns_print(&c, o, "");
 	out_str(o, "\nThe database is valid.\n");
 }

@@ -4,25 +4,26 @@
 
 #include "base/columns.h"
 #include "base/json.h"
-#include "regdb/regdb.h"
+#include "regdb/soc.h"
 
-/* The generations, chips and sources. */
+/* The generations, chips, SoCs and sources. The SoCs must have been read. */
 void catalogue_write(struct out *o, const struct regdb *db, bool json);
 
 /* For a table of sources, in four columns. */
 void sources_add_row(struct columns *c, const struct source *s);
 
-/* How much each loaded generation names, and how surely. */
+/* How much each loaded generation and SoC names, and how surely. */
 void census_write(struct out *o, const struct regdb *db, bool json);
 
 struct lookup {
-	const struct generation *gen; /* NULL for wherever it is found */
-	const char *name;	      /* or a glob, or an address */
-	const char *value;	      /* to decode; may be NULL */
+	const struct generation *gen; /* one of these, or neither for wherever it is found */
+	const struct soc *soc;
+	const char *name;  /* or a glob, or an address */
+	const char *value; /* to decode; may be NULL */
 	bool json;
 };
 
-/* All generations must be loaded. Writes nothing unless it succeeds. */
+/* All generations and SoCs must be loaded. Writes nothing unless it succeeds. */
 int lookup_write(struct out *o, const struct regdb *db, const struct lookup *query, struct diag *d);
 
 /* Returns the number of changes. */

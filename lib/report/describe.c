@@ -5,6 +5,7 @@
 #include "regdb/counterpart.h"
 #include "regdb/value.h"
 #include "report/database.h"
+#include "report/word.h"
 #include "text/print.h"
 
 #define DOC_LEAD "      "
@@ -22,6 +23,14 @@ struct ref describe_elsewhere(const struct description *what, const struct gener
 	}
 	r = reg_counterpart(what->reg, other->map);
 	return r ? ref_of_reg(r, 0) : (struct ref){ 0 };
+}
+
+const struct reg *describe_on_soc(const struct description *what, const struct soc *other)
+{
+	for (size_t i = 0; i < other->map->nregs; i++)
+		if (strcmp(other->map->regs[i]->full_name, what->reg->full_name) == 0)
+			return other->map->regs[i];
+	return NULL;
 }
 
 static void write_paragraph(struct out *o, const char *lead, const char *text)
@@ -52,16 +61,69 @@ static void write_aliases(struct out *o, const char *lead, const struct item *it
 	}
 }
 
+static void write_place(struct out *o, const struct description *what)
+{
+	const struct reg *r = what->reg;
+
+	if (what->unit)
+		out_printf(o, "  %s, address 0x%" PRIx64, what->unit->soc->name,
+			   unit_address(what->unit, r, 0));
+	else
+		out_printf(o, "  %s, %s 0x%" PRIx32, what->gen->name,
+			   r->block->header ? "header offset" : "address", r->addr);
+	if (r->count == 1)
+		return;
+	for (unsigned i = 0; i < r->naxes; i++)
+		out_printf(o, "%s%" PRIu32, i ? " x " : ", ", r->axes[i].count);
+	for (unsigned i = 0; i < r->naxes; i++)
+		out_printf(o, "%s%" PRIu32, i ? " and " : " elements ", r->axes[i].stride);
+	out_str(o, " bytes apart");
+}
+
+static void write_needs(struct out *o, const struct soc *soc, uint32_t needs)
+{
+	char name[FULL_NAME_SIZE];
+
+	if (needs && needs == bits_mask(0, (unsigned)soc->npower)) {
+		out_str(o, ", and need every power domain");
+		return;
+	}
+	for (size_t i = 0, n = 0; i < soc->npower; i++)
+		if (needs >> i & 1)
+			out_printf(o, n++ ? ", %s" : ", and need power in %s",
+				   ref_name(&soc->power[i].ref, name));
+}
+
+static void write_use(struct out *o, const struct description *what)
+{
+	struct site site =
+		unit_site(what->unit, unit_address(what->unit, what->reg, what->element));
+	char name[FULL_NAME_SIZE];
+	struct out text = { 0 };
+
+	if (what->element)
+		out_printf(&text, "0x%" PRIx64 " is %s. ", site.addr, site_name(&site, name));
+	out_printf(&text, "Accesses are %u bits wide", 8 * site.bytes);
+	if (what->reg->mmio->access && !reg_is_window(what->reg))
+		out_printf(&text, " (%s)", access_name(what->reg->mmio->access));
+	write_needs(&text, what->unit->soc, site.needs);
+	out_char(&text, '.');
+	write_paragraph(o, "  ", out_string(&text));
+	out_release(&text);
+	for (enum hazard h = 1; h < HAZARD_END; h <<= 1) {
+		if (site.hazards & h) {
+			out_styled(o, STYLE_ERROR, "  Hazard: ");
+			out_printf(o, "%s.\n", hazard_meaning(h));
+		}
+	}
+}
+
 static void write_heading(struct out *o, const struct description *what)
 {
 	const struct reg *r = what->reg;
 
 	out_styled(o, STYLE_HEADING, r->full_name);
-	out_printf(o, "  %s, %s 0x%" PRIx32, what->gen->name,
-		   r->block->header ? "header offset" : "address", r->addr);
-	if (r->count > 1)
-		out_printf(o, ", %" PRIu32 " elements %" PRIu32 " bytes apart", r->count,
-			   r->stride);
+	write_place(o, what);
 	if (!r->nfields && r->item.evidence.confidence) {
 		out_str(o, ", ");
 		write_evidence(o, &r->item.evidence);
@@ -69,6 +131,8 @@ static void write_heading(struct out *o, const struct description *what)
 	out_char(o, '\n');
 	write_paragraph(o, "  ", r->item.doc);
 	write_aliases(o, "  ", &r->item);
+	if (what->unit)
+		write_use(o, what);
 	if (r->reset.known) {
 		out_printf(o, "  Resets to 0x%" PRIx32 ", ", r->reset.value);
 		write_evidence(o, &r->reset.evidence);
@@ -136,16 +200,25 @@ static void write_fields(struct out *o, const struct description *what)
 	out_str(o, "unnamed\n");
 }
 
+static void write_word(struct out *o, const struct description *what)
+{
+	out_printf(o, "\n  0x%" PRIx64 " is", what->word);
+	word_write_fields(o, what->reg, what->word,
+			  what->mask & (what->reg->named | (uint32_t)what->word));
+	out_str(o, what->reg->nfields ? "\n" : " a plain number\n");
+}
+
 static void write_value(struct out *o, const struct description *what, struct arena *a)
 {
 	struct printer *printer = printer_new(what->gen, PRINT_ALL, NULL, o->colour, a);
 	struct ref word = ref_of_reg(what->reg, 0);
+	uint32_t value = (uint32_t)what->word;
 
 	if (!printer)
 		return;
-	out_printf(o, "\n  0x%" PRIx32 " is:\n", what->word);
-	print_bits(printer, o, &word, (struct cell){ what->word, CELL_WRITTEN, NO_SLOT },
-		   what->mask & (what->reg->named | what->word), NULL);
+	out_printf(o, "\n  0x%" PRIx32 " is:\n", value);
+	print_bits(printer, o, &word, (struct cell){ value, CELL_WRITTEN, NO_SLOT },
+		   what->mask & (what->reg->named | value), NULL);
 }
 
 static const struct evidence *evidence_of(const struct ref *ref)
@@ -198,6 +271,24 @@ static void write_generations(struct out *o, const struct description *what)
 	columns_print(&c, o, "    ");
 }
 
+static void write_socs(struct out *o, const struct description *what)
+{
+	struct columns c = { .align = "llr" };
+
+	for (size_t i = 0; i < what->db->nsocs; i++) {
+		const struct soc *soc = what->db->socs[i];
+		const struct reg *r = describe_on_soc(what, soc);
+
+		ARRAY_EACH(const struct unit, u, soc->units, r ? soc->nunits : 0) {
+			columns_add(&c, STYLE_PLAIN, "%s", soc->name);
+			columns_add(&c, STYLE_PLAIN, "%s", u->node);
+			columns_add(&c, STYLE_PLAIN, "0x%" PRIx64, unit_address(u, r, 0));
+		}
+	}
+	out_str(o, "\n  In each engine that has it:\n");
+	columns_print(&c, o, "    ");
+}
+
 static bool cites(const struct evidence *e, const char *key)
 {
 	for (size_t i = 0; i < e->sources.n; i++)
@@ -228,9 +319,12 @@ static void write_sources(struct out *o, const struct description *what)
 void describe_write(struct out *o, const struct description *what, struct arena *a)
 {
 	write_heading(o, what);
-	if (what->has_value)
+	if (what->has_value && what->unit)
+		write_word(o, what);
+	else if (what->has_value)
 		write_value(o, what, a);
-	write_fields(o, what);
-	write_generations(o, what);
+	if (what->reg->nfields || !what->unit)
+		write_fields(o, what);
+	(what->unit ? write_socs : write_generations)(o, what);
 	write_sources(o, what);
 }

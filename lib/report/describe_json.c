@@ -52,7 +52,7 @@ static void write_field(struct json *j, const struct description *what, const st
 	write_item(j, &f->item);
 	json_bool(j, "guess", f->guess);
 	if (what->has_value)
-		value_json(j, "value", f, field_get(f, what->word));
+		value_json(j, "value", f, field_get(f, (uint32_t)what->word));
 	json_object_end(j);
 }
 
@@ -78,12 +78,30 @@ static void write_generations(struct json *j, const struct description *what)
 	json_array_end(j);
 }
 
+static void write_site(struct json *j, const struct description *what)
+{
+	struct site site =
+		unit_site(what->unit, unit_address(what->unit, what->reg, what->element));
+	char name[FULL_NAME_SIZE];
+
+	json_string(j, "soc", what->unit->soc->name);
+	json_string(j, "element", site_name(&site, name));
+	json_uint(j, "physical", site.addr);
+	json_uint(j, "bytes", site.bytes);
+	json_string(j, "access", access_name(what->reg->mmio->access));
+	json_array(j, "hazards");
+	for (enum hazard h = 1; h < HAZARD_END; h <<= 1)
+		if (site.hazards & h)
+			json_string(j, NULL, hazard_name(h));
+	json_array_end(j);
+}
+
 void describe_write_json(struct json *j, const struct description *what)
 {
 	const struct reg *r = what->reg;
 
 	json_object(j, NULL);
-	json_string(j, "generation", what->gen->name);
+	json_string(j, "generation", what->gen ? what->gen->name : NULL);
 	json_string(j, "register", r->full_name);
 	json_bool(j, "header", r->block->header);
 	json_uint(j, "address", r->addr);
@@ -93,13 +111,13 @@ void describe_write_json(struct json *j, const struct description *what)
 	write_reset(j, &r->reset);
 	if (what->has_value) {
 		json_uint(j, "value", what->word);
-		json_uint(j, "unnamed", what->word & ~r->named);
+		json_uint(j, "unnamed", what->word & ~(uint64_t)r->named);
 	}
 	json_array(j, "fields");
 	for (size_t i = 0; i < r->nfields; i++)
 		if (r->fields[i]->mask & what->mask)
 			write_field(j, what, r->fields[i]);
 	json_array_end(j);
-	write_generations(j, what);
+	(what->unit ? write_site : write_generations)(j, what);
 	json_object_end(j);
 }

@@ -1,6 +1,7 @@
 /*
  * Finds what a name, a glob or an address means. With no generation given it looks in all, the
- * default one first, and shows each register or field once.
+ * default one first, and shows each register or field once. What no task has is looked for among
+ * the memory-mapped registers.
  */
 #include "report/database.h"
 
@@ -20,81 +21,145 @@ struct search {
 	size_t nfound;
 };
 
-static bool is_found_already(const struct search *s, const struct description *new)
+static bool is_found_already(const struct search *s, const struct description *next)
 {
-	for (size_t i = 0; i < s->nfound; i++) {
+	ARRAY_EACH(const struct description, old, s->found, s->nfound) {
 		struct ref there;
 
-		if (s->found[i].gen == new->gen)
+		if (describe_map(old) == describe_map(next))
 			break;
-		there = describe_elsewhere(&s->found[i], new->gen);
-		if (there.reg == new->reg && there.field == new->field)
+		if (next->unit && describe_on_soc(old, next->unit->soc) == next->reg)
+			return true;
+		there = next->gen ? describe_elsewhere(old, next->gen) : (struct ref){ 0 };
+		if (there.reg == next->reg && there.field == next->field)
 			return true;
 	}
 	return false;
 }
 
-static int add(struct search *s, const struct generation *gen, struct ref ref, uint32_t mask)
+static int parse_value(struct search *s, const struct ref *ref, uint64_t *word)
 {
-	struct description new = { s->db, gen, ref.reg, ref.field, mask, false, 0 }, *entry;
+	struct span text = span_of_string(s->query->value);
 	uint32_t bits;
 
-	if (is_found_already(s, &new))
+	if (reg_bytes(ref->reg) == 8 && ref->width == 32 && !ref->field && parse_uint(text, word))
 		return 0;
-	if (s->query->value) {
-		if (value_parse(&ref, span_of_string(s->query->value), &bits, LOC_NONE,
-				s->arena.diag) < 0)
-			return -1;
-		new.has_value = true;
-		new.word = bits << ref.lsb;
-	}
-	entry = ARENA_PUSH(&s->arena, s->found, s->nfound);
-	if (!entry)
+	if (value_parse(ref, text, &bits, LOC_NONE, s->arena.diag) < 0)
 		return -1;
-	*entry = new;
+	*word = bits << ref->lsb;
 	return 0;
 }
 
-static int search_glob(struct search *s, const struct generation *gen)
+/* `scope` says where it was found: in which generation or engine. */
+static int add(struct search *s, struct description scope, struct ref ref, uint32_t mask)
 {
+	struct description *entry;
+
+	scope.reg = ref.reg;
+	scope.field = ref.field;
+	scope.element = ref.element;
+	scope.mask = mask;
+	scope.has_value = s->query->value;
+	if (is_found_already(s, &scope))
+		return 0;
+	if ((scope.has_value && parse_value(s, &ref, &scope.word) < 0) ||
+	    !(entry = ARENA_PUSH(&s->arena, s->found, s->nfound)))
+		return -1;
+	*entry = scope;
+	return 0;
+}
+
+/* A window has no cells to be selected. */
+static uint32_t selected_bits(const struct selection *selection, const struct reg *r)
+{
+	uint32_t mask = 0;
+
+	for (unsigned i = 0; !reg_is_window(r) && i < r->count; i++)
+		mask |= selection->masks[r->cell + i];
+	for (size_t i = 0; reg_is_window(r) && i < selection->globs.n; i++)
+		if (glob_matches(selection->globs.at[i], r->full_name) ||
+		    glob_matches(selection->globs.at[i], r->item.name) ||
+		    item_is_named(&r->block->item, span_of_string(selection->globs.at[i])))
+			mask = UINT32_MAX;
+	return mask;
+}
+
+static int search_glob(struct search *s, struct description scope)
+{
+	const struct regmap *map = describe_map(&scope);
 	const struct selection *selection =
-		selection_new(gen->map, (struct names){ &s->name, 1 }, &s->arena);
+		selection_new(map, (struct names){ &s->name, 1 }, &s->arena);
 
-	for (size_t i = 0; selection && i < gen->map->nregs; i++) {
-		const struct reg *r = gen->map->regs[i];
-		uint32_t mask = 0;
+	for (size_t i = 0; selection && i < map->nregs; i++) {
+		uint32_t mask = selected_bits(selection, map->regs[i]);
 
-		for (unsigned k = 0; k < r->count; k++)
-			mask |= selection->masks[r->cell + k];
-		if (mask && add(s, gen, ref_of_reg(r, 0), mask) < 0)
+		if (mask && add(s, scope, ref_of_reg(map->regs[i], 0), mask) < 0)
 			return -1;
 	}
 	return selection ? 0 : -1;
 }
 
-static bool is_block(const struct regmap *map, const char *name)
+static bool is_block(const struct regmap *map, struct span name)
 {
 	for (size_t i = 0; i < map->nblocks; i++)
-		if (item_is_named(&map->blocks[i]->item, span_of_string(name)))
+		if (item_is_named(&map->blocks[i]->item, name))
 			return true;
 	return false;
 }
 
-static int search_generation(struct search *s, const struct generation *gen)
+static int search_map(struct search *s, struct description scope)
 {
+	const struct regmap *map = describe_map(&scope);
 	struct span name = span_of_string(s->name);
 	struct ref ref;
 
-	if (!gen->map)
+	if (!map)
 		return 0;
-	s->is_glob |= is_block(gen->map, s->name);
+	s->is_glob |= is_block(map, name);
 	if (s->is_glob)
-		return search_glob(s, gen);
-	if (name_resolve(gen->map, name, NAME_ANY, &ref, LOC_NONE, NULL) == 0)
-		return ref.reg ? add(s, gen, ref, ref_mask(&ref)) : 0;
-	if (!s->nfound && name_count_matches(gen->map, name) > 0)
-		return name_resolve(gen->map, name, NAME_ANY, &ref, LOC_NONE, s->arena.diag);
+		return search_glob(s, scope);
+	if (name_resolve(map, name, NAME_ANY, &ref, LOC_NONE, NULL) == 0)
+		return ref.reg ? add(s, scope, ref, ref_mask(&ref)) : 0;
+	if (!s->nfound && name_count_matches(map, name) > 0)
+		return name_resolve(map, name, NAME_ANY, &ref, LOC_NONE, s->arena.diag);
 	return 0;
+}
+
+static int search_generation(struct search *s, const struct generation *gen)
+{
+	return search_map(s, (struct description){ .db = s->db, .gen = gen });
+}
+
+/* An address is a physical one or, on a SoC that was named, an offset into its first engine. */
+static int search_soc(struct search *s, const struct soc *soc)
+{
+	if (s->name[0] != '@' || s->is_glob)
+		return search_map(s, (struct description){ .db = s->db, .unit = soc->units });
+	ARRAY_EACH(const struct unit, u, soc->units, soc->nunits) {
+		struct site site;
+
+		if (unit_resolve(u, span_of_string(s->name), &site, LOC_NONE, NULL) < 0)
+			return 0;
+		if (s->query->soc && site.addr < soc->aperture)
+			site = unit_site(u, u->base + site.addr);
+		if (site.ref.reg && !(s->nfound && reg_is_window(site.ref.reg)))
+			return add(s, (struct description){ .db = s->db, .unit = u }, site.ref,
+				   ref_mask(&site.ref));
+	}
+	return 0;
+}
+
+static int report_not_mapped(const struct search *s, const struct soc *soc)
+{
+	struct site site;
+
+	if (s->is_glob)
+		return diag_error(s->arena.diag, LOC_NONE,
+				  "'%s' matches no register or field of %s", s->name, soc->name);
+	if (unit_resolve(soc->units, span_of_string(s->name), &site, LOC_NONE, s->arena.diag) < 0)
+		return -1;
+	return diag_error(s->arena.diag, LOC_NONE, "no register of %s is at 0x%" PRIx64,
+			  s->query->soc ? soc->name : "any SoC", site.addr);
 }
 
 static int report_not_found(const struct search *s, const struct generation *gen)
@@ -121,17 +186,37 @@ static int report_not_found(const struct search *s, const struct generation *gen
 			  where, ref.addr, gen->name, below->full_name, below->addr);
 }
 
+static bool looks_mapped(const struct search *s, const struct soc *soc)
+{
+	struct span name = span_of_string(s->name), block;
+	uint64_t addr;
+
+	if (s->name[0] == '@')
+		return parse_uint(span_from(name, 1), &addr) && addr > UINT32_MAX;
+	return span_cut(&name, '.', &block) && is_block(soc->map, block);
+}
+
 static int search(struct search *s)
 {
-	const struct generation *first = s->query->gen ? s->query->gen : s->db->default_generation;
+	const struct lookup *q = s->query;
+	const struct generation *first = q->gen ? q->gen : s->db->default_generation;
+	bool in_tasks;
 
-	if (first && search_generation(s, first) < 0)
+	if (first && !q->soc && search_generation(s, first) < 0)
 		return -1;
-	for (size_t i = 0; !s->query->gen && i < s->db->ngenerations; i++)
+	for (size_t i = 0; !q->gen && !q->soc && i < s->db->ngenerations; i++)
 		if (s->db->generations[i] != first &&
 		    search_generation(s, s->db->generations[i]) < 0)
 			return -1;
-	return s->nfound ? 0 : report_not_found(s, first);
+	in_tasks = s->nfound || q->gen;
+	for (size_t i = 0; !in_tasks && i < s->db->nsocs; i++)
+		if ((!q->soc || q->soc == s->db->socs[i]) && search_soc(s, s->db->socs[i]) < 0)
+			return -1;
+	if (s->nfound)
+		return 0;
+	if (q->soc || (!q->gen && s->db->nsocs && looks_mapped(s, s->db->socs[0])))
+		return report_not_mapped(s, q->soc ? q->soc : s->db->socs[0]);
+	return report_not_found(s, first);
 }
 
 static void add_row(struct columns *c, const struct description *what, const struct field *f)
@@ -141,9 +226,10 @@ static void add_row(struct columns *c, const struct description *what, const str
 	char name[FULL_NAME_SIZE], bits[NUMBER_MAX];
 
 	*put_bit_range(bits, ref.lsb, ref.width) = '\0';
-	columns_add(c, STYLE_PLAIN, "%s", what->gen->name);
+	columns_add(c, STYLE_PLAIN, "%s", describe_map(what)->name);
 	columns_add(c, STYLE_NAME, "%s", ref_plain_name(&ref, name));
-	columns_add(c, STYLE_PLAIN, "0x%" PRIx32, ref.addr);
+	columns_add(c, STYLE_PLAIN, "0x%" PRIx64,
+		    what->unit ? unit_address(what->unit, what->reg, 0) : ref.addr);
 	columns_add(c, STYLE_PLAIN, "%s", f ? bits : "");
 	columns_add(c, STYLE_PLAIN, "%s", f ? field_type_name(f->type) : "");
 	columns_add(c, evidence_is_guess(e) ? STYLE_GUESS : STYLE_PLAIN, "%s",
@@ -155,7 +241,8 @@ static void write_table(struct out *o, const struct search *s)
 {
 	struct columns c = { .align = "llrllll" };
 
-	columns_headings(&c, "gen\tname\taddress\tbits\ttype\tconfidence\tsources");
+	columns_headings(&c, s->found->unit ? "SoC" : "gen");
+	columns_headings(&c, "name\taddress\tbits\ttype\tconfidence\tsources");
 	ARRAY_EACH(const struct description, what, s->found, s->nfound) {
 		if (!(what->mask & what->reg->named))
 			add_row(&c, what, NULL);

@@ -1,0 +1,211 @@
+#include "report/trace.h"
+
+#include "report/word.h"
+
+enum {
+	NAME_COLUMNS = 26,
+	VALUE_COLUMNS = 11,
+	WIDTH = 100,
+};
+
+#define INDENT "          "
+
+static void write_title(struct out *o, const char *lead, const struct trace *t)
+{
+	out_style(o, STYLE_HEADING);
+	out_str(o, lead);
+	out_text(o, t->name);
+	out_style(o, STYLE_PLAIN);
+	out_printf(o, ": %s%s at 0x%" PRIx64 ", ", t->unit.soc->name,
+		   t->unit_assumed ? " (assumed)" : "", t->unit.base);
+	out_count(o, t->nwrites, "write");
+	out_str(o, ", ");
+	out_count(o, t->nreads, "read");
+	out_char(o, '\n');
+}
+
+static void write_unreadable(struct out *o, const struct trace *t)
+{
+	out_text(o, t->name);
+	out_printf(o, ": %u of ", t->nunreadable);
+	out_count(o, t->nlines, "line");
+	out_str(o, " could not be read");
+	for (unsigned i = 0; i < MIN(t->nunreadable, MAX_UNREADABLE_KEPT); i++)
+		out_printf(o, "%s%u", i ? ", " : ": ", t->unreadable[i]);
+	out_str(o, t->nunreadable > MAX_UNREADABLE_KEPT ? ", ...\n" : "\n");
+}
+
+static void write_name(struct out *o, const struct entry *e)
+{
+	size_t columns =
+		out_styled(o, e->reg->site.ref.reg ? STYLE_NAME : STYLE_UNNAMED, e->reg->name);
+
+	out_spaces(o, 1 + NAME_COLUMNS - MIN(columns, NAME_COLUMNS));
+}
+
+static void write_value(struct out *o, const struct entry *e, uint32_t mask)
+{
+	const struct reg *r = entry_whole_register(e);
+
+	out_style(o, STYLE_VALUE);
+	out_printf(o, "0x%-*" PRIx64, r && r->nfields && mask ? VALUE_COLUMNS - 2 : 0, e->value);
+	out_style(o, STYLE_PLAIN);
+	word_write_fields(o, r, e->value, mask);
+	if (e->bytes != (e->reg->has_address ? e->reg->site.bytes : 4))
+		out_printf(o, "  (%u bits)", 8U * e->bytes);
+}
+
+static void write_access(struct out *o, const struct trace *t, const struct entry *e)
+{
+	write_name(o, e);
+	if (e->has_value)
+		write_value(o, e, word_bits_to_show(entry_whole_register(e), e->value));
+	else if (t->ours)
+		out_styled(o, STYLE_ERROR, "did not return");
+	else
+		out_char(o, '?');
+}
+
+static void write_comment(struct out *o, struct out *text)
+{
+	out_style(o, STYLE_COMMENT);
+	out_str(o, INDENT "# ");
+	out_wrapped(o, out_string(text), strlen(INDENT "# "), INDENT "#   ", WIDTH);
+	out_style(o, STYLE_PLAIN);
+	out_char(o, '\n');
+	out_release(text);
+}
+
+static void write_given(struct out *o, const char *format, int64_t number)
+{
+	if (number != NOT_GIVEN)
+		out_printf(o, format, number);
+}
+
+static void write_completion(struct out *o, const struct submission *s)
+{
+	static const char *const completions[] = {
+		[COMPLETION_UNSEEN] = "its end is not in the trace",
+		[COMPLETION_BUSY] = "still busy",
+		[COMPLETION_IDLE] = "idle, but no finish event was read",
+		[COMPLETION_FINISHED] = "finished",
+		[COMPLETION_FAULT] = "DART fault",
+	};
+
+	out_str(o, completions[s->completion]);
+	write_given(o, " at 0x%" PRIx64, s->fault_addr);
+	if (s->npolls || s->nevents) {
+		out_str(o, " (");
+		out_count(o, s->npolls, "poll");
+		out_str(o, ", ");
+		out_count(o, s->nevents, "event");
+		out_char(o, ')');
+	}
+}
+
+static void write_submission(struct out *o, size_t number, const struct submission *s)
+{
+	const char *lead = "; slots ";
+	struct out text = { 0 };
+
+	out_printf(&text, "submission %zu: ", number);
+	if (s->ntasks != NOT_GIVEN) {
+		out_count(&text, (uint64_t)s->ntasks, "task");
+		out_str(&text, ", ");
+	}
+	write_given(&text, "the first of 0x%" PRIx64 " bytes ", s->first_bytes);
+	write_given(&text, "at 0x%" PRIx64 ", ", s->first_addr);
+	write_given(&text, "on queue %" PRId64, s->queue);
+	write_given(&text, " as network 0x%" PRIx64, s->network);
+	for (unsigned i = 0; i < MAX_BARS; i++) {
+		if (s->slots[i] > 0) {
+			out_printf(&text, "%s%u=0x%" PRIx64, lead, i, s->slots[i]);
+			lead = " ";
+		}
+	}
+	out_str(&text, "; ");
+	write_completion(&text, s);
+	write_comment(o, &text);
+}
+
+static void write_fold(struct out *o, const struct trace *t, const struct entry *e,
+		       struct fold fold)
+{
+	struct out text = { 0 };
+
+	if (e->kind == ENTRY_NOTE) {
+		out_bytes(&text, e->text.data, e->text.len);
+		write_comment(o, &text);
+		return;
+	}
+	for (size_t i = 0; i < fold.period; i++) {
+		out_printf(o, "%7u %c %c  ", e[i].line, fold.period > 1 ? '|' : ' ',
+			   e[i].kind == ENTRY_WRITE ? 'W' : 'R');
+		write_access(o, t, &e[i]);
+		if (fold.times > 1 && i + 1 == fold.period) {
+			out_style(o, STYLE_COMMENT);
+			out_printf(o, fold.period > 1 ? "\n" INDENT "# the %zu above, " : "  # ",
+				   fold.period);
+			out_printf(o, "%zu times", fold.times);
+			out_style(o, STYLE_PLAIN);
+		}
+		out_char(o, '\n');
+	}
+}
+
+void trace_write(struct out *o, const struct trace *t, const struct submissions *jobs)
+{
+	size_t job = 0;
+
+	write_title(o, "", t);
+	out_char(o, '\n');
+	for (size_t i = 0; i < t->nentries && !o->error;) {
+		struct fold fold = trace_fold(t, i);
+
+		write_fold(o, t, &t->entries[i], fold);
+		for (i += fold.period * fold.times; job < jobs->n && jobs->at[job].entry < i; job++)
+			write_submission(o, job + 1, &jobs->at[job]);
+	}
+	out_char(o, '\n');
+	out_count(o, jobs->n, "submission");
+	out_char(o, '\n');
+	write_unreadable(o, t);
+}
+
+static void write_pair(struct out *o, const struct trace *t, const struct write_pair *p)
+{
+	if (!p->first || !p->other) {
+		out_styled(o, p->first ? STYLE_OLD : STYLE_NEW, p->first ? "missing" : "extra  ");
+		out_printf(o, p->first ? "%7u         " : "       %7u  ",
+			   (p->first ? p->first : p->other)->line);
+		write_access(o, t, p->first ? p->first : p->other);
+	} else {
+		uint32_t changed = (uint32_t)(p->first->value ^ p->other->value);
+
+		out_printf(o, "changed%7u%7u  ", p->first->line, p->other->line);
+		write_name(o, p->first);
+		write_value(o, p->first, changed);
+		out_str(o, "  ->  ");
+		write_value(o, p->other, changed);
+	}
+	out_char(o, '\n');
+}
+
+void comparison_write(struct out *o, const struct trace *first, const struct trace *other,
+		      const struct comparison *c)
+{
+	size_t ndifferent = c->nmissing + c->nextra + c->nchanged;
+
+	write_title(o, "--- ", first);
+	write_title(o, "+++ ", other);
+	out_str(o, ndifferent ? "\n           ---    +++\n" : "");
+	ARRAY_EACH(const struct write_pair, p, c->pairs, c->npairs)
+		if (!pair_is_equal(p))
+			write_pair(o, first, p);
+	out_char(o, '\n');
+	out_count(o, c->npairs - ndifferent, "write");
+	out_printf(o, " alike, %zu missing, %zu extra, %zu changed\n", c->nmissing, c->nextra,
+		   c->nchanged);
+	write_unreadable(o, first);
+	write_unreadable(o, other);
+}

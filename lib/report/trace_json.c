@@ -1,0 +1,124 @@
+#include "report/trace.h"
+
+#include "report/word.h"
+
+static void write_summary(struct json *j, const struct trace *t)
+{
+	json_string(j, "file", t->name);
+	json_string(j, "soc", t->unit.soc->name);
+	json_bool(j, "soc_assumed", t->unit_assumed);
+	json_uint(j, "base", t->unit.base);
+	json_uint(j, "reads", t->nreads);
+	json_uint(j, "writes", t->nwrites);
+	json_uint(j, "lines", t->nlines);
+	json_uint(j, "skipped", t->nskipped);
+	json_uint(j, "unreadable", t->nunreadable);
+}
+
+static void write_access(struct json *j, const struct entry *e)
+{
+	json_uint(j, "line", e->line);
+	json_string(j, "name", e->reg->name);
+	if (e->reg->has_address)
+		json_uint(j, "address", e->reg->site.addr);
+	else
+		json_null(j, "address");
+	json_uint(j, "bytes", e->bytes);
+	if (e->has_value)
+		json_uint(j, "value", e->value);
+	else
+		json_null(j, "value");
+	word_json_fields(j, e->has_value ? entry_whole_register(e) : NULL, e->value);
+}
+
+static void write_accesses(struct json *j, const struct trace *t)
+{
+	json_array(j, "accesses");
+	for (size_t i = 0; i < t->nentries;) {
+		struct fold fold = trace_fold(t, i);
+
+		ARRAY_EACH(const struct entry, e, t->entries + i, fold.period) {
+			if (e->kind == ENTRY_NOTE)
+				continue;
+			json_object(j, NULL);
+			json_string(j, "kind", e->kind == ENTRY_WRITE ? "write" : "read");
+			write_access(j, e);
+			json_uint(j, "times", fold.times);
+			json_object_end(j);
+		}
+		i += fold.period * fold.times;
+	}
+	json_array_end(j);
+}
+
+static void write_submission(struct json *j, const struct trace *t, const struct submission *s)
+{
+	json_object(j, NULL);
+	json_uint(j, "line", t->entries[s->entry].line);
+	json_given(j, "queue", s->queue);
+	json_given(j, "priority", s->priority);
+	json_given(j, "network", s->network);
+	json_given(j, "tasks", s->ntasks);
+	json_given(j, "first_bytes", s->first_bytes);
+	json_given(j, "first_address", s->first_addr);
+	json_array(j, "slots");
+	for (unsigned i = 0; i < MAX_BARS; i++)
+		json_given(j, NULL, s->slots[i]);
+	json_array_end(j);
+	json_string(j, "completion", completion_name(s->completion));
+	json_given(j, "fault_address", s->fault_addr);
+	json_uint(j, "polls", s->npolls);
+	json_uint(j, "events", s->nevents);
+	json_object_end(j);
+}
+
+void trace_write_json(struct out *o, const struct trace *t, const struct submissions *jobs)
+{
+	struct json j = json_begin(o);
+
+	write_summary(&j, t);
+	write_accesses(&j, t);
+	json_array(&j, "submissions");
+	ARRAY_EACH(const struct submission, s, jobs->at, jobs->n)
+		write_submission(&j, t, s);
+	json_array_end(&j);
+	json_end(&j);
+}
+
+static void write_side(struct json *j, const char *key, const struct entry *e)
+{
+	if (!e) {
+		json_null(j, key);
+		return;
+	}
+	json_object(j, key);
+	write_access(j, e);
+	json_object_end(j);
+}
+
+void comparison_write_json(struct out *o, const struct trace *first, const struct trace *other,
+			   const struct comparison *c)
+{
+	struct json j = json_begin(o);
+
+	json_array(&j, "logs");
+	for (int i = 0; i < 2; i++) {
+		json_object(&j, NULL);
+		write_summary(&j, i ? other : first);
+		json_object_end(&j);
+	}
+	json_array_end(&j);
+	json_array(&j, "changes");
+	ARRAY_EACH(const struct write_pair, p, c->pairs, c->npairs) {
+		if (pair_is_equal(p))
+			continue;
+		json_object(&j, NULL);
+		json_string(&j, "kind", !p->other ? "missing" : !p->first ? "extra" : "changed");
+		json_string(&j, "name", (p->first ? p->first : p->other)->reg->name);
+		write_side(&j, "old", p->first);
+		write_side(&j, "new", p->other);
+		json_object_end(&j);
+	}
+	json_array_end(&j);
+	json_end(&j);
+}

@@ -1,0 +1,253 @@
+/*
+ * The kinds of line in a trace. m1n1 writes the first five, and anekit the last:
+ *
+ *     [cpu0] [0xfffffe0012345678] MMIO: W.4   0x26bc24008 (ane[0], offset 0x1c24008) = 0x405
+ *     [ANETracer@/arm-io/ane] MMIO: W.4   BAR1[(4, 4)] = 0x8000 ()
+ *     p.write32(0x26a000000 + 0x1c24008, 0x405)
+ *     PMGR W 23b700000+470:32 = 0xf: Dangerous write
+ *     PMGR R 23b700000+470:32 = 0xff -> 0xff
+ *     W.4 0x26bc24008 tm.PUSH = 0x405
+ */
+#include "trace/trace.h"
+
+#include "base/number.h"
+#include "base/text.h"
+
+enum {
+	LOG_FORMAT = 1,
+};
+
+/* Each of these takes something off the front of `s`, after any blanks, if it is there. */
+static bool take(struct span *s, const char *text)
+{
+	*s = span_trim(*s);
+	if (!span_starts_with(*s, text))
+		return false;
+	*s = span_from(*s, strlen(text));
+	return true;
+}
+
+static struct span take_word(struct span *s)
+{
+	struct span rest = span_trim(*s);
+	size_t len = 0;
+
+	while (is_name_char(span_u8(rest, len)))
+		len++;
+	*s = span_from(rest, len);
+	return span_clip(rest, 0, len);
+}
+
+static bool take_number(struct span *s, uint64_t *v)
+{
+	return parse_uint(take_word(s), v);
+}
+
+static bool take_bare_hex(struct span *s, uint64_t *v)
+{
+	struct span word = take_word(s);
+
+	*v = 0;
+	for (size_t i = 0; i < word.len; i++) {
+		if (hex_digit(word.data[i]) < 0)
+			return false;
+		*v = *v << 4 | (uint64_t)hex_digit(word.data[i]);
+	}
+	return word.len && word.len <= 16;
+}
+
+/* Also takes whatever comes before `text`. */
+static bool take_through(struct span *s, const char *text)
+{
+	const uint8_t *at = span_find(*s, text);
+
+	if (at)
+		*s = span_from(*s, (size_t)(at - s->data) + strlen(text));
+	return at;
+}
+
+static bool take_kind(struct span *s, const char *read, const char *write, struct entry *e)
+{
+	e->kind = take(s, write) ? ENTRY_WRITE : ENTRY_READ;
+	return e->kind == ENTRY_WRITE || take(s, read);
+}
+
+/* `unit` is 1 for a width in bytes, and 8 for one in bits. */
+static bool take_width(struct span *s, unsigned unit, struct entry *e)
+{
+	uint64_t width;
+
+	if (!take_number(s, &width) || width < unit || width > 64 * unit || (width & (width - 1)))
+		return false;
+	e->bytes = (uint8_t)(width / unit);
+	return true;
+}
+
+/* Tracers put labels with an equals sign in brackets, but only after the value. */
+static bool read_access(struct span s, struct entry *e)
+{
+	const uint8_t *equals;
+
+	if (!take_kind(&s, "R.", "W.", e) || !take_width(&s, 1, e))
+		return false;
+	if (take(&s, "+")) /* one part of a wider access */
+		e->bytes = MIN(e->bytes, 8);
+	s = span_trim(s);
+	equals = span_find(s, "=");
+	if (!is_digit(span_u8(s, 0)))
+		e->text = span_trim(span_clip(s, 0, equals ? (size_t)(equals - s.data) : 0));
+	if (!e->text.len && !take_number(&s, &e->addr))
+		return false;
+	e->has_value = take_through(&s, "=");
+	return !e->has_value || take_number(&s, &e->value);
+}
+
+static bool read_replay(struct span s, struct entry *e)
+{
+	uint64_t offset = 0;
+
+	if (!take_kind(&s, "p.read", "p.write", e) || !take_width(&s, 8, e) || !take(&s, "(") ||
+	    !take_number(&s, &e->addr) || (take(&s, "+") && !take_number(&s, &offset)))
+		return false;
+	e->addr += offset;
+	e->has_value = e->kind == ENTRY_WRITE;
+	return (!e->has_value || (take(&s, ",") && take_number(&s, &e->value))) && take(&s, ")");
+}
+
+/* Of a read's two values the second counts, since that is what the guest was given. */
+static bool read_power_word(struct span s, struct entry *e)
+{
+	uint64_t offset;
+
+	if (!take_kind(&s, "R ", "W ", e) || !take_bare_hex(&s, &e->addr) || !take(&s, "+") ||
+	    !take_bare_hex(&s, &offset) || !take(&s, ":") || !take_width(&s, 8, e) ||
+	    !take(&s, "=") || !take_number(&s, &e->value))
+		return false;
+	e->addr += offset;
+	e->has_value = true;
+	return !take(&s, "->") || take_number(&s, &e->value);
+}
+
+enum verdict {
+	LINE_UNREADABLE,
+	LINE_SKIPPED,
+	LINE_ENTRY,
+	LINE_HEADER,
+};
+
+struct reader {
+	struct trace *trace;
+	struct regdb *db;
+	struct diag *diag;
+	unsigned echo_line; /* where the last entry's replay statement would be */
+};
+
+/* A capture of the terminal has its colours around the line. */
+static struct span without_colour(struct span s)
+{
+	struct span rest = s;
+
+	while (take(&rest, "\033[") && take_through(&rest, "m"))
+		s = rest;
+	return s;
+}
+
+static enum verdict read_m1n1_line(struct reader *r, struct span s, struct entry *e)
+{
+	const struct trace *t = r->trace;
+	struct span rest = s;
+
+	if (take(&rest, "#"))
+		s = span_trim(rest);
+	while (take(&rest, "[") && take_through(&rest, "]"))
+		s = span_trim(rest);
+	if (!s.len || take(&s, "TTY>") || take(&s, "IRQ:"))
+		return LINE_SKIPPED;
+	if (take_through(&s, "PMGR "))
+		return read_power_word(s, e) ? LINE_ENTRY : LINE_UNREADABLE;
+	if (take_through(&s, "MMIO:")) {
+		if (!read_access(s, e) || !e->has_value)
+			return LINE_UNREADABLE;
+		r->echo_line = e->line + 1;
+		return LINE_ENTRY;
+	}
+	if (!read_replay(s, e))
+		return LINE_UNREADABLE;
+	return e->line == r->echo_line && t->entries[t->nentries - 1].addr == e->addr &&
+			       t->entries[t->nentries - 1].kind == e->kind
+		       ? LINE_SKIPPED
+		       : LINE_ENTRY;
+}
+
+static enum verdict read_unit(struct reader *r, struct span s, struct loc at)
+{
+	struct unit *known = &r->trace->unit, unit = { 0 };
+	struct span soc = take_word(&s);
+
+	take_word(&s);
+	if (!take_number(&s, &unit.base) || !take_number(&s, &unit.power_manager))
+		return LINE_UNREADABLE;
+	unit.soc = regdb_soc(r->db, soc, at);
+	if (unit.soc && known->soc && (known->soc != unit.soc || known->base != unit.base))
+		diag_error(r->diag, at, "the log goes on with another engine; split it here");
+	else if (unit.soc)
+		*known = unit;
+	return LINE_HEADER;
+}
+
+static enum verdict read_line(struct reader *r, struct span s, struct entry *e)
+{
+	struct loc at = loc_line(r->trace->name, e->line, 1);
+	uint64_t format;
+
+	if (take(&s, "anekit log ")) {
+		if (!take_number(&s, &format) || format != LOG_FORMAT)
+			diag_error(r->diag, at, "this anekit reads logs of format %d only",
+				   LOG_FORMAT);
+		r->trace->ours = true;
+		return LINE_HEADER;
+	}
+	/* So that a few lines can be cut from a log of ours. */
+	if (read_access(s, e) && !e->text.len && (e->has_value || e->kind == ENTRY_READ))
+		return LINE_ENTRY;
+	*e = (struct entry){ .line = e->line };
+	if (!r->trace->ours || !s.len)
+		return read_m1n1_line(r, s, e);
+	if (take(&s, "soc "))
+		return read_unit(r, s, at);
+	if (!take(&s, "#"))
+		return LINE_UNREADABLE;
+	e->kind = ENTRY_NOTE;
+	e->text = span_trim(s);
+	return LINE_ENTRY;
+}
+
+int trace_parse(struct trace *t, struct span text, struct regdb *db, struct arena *a)
+{
+	struct reader r = { t, db, a->diag, 0 };
+	unsigned nerrors = a->diag->nerrors;
+	struct span line;
+
+	while (text_next_line(&text, &line) && a->diag->nerrors == nerrors) {
+		struct entry e = { .line = ++t->nlines }, *kept;
+
+		switch (read_line(&r, without_colour(line), &e)) {
+		case LINE_UNREADABLE:
+			if (t->nunreadable++ < MAX_UNREADABLE_KEPT)
+				t->unreadable[t->nunreadable - 1] = e.line;
+			break;
+		case LINE_SKIPPED:
+			t->nskipped++;
+			break;
+		case LINE_ENTRY:
+			if ((kept = ARENA_PUSH(a, t->entries, t->nentries)))
+				*kept = e;
+			t->nreads += e.kind == ENTRY_READ;
+			t->nwrites += e.kind == ENTRY_WRITE;
+			break;
+		case LINE_HEADER:
+			break;
+		}
+	}
+	return a->diag->nerrors == nerrors ? 0 : -1;
+}

@@ -1,0 +1,56 @@
+# What a tracer built on m1n1's register maps prints in place of an address (source m1ane), and
+# what that is called here. A name that is the same in both needs no entry.
+format: 1
+
+trace_names:
+  PMGR1: bridge.TUNABLE_738
+  PMGR2: bridge.TUNABLE_798
+  PMGR3: bridge.TUNABLE_7F8
+  ASC_IO_RVBAR: asc.RVBAR
+  ASC_EDPRCR: asc.DEBUG[196]
+  CLK0: timer.TIME0_LO
+  CTR0: timer.TIME0_HI
+  CLK1: timer.TIME1_LO
+  CTR1: timer.TIME1_HI
+  CLK2: timer.TIME2_LO
+  CTR2: timer.TIME2_HI
+  CLK3: timer.TIME3_LO
+  CTR3: timer.TIME3_HI
+  VERS: ctrl.VERSION
+  GPIO0: ctrl.SCRATCH[0]
+  GPIO1: ctrl.SCRATCH[1]
+  GPIO2: ctrl.SCRATCH[2]
+  GPIO3: ctrl.SCRATCH[3]
+  GPIO4: ctrl.SCRATCH[4]
+  GPIO5: ctrl.SCRATCH[5]
+  GPIO6: ctrl.SCRATCH[6]
+  GPIO7: ctrl.SCRATCH[7]
+  REQ_ADDR: tm.ADDR
+  REQ_INFO: tm.INFO
+  REQ_PUSH: tm.PUSH
+  TQ_EN: tm.TQ_ENABLE
+  IRQ_EVT1_CNT: tm.EVENT_COUNT[0]
+  IRQ_EVT1_DAT_INFO: tm.EVENT_INFO[0]
+  IRQ_EVT1_DAT_UNK1: tm.EVENT_WORD1[0]
+  IRQ_EVT1_DAT_TIME: tm.EVENT_TIME[0]
+  IRQ_EVT1_DAT_UNK2: tm.EVENT_WORD3[0]
+  IRQ_EVT2_CNT: tm.EVENT_COUNT[1]
+  IRQ_EVT2_DAT_INFO: tm.EVENT_INFO[1]
+  IRQ_EVT2_DAT_UNK1: tm.EVENT_WORD1[1]
+  IRQ_EVT2_DAT_TIME: tm.EVENT_TIME[1]
+  IRQ_EVT2_DAT_UNK2: tm.EVENT_WORD3[1]
+  COMMIT_INFO: tm.COMMITTED
+  TM_STATUS: tm.STATUS
+  UNK_IRQ_EN1: tm.IRQ_ENABLE1
+  UNK_IRQ_ACK: tm.IRQ_ACK
+  UNK_IRQ_EN2: tm.IRQ_ENABLE2
+  STATUS: tq.STATUS
+  PRTY: tq.PRIORITY
+  FREE_SPACE: tq.FREE
+  TQINFO: tq.INFO
+  REQ_NID1: tq.NID1
+  REQ_SIZE1: tq.SIZE1
+  REQ_ADDR1: tq.ADDR1
+  REQ_NID2: tq.NID2
+  REQ_SIZE2: tq.SIZE2
+  REQ_ADDR2: tq.ADDR2
