@@ -21,6 +21,7 @@ struct function {
 	enum naming naming;
 	bool sure; /* that it starts here: something names or calls it */
 	bool returns;
+	bool straight; /* a few instructions and a return, with no branch */
 	uint32_t clobbers; /* the registers that a call to it may change */
 
 	/*
@@ -69,6 +70,9 @@ struct analysis *analyse(const struct image *image, struct arena *a);
 /* The one that holds `addr`, or NULL. */
 const struct function *function_at(const struct analysis *an, uint64_t addr);
 const struct string *string_at(const struct analysis *an, uint64_t addr);
+
+/* The one that starts exactly there, or NULL. */
+const struct function *function_starting(const struct analysis *an, uint64_t addr);
 
 /* From or to the `size` bytes at `addr`. A string's users are function_at() each `from`. */
 struct references references_from(const struct analysis *an, uint64_t addr, uint64_t size);

@@ -2,10 +2,8 @@
 #ifndef ANE_DISASM_CODE_H
 #define ANE_DISASM_CODE_H
 
-#include "base/arena.h"
 #include "disasm/a64.h"
-
-struct image;
+#include "disasm/image.h"
 
 enum mark {
 	MARK_START = 1 << 0,   /* of a function */
@@ -39,6 +37,7 @@ const struct region *code_region(const struct code *c, uint64_t addr);
 
 /* These take any address. */
 void code_mark(const struct code *c, uint64_t addr, enum mark mark);
+void code_mark_data(const struct code *c, uint64_t addr, uint64_t size);
 unsigned code_marks(const struct code *c, uint64_t addr);
 
 static inline uint64_t region_addr(const struct region *r, size_t index)
@@ -55,6 +54,12 @@ static inline uint64_t region_index(const struct region *r, uint64_t addr)
 static inline uint32_t region_word(const struct region *r, size_t index)
 {
 	return span_u32(r->bytes, (uint64_t)index * A64_SIZE);
+}
+
+/* A word that is known to be data is no instruction. */
+static inline struct a64 region_decode(const struct region *r, size_t index)
+{
+	return a64_decode(r->marks[index] & MARK_DATA ? 0 : region_word(r, index));
 }
 
 /* In an array whose elements are in order of a uint64_t at `key_off`: how many are below `key`. */

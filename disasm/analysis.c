@@ -1,0 +1,153 @@
+/* Runs the passes, sums up each function, and looks things up. */
+#include "disasm/passes.h"
+
+#include "base/table.h"
+
+enum {
+	MAX_STRAIGHT = 12 * A64_SIZE,
+	VENEER_REGS = 3 << 16, /* x16 and x17, which a linker may use on the way */
+};
+
+const struct function *function_at(const struct analysis *an, uint64_t addr)
+{
+	size_t n = COUNT_BELOW(an->functions, an->nfunctions, struct function, addr, add_saturating(addr, 1));
+	const struct function *f = n ? &an->functions[n - 1] : NULL;
+
+	return f && addr - f->addr < f->size ? f : NULL;
+}
+
+const struct function *function_starting(const struct analysis *an, uint64_t addr)
+{
+	const struct function *f = function_at(an, addr);
+
+	return f && f->addr == addr ? f : NULL;
+}
+
+const struct string *string_at(const struct analysis *an, uint64_t addr)
+{
+	size_t n = COUNT_BELOW(an->strings, an->nstrings, struct string, addr, add_saturating(addr, 1));
+	const struct string *s = n ? &an->strings[n - 1] : NULL;
+
+	return s && addr - s->addr < s->text.len ? s : NULL;
+}
+
+static struct references within(const struct reference *all, size_t n, size_t key_off, uint64_t addr,
+				uint64_t size)
+{
+	size_t first = count_below(all, n, sizeof(*all), key_off, addr);
+	size_t end = count_below(all, n, sizeof(*all), key_off, add_saturating(addr, size));
+
+	return (struct references){ n ? all + first : NULL, end - first };
+}
+
+struct references references_from(const struct analysis *an, uint64_t addr, uint64_t size)
+{
+	return within(an->by_source, an->nreferences, offsetof(struct reference, from), addr, size);
+}
+
+struct references references_to(const struct analysis *an, uint64_t addr, uint64_t size)
+{
+	return within(an->by_target, an->nreferences, offsetof(struct reference, to), addr, size);
+}
+
+const char *naming_name(enum naming naming)
+{
+	static const char *const names[] = { "address", "file", "log", "assert", "symbol", "user" };
+
+	return names[naming];
+}
+
+const char *reference_kind_name(enum reference_kind kind)
+{
+	static const char *const names[] = { "call", "jump", "address", "read", "write", "pointer" };
+
+	return names[kind];
+}
+
+static bool stays_within(const struct function *f, const struct a64 *i, uint64_t addr)
+{
+	return a64_is_jump(i) && a64_target(i, addr) - f->addr < f->size;
+}
+
+/* Marks its labels, and works out what a call to it does. */
+static void survey(const struct code *c, struct function *f)
+{
+	const struct region *r = code_region(c, f->addr);
+	size_t first = (size_t)region_index(r, f->addr), end = first + (size_t)(f->size / A64_SIZE);
+	struct a64 i = { 0 };
+	bool leaf = true;
+	size_t nbranches = 0;
+
+	for (size_t k = first; k < end; k++) {
+		bool leaves;
+
+		i = region_decode(r, k);
+		leaves = a64_is_jump(&i) || i.op == A64_BRANCH_REGISTER;
+		if (stays_within(f, &i, region_addr(r, k))) {
+			r->marks[region_index(r, a64_target(&i, region_addr(r, k)))] |= MARK_LABEL;
+			leaves = false;
+		}
+		f->returns |= leaves || i.op == A64_RETURN;
+		f->clobbers |= i.writes;
+		leaf &= !leaves && !a64_is_call(&i);
+		nbranches += a64_is_jump(&i) || a64_stops(&i);
+	}
+	if (!a64_stops(&i) && !a64_is_call(&i)) { /* it falls into the next */
+		f->returns = true;
+		leaf = false;
+	}
+	f->straight = leaf && nbranches == 1 && i.op == A64_RETURN && f->size <= MAX_STRAIGHT;
+	f->clobbers = leaf ? (f->clobbers | VENEER_REGS) & A64_CALLER_SAVED : A64_CALLER_SAVED;
+}
+
+/* The bits of a word that a rebuild leaves alone. */
+static uint32_t lasting_bits(const struct function *f, const struct a64 *i, uint64_t addr, unsigned marks)
+{
+	if (stays_within(f, i, addr))
+		return UINT32_MAX;
+	if (i->op == A64_CALL || i->op == A64_BRANCH)
+		return 0xfc000000;
+	if (i->op == A64_TEST_BIT)
+		return 0xfff8001f;
+	if (i->op == A64_ADR || i->op == A64_ADRP)
+		return 0x9f00001f;
+	if (i->op == A64_BRANCH_IF || i->op == A64_LOAD_LITERAL)
+		return 0xff00001f;
+	if (marks & MARK_LINE)
+		return 0xffe0001f;
+	return marks & MARK_DATA ? 0 : marks & MARK_OFFSET ? 0xffc003ff : UINT32_MAX;
+}
+
+static uint64_t shape_of(const struct code *c, const struct function *f)
+{
+	const struct region *r = code_region(c, f->addr);
+	size_t first = (size_t)region_index(r, f->addr);
+	uint64_t hash = f->size;
+
+	for (size_t k = first; k < first + f->size / A64_SIZE; k++) {
+		struct a64 i = region_decode(r, k);
+
+		hash = hash_mix(hash, region_word(r, k) & lasting_bits(f, &i, region_addr(r, k), r->marks[k]));
+	}
+	return hash;
+}
+
+struct analysis *analyse(const struct image *image, struct arena *a)
+{
+	struct analysis *an = ARENA_NEW(a, struct analysis);
+	struct clues clues = { 0 };
+
+	if (!an || code_open(&an->code, image, a) < 0)
+		return NULL;
+	strings_mark_data(&an->code);
+	if (bounds_find(an, a) < 0)
+		return NULL;
+	for (size_t k = 0; k < an->nfunctions; k++)
+		survey(&an->code, &an->functions[k]);
+	if (references_find(an, &clues, a) < 0 || strings_find(an, a) < 0 ||
+	    guess_names(an, &clues, a) < 0)
+		return NULL;
+	for (size_t k = 0; k < an->nfunctions; k++)
+		an->functions[k].shape = shape_of(&an->code, &an->functions[k]);
+	return an;
+}

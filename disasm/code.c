@@ -1,0 +1,72 @@
+#include "disasm/code.h"
+
+int code_open(struct code *c, const struct image *image, struct arena *a)
+{
+	*c = (struct code){ .image = image };
+	for (size_t k = 0; k < image->nsections; k++) {
+		const struct image_section *section = &image->sections[k];
+		uint64_t skipped = (0 - section->addr) % A64_SIZE;
+		struct span bytes = span_from(section->bytes, skipped);
+		struct region *r;
+
+		if (!section->code || bytes.len < A64_SIZE)
+			continue;
+		r = ARENA_PUSH(a, c->regions, c->nregions);
+		if (!r)
+			return -1;
+		*r = (struct region){ section->name, section->addr + skipped, bytes, bytes.len / A64_SIZE,
+				      arena_alloc(a, bytes.len / A64_SIZE, 1) };
+		if (!r->marks)
+			return -1;
+	}
+	return 0;
+}
+
+size_t count_below(const void *array, size_t n, size_t size, size_t key_off, uint64_t key)
+{
+	size_t low = 0;
+
+	while (low < n) {
+		size_t middle = low + (n - low) / 2;
+		uint64_t found;
+
+		memcpy(&found, (const char *)array + middle * size + key_off, sizeof(found));
+		if (found < key)
+			low = middle + 1;
+		else
+			n = middle;
+	}
+	return low;
+}
+
+const struct region *code_region(const struct code *c, uint64_t addr)
+{
+	size_t n = COUNT_BELOW(c->regions, c->nregions, struct region, addr, add_saturating(addr, 1));
+	const struct region *r = n ? &c->regions[n - 1] : NULL;
+
+	return r && region_index(r, addr) < r->nwords ? r : NULL;
+}
+
+void code_mark(const struct code *c, uint64_t addr, enum mark mark)
+{
+	const struct region *r = code_region(c, addr);
+
+	if (r && addr % A64_SIZE == 0)
+		r->marks[region_index(r, addr)] |= (uint8_t)mark;
+}
+
+void code_mark_data(const struct code *c, uint64_t addr, uint64_t size)
+{
+	const struct region *r = size ? code_region(c, addr) : NULL;
+	uint64_t last = r ? MIN(region_index(r, add_saturating(addr, size - 1)), r->nwords - 1) : 0;
+
+	for (uint64_t k = r ? region_index(r, addr) : 1; k <= last; k++)
+		r->marks[k] |= MARK_DATA;
+}
+
+unsigned code_marks(const struct code *c, uint64_t addr)
+{
+	const struct region *r = code_region(c, addr);
+
+	return r ? r->marks[region_index(r, addr)] : 0;
+}

@@ -1,0 +1,36 @@
+/* Tracks values through one function, along its branches and round its loops. */
+#ifndef ANE_DISASM_FLOW_H
+#define ANE_DISASM_FLOW_H
+
+#include "disasm/analysis.h"
+#include "disasm/machine.h"
+
+/* Set the members down to `arena`, and leave the rest zero. It serves for many functions. */
+struct flow {
+	const struct analysis *an;
+	struct memory memory;
+
+	/* Called once for each instruction, in order, with what holds before it on every path. */
+	void (*visit)(void *context, uint64_t addr, const struct a64 *i, const struct machine *m);
+	struct arena *arena;
+
+	const struct function *function;
+	struct flow_scratch *scratch;
+};
+
+/* `arguments` is NULL, or what x0 to x7 hold. */
+int flow_run(struct flow *flow, const struct function *f, const struct known *arguments);
+
+/* Each word has two sites, for the two halves of a pair. */
+static inline uint32_t flow_site(const struct flow *flow, uint64_t addr)
+{
+	return SITE_FIRST_WORD + (uint32_t)((addr - flow->function->addr) / (A64_SIZE / 2));
+}
+
+/* For a site from SITE_FIRST_WORD on. */
+static inline uint64_t flow_site_addr(const struct flow *flow, uint32_t site)
+{
+	return flow->function->addr + (uint64_t)(site - SITE_FIRST_WORD) / 2 * A64_SIZE;
+}
+
+#endif

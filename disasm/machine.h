@@ -1,0 +1,52 @@
+/* The registers and a few stack slots as far as they are known, and what each instruction does. */
+#ifndef ANE_DISASM_MACHINE_H
+#define ANE_DISASM_MACHINE_H
+
+#include "disasm/value.h"
+
+enum {
+	MACHINE_SLOTS = 8,
+};
+
+/* Something worth keeping that was put on the stack. */
+struct spill {
+	int64_t offset; /* from sp at the entry */
+	unsigned size;
+	struct known value;
+};
+
+struct machine {
+	struct known regs[A64_NREGS];
+	struct spill spills[MACHINE_SLOTS];
+	size_t nspills;
+};
+
+/* Lets the client say what memory holds, by changing `value`. */
+struct memory {
+	void (*load)(void *context, const struct known *address, unsigned size, struct known *value);
+	void *context;
+};
+
+/* With nothing known: as at a function's entry, or else as at any place. */
+void machine_reset(struct machine *m, bool entry);
+
+/* Says if that changed `into`. */
+bool machine_merge(struct machine *into, const struct machine *other);
+
+/* Does what `i`, at `addr`, does. A call is left to machine_call(). */
+void machine_step(struct machine *m, const struct a64 *i, uint64_t addr, uint32_t site,
+		  const struct memory *memory);
+void machine_call(struct machine *m, uint32_t clobbers, uint32_t site);
+
+static inline struct known machine_get(const struct machine *m, unsigned reg)
+{
+	return reg < A64_NREGS ? m->regs[reg] : known_exact(0);
+}
+
+/* The immediate, or rm as extended and shifted. */
+struct known machine_operand(const struct machine *m, const struct a64 *i);
+
+/* Where a load or store goes: for a pair, the first. */
+struct known machine_address(const struct machine *m, const struct a64 *i, uint64_t addr);
+
+#endif

@@ -1,0 +1,35 @@
+/* The steps of analyse(), in its order. Each returns -1 after an error. */
+#ifndef ANE_DISASM_PASSES_H
+#define ANE_DISASM_PASSES_H
+
+#include "disasm/analysis.h"
+
+/* strings.c: long texts among the code are no instructions. */
+void strings_mark_data(const struct code *c);
+
+/* bounds.c */
+int bounds_find(struct analysis *an, struct arena *a);
+
+/* entry.c: whether the code at `index` keeps the calling convention, taken as a function. */
+bool entry_is_plausible(const struct region *r, size_t index);
+
+/* What a function's strings suggest that it is called. */
+struct clues {
+	struct clue *at;
+	size_t n;
+};
+
+/* references.c */
+int references_find(struct analysis *an, struct clues *clues, struct arena *a);
+
+/* strings.c */
+int strings_find(struct analysis *an, struct arena *a);
+struct span text_at(const struct image *image, uint64_t addr); /* empty unless short and whole */
+
+/* guess.c: `texts` are the strings that `f` passes in one call, or a single one that it uses. */
+bool is_source_path(struct span text);
+int guess_note(struct clues *clues, const struct function *f, const struct span *texts, size_t n,
+	       struct arena *a);
+int guess_names(struct analysis *an, const struct clues *clues, struct arena *a);
+
+#endif
