@@ -10,7 +10,7 @@ enum {
 
 const struct function *function_at(const struct analysis *an, uint64_t addr)
 {
-	size_t n = COUNT_BELOW(an->functions, an->nfunctions, struct function, addr, add_saturating(addr, 1));
+	size_t n = COUNT_UP_TO(an->functions, an->nfunctions, addr);
 	const struct function *f = n ? &an->functions[n - 1] : NULL;
 
 	return f && addr - f->addr < f->size ? f : NULL;
@@ -25,29 +25,31 @@ const struct function *function_starting(const struct analysis *an, uint64_t add
 
 const struct string *string_at(const struct analysis *an, uint64_t addr)
 {
-	size_t n = COUNT_BELOW(an->strings, an->nstrings, struct string, addr, add_saturating(addr, 1));
+	size_t n = COUNT_UP_TO(an->strings, an->nstrings, addr);
 	const struct string *s = n ? &an->strings[n - 1] : NULL;
 
 	return s && addr - s->addr < s->text.len ? s : NULL;
 }
 
-static struct references within(const struct reference *all, size_t n, size_t key_off, uint64_t addr,
-				uint64_t size)
+static struct references slice(const struct reference *all, size_t first, size_t end)
 {
-	size_t first = count_below(all, n, sizeof(*all), key_off, addr);
-	size_t end = count_below(all, n, sizeof(*all), key_off, add_saturating(addr, size));
-
-	return (struct references){ n ? all + first : NULL, end - first };
+	return (struct references){ end ? all + first : NULL, end - first };
 }
 
 struct references references_from(const struct analysis *an, uint64_t addr, uint64_t size)
 {
-	return within(an->by_source, an->nreferences, offsetof(struct reference, from), addr, size);
+	const struct reference *all = an->by_source;
+
+	return slice(all, COUNT_BELOW(all, an->nreferences, from, addr),
+		     COUNT_BELOW(all, an->nreferences, from, add_saturating(addr, size)));
 }
 
 struct references references_to(const struct analysis *an, uint64_t addr, uint64_t size)
 {
-	return within(an->by_target, an->nreferences, offsetof(struct reference, to), addr, size);
+	const struct reference *all = an->by_target;
+
+	return slice(all, COUNT_BELOW(all, an->nreferences, to, addr),
+		     COUNT_BELOW(all, an->nreferences, to, add_saturating(addr, size)));
 }
 
 const char *naming_name(enum naming naming)
@@ -59,7 +61,9 @@ const char *naming_name(enum naming naming)
 
 const char *reference_kind_name(enum reference_kind kind)
 {
-	static const char *const names[] = { "call", "jump", "address", "read", "write", "pointer" };
+	static const char *const names[] = {
+		"call", "jump", "address", "read", "write", "pointer"
+	};
 
 	return names[kind];
 }
@@ -101,7 +105,8 @@ static void survey(const struct code *c, struct function *f)
 }
 
 /* The bits of a word that a rebuild leaves alone. */
-static uint32_t lasting_bits(const struct function *f, const struct a64 *i, uint64_t addr, unsigned marks)
+static uint32_t lasting_bits(const struct function *f, const struct a64 *i, uint64_t addr,
+			     unsigned marks)
 {
 	if (stays_within(f, i, addr))
 		return UINT32_MAX;
@@ -127,7 +132,8 @@ static uint64_t shape_of(const struct code *c, const struct function *f)
 	for (size_t k = first; k < first + f->size / A64_SIZE; k++) {
 		struct a64 i = region_decode(r, k);
 
-		hash = hash_mix(hash, region_word(r, k) & lasting_bits(f, &i, region_addr(r, k), r->marks[k]));
+		hash = hash_mix(hash, region_word(r, k) &
+					      lasting_bits(f, &i, region_addr(r, k), r->marks[k]));
 	}
 	return hash;
 }

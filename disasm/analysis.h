@@ -21,7 +21,7 @@ struct function {
 	enum naming naming;
 	bool sure; /* that it starts here: something names or calls it */
 	bool returns;
-	bool straight; /* a few instructions and a return, with no branch */
+	bool straight;	   /* a few instructions and a return, with no branch */
 	uint32_t clobbers; /* the registers that a call to it may change */
 
 	/*

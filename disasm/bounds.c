@@ -14,7 +14,8 @@ struct gap {
 	uint32_t *reach; /* for each word, up to which one a branch ties the code to it */
 };
 
-static void mark_switch(const struct code *c, const struct region *r, size_t index, size_t *cases_left)
+static void mark_switch(const struct code *c, const struct region *r, size_t index,
+			size_t *cases_left)
 {
 	struct switch_table t;
 
@@ -148,7 +149,8 @@ static void tie_branches(const struct gap *g)
 		struct a64 i = region_decode(g->r, k);
 		uint64_t to = jump_index(&i, k);
 
-		if (i.op == A64_BRANCH && in_gap(g, to) && !(g->r->marks[to] & (MARK_START | MARK_SURE)))
+		if (i.op == A64_BRANCH && in_gap(g, to) &&
+		    !(g->r->marks[to] & (MARK_START | MARK_SURE)))
 			tie(g, k, to);
 	}
 }
@@ -160,10 +162,12 @@ static bool starts(const struct gap *g, size_t k, bool apart)
 
 	if (marks & MARK_DATA)
 		return false;
-	return (marks & (MARK_START | MARK_SURE)) || (apart && (marks & MARK_POINTED) && !(marks & MARK_CASE));
+	return (marks & (MARK_START | MARK_SURE)) ||
+	       (apart && (marks & MARK_POINTED) && !(marks & MARK_CASE));
 }
 
-static struct function *add_function(struct analysis *an, const struct gap *g, size_t k, struct arena *a)
+static struct function *add_function(struct analysis *an, const struct gap *g, size_t k,
+				     struct arena *a)
 {
 	struct function *f = ARENA_PUSH(a, an->functions, an->nfunctions);
 
@@ -203,7 +207,8 @@ static int collect(struct analysis *an, const struct gap *g, struct arena *a)
 /* Where a symbol states its size, that holds, and no guess may split it. */
 static void tie_symbol(const struct gap *g)
 {
-	const struct image_symbol *symbol = image_symbol_at(g->code->image, region_addr(g->r, g->first));
+	const struct image_symbol *symbol =
+		image_symbol_at(g->code->image, region_addr(g->r, g->first));
 
 	if (symbol && symbol->function && symbol->size >= A64_SIZE)
 		tie(g, g->first, MIN(g->first + symbol->size / A64_SIZE, g->end) - 1);

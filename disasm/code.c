@@ -14,7 +14,8 @@ int code_open(struct code *c, const struct image *image, struct arena *a)
 		r = ARENA_PUSH(a, c->regions, c->nregions);
 		if (!r)
 			return -1;
-		*r = (struct region){ section->name, section->addr + skipped, bytes, bytes.len / A64_SIZE,
+		*r = (struct region){ section->name, section->addr + skipped, bytes,
+				      bytes.len / A64_SIZE,
 				      arena_alloc(a, bytes.len / A64_SIZE, 1) };
 		if (!r->marks)
 			return -1;
@@ -22,26 +23,9 @@ int code_open(struct code *c, const struct image *image, struct arena *a)
 	return 0;
 }
 
-size_t count_below(const void *array, size_t n, size_t size, size_t key_off, uint64_t key)
-{
-	size_t low = 0;
-
-	while (low < n) {
-		size_t middle = low + (n - low) / 2;
-		uint64_t found;
-
-		memcpy(&found, (const char *)array + middle * size + key_off, sizeof(found));
-		if (found < key)
-			low = middle + 1;
-		else
-			n = middle;
-	}
-	return low;
-}
-
 const struct region *code_region(const struct code *c, uint64_t addr)
 {
-	size_t n = COUNT_BELOW(c->regions, c->nregions, struct region, addr, add_saturating(addr, 1));
+	size_t n = COUNT_UP_TO(c->regions, c->nregions, addr);
 	const struct region *r = n ? &c->regions[n - 1] : NULL;
 
 	return r && region_index(r, addr) < r->nwords ? r : NULL;

@@ -4,6 +4,7 @@
 
 #include "disasm/a64.h"
 #include "disasm/image.h"
+#include "disasm/search.h"
 
 enum mark {
 	MARK_START = 1 << 0,   /* of a function */
@@ -61,11 +62,5 @@ static inline struct a64 region_decode(const struct region *r, size_t index)
 {
 	return a64_decode(r->marks[index] & MARK_DATA ? 0 : region_word(r, index));
 }
-
-/* In an array whose elements are in order of a uint64_t at `key_off`: how many are below `key`. */
-size_t count_below(const void *array, size_t n, size_t size, size_t key_off, uint64_t key);
-
-#define COUNT_BELOW(array, n, type, member, key) \
-	count_below(array, n, sizeof(type), offsetof(type, member), key)
 
 #endif

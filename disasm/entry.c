@@ -10,7 +10,7 @@ enum {
 	MAX_PATHS = 16,
 };
 
-#define CALLEE_SAVED UINT32_C(0x3ff80000) /* x19 to x29 */
+#define CALLEE_SAVED UINT32_C(0x3ff80000)  /* x19 to x29 */
 #define SET_BY_CALLER UINT32_C(0xc00401ff) /* x0 to x8, x18, x30 and sp */
 
 struct path {
@@ -28,7 +28,8 @@ enum verdict {
 
 static uint32_t saved_by(const struct a64 *i)
 {
-	return i->op == A64_STORE && (i->rn == A64_SP || i->pair) ? a64_bit(i->rd) | a64_bit(i->ra) : 0;
+	return i->op == A64_STORE && (i->rn == A64_SP || i->pair) ? a64_bit(i->rd) | a64_bit(i->ra)
+								  : 0;
 }
 
 static int64_t pushed_by(const struct a64 *i)
@@ -47,8 +48,8 @@ static enum verdict judge(struct path *p, const struct a64 *i)
 
 	p->saved |= saving;
 	p->depth += pushed_by(i);
-	if (i->op == A64_INVALID || (i->reads & ~p->set & ~saving) || (i->uses_flags && !p->flags) ||
-	    (i->writes & guarded & ~p->saved) || p->depth < 0)
+	if (i->op == A64_INVALID || (i->reads & ~p->set & ~saving) ||
+	    (i->uses_flags && !p->flags) || (i->writes & guarded & ~p->saved) || p->depth < 0)
 		return UNSOUND;
 	p->set |= i->writes;
 	p->flags |= i->sets_flags;

@@ -109,8 +109,9 @@ static bool find_labels(const struct flow *flow)
 		}
 		f = callee(flow, i, addr_of(s, word));
 		stopped = a64_stops(i) || (f && !f->returns);
-		s->loops |= (a64_is_jump(i) && i->imm <= 0 && (uint64_t)-i->imm <= word * A64_SIZE) ||
-			    i->op == A64_BRANCH_REGISTER;
+		s->loops |=
+			(a64_is_jump(i) && i->imm <= 0 && (uint64_t)-i->imm <= word * A64_SIZE) ||
+			i->op == A64_BRANCH_REGISTER;
 	}
 	return true;
 }
@@ -252,7 +253,8 @@ static bool run_fully(const struct flow *flow, const struct machine *entry)
 
 int flow_run(struct flow *flow, const struct function *f, const struct known *arguments)
 {
-	struct flow_scratch *s = flow->scratch ? flow->scratch : ARENA_NEW(flow->arena, struct flow_scratch);
+	struct flow_scratch *s =
+		flow->scratch ? flow->scratch : ARENA_NEW(flow->arena, struct flow_scratch);
 	struct machine entry;
 
 	if (!s)

@@ -21,6 +21,16 @@ struct flow {
 /* `arguments` is NULL, or what x0 to x7 hold. */
 int flow_run(struct flow *flow, const struct function *f, const struct known *arguments);
 
+/* The function that `i` calls or leaves for, or NULL. */
+static inline const struct function *flow_callee(const struct flow *flow, const struct a64 *i,
+						 uint64_t addr)
+{
+	uint64_t target = a64_target(i, addr);
+	bool leaves = a64_is_jump(i) && target - flow->function->addr >= flow->function->size;
+
+	return i->op == A64_CALL || leaves ? function_starting(flow->an, target) : NULL;
+}
+
 /* Each word has two sites, for the two halves of a pair. */
 static inline uint32_t flow_site(const struct flow *flow, uint64_t addr)
 {

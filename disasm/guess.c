@@ -81,7 +81,8 @@ static struct span name_in_message(struct span text)
 	name = span_clip(text, 0, name_length(text));
 	rest = span_from(text, name.len);
 	if (span_starts_with(rest, "():") ||
-	    (span_starts_with(rest, "() ") && is_name_char(span_u8(rest, 3)))) /* not "idle() == 1" */
+	    (span_starts_with(rest, "() ") &&
+	     is_name_char(span_u8(rest, 3)))) /* not "idle() == 1" */
 		return name;
 	return span_starts_with(rest, ":") && is_compound(name) ? name : (struct span){ 0 };
 }
@@ -92,13 +93,15 @@ static struct span name_in_signature(struct span text)
 	struct span before, name;
 	size_t start;
 
-	if (!span_cut(&text, '(', &before) || has_any(before, '<', '>') || has_any(before, '%', '%') ||
-	    has_any(text, '%', '%') || has_any(text, '=', '='))
+	if (!span_cut(&text, '(', &before) || has_any(before, '<', '>') ||
+	    has_any(before, '%', '%') || has_any(text, '%', '%') || has_any(text, '=', '='))
 		return (struct span){ 0 };
 	for (start = before.len; start && !strchr(" *&", before.data[start - 1]);)
 		start--;
 	name = span_from(before, start);
-	return start && name_length(name) == name.len && has_any(name, ':', ':') ? name : (struct span){ 0 };
+	return start && name_length(name) == name.len && has_any(name, ':', ':')
+		       ? name
+		       : (struct span){ 0 };
 }
 
 static int add(struct clues *clues, const struct function *f, enum naming naming, struct span text,
@@ -131,7 +134,8 @@ static struct span name_among(const struct span *texts, size_t n)
 			nnames++;
 		} else if (span_find(texts[k], "%s")) {
 			nformats++;
-			nleading += span_starts_with(texts[k], "%s:") || span_starts_with(texts[k], "%s(") ||
+			nleading += span_starts_with(texts[k], "%s:") ||
+				    span_starts_with(texts[k], "%s(") ||
 				    span_starts_with(texts[k], "[%s");
 		}
 	}
@@ -208,7 +212,8 @@ static int name_function(const struct table *claims, struct function *f, const s
 
 		if (!best || weight(claims, clue) > weight(claims, best))
 			best = clue;
-		if (clue->naming == NAMED_BY_FILE && (!file || weight(claims, clue) > weight(claims, file)))
+		if (clue->naming == NAMED_BY_FILE &&
+		    (!file || weight(claims, clue) > weight(claims, file)))
 			file = clue;
 	}
 	f->file = file ? (const char *)file->text.data : NULL;

@@ -25,7 +25,8 @@ bool machine_merge(struct machine *into, const struct machine *other)
 		if (!known_same(&into->regs[reg], &other->regs[reg]))
 			changed |= known_merge(&into->regs[reg], &other->regs[reg]);
 	for (size_t i = 0; i < into->nspills; i++) {
-		const struct spill *twin = find_spill(other, into->spills[i].offset, into->spills[i].size);
+		const struct spill *twin =
+			find_spill(other, into->spills[i].offset, into->spills[i].size);
 
 		changed |= !twin || known_merge(&into->spills[i].value, &twin->value);
 		if (twin)
@@ -122,7 +123,8 @@ static struct known result_of(const struct machine *m, const struct a64 *i, uint
 	case A64_ADRP:
 		return (struct known){ .n = a64_target(i, addr), .pointer = POINTER_PAGE };
 	case A64_MOVK:
-		return insert(v, UINT64_C(0xffff) << i->shift, known_exact((uint64_t)i->imm << i->shift));
+		return insert(v, UINT64_C(0xffff) << i->shift,
+			      known_exact((uint64_t)i->imm << i->shift));
 	case A64_ADD:
 		return known_add(v, machine_operand(m, i));
 	case A64_SUB:
@@ -181,7 +183,8 @@ static void transfer(struct machine *m, const struct a64 *i, uint64_t addr, uint
 		struct known stored = machine_get(m, reg);
 
 		if (i->op == A64_STORE && is_on_stack(&address)) {
-			spill(m, (int64_t)address.n, i->size, i->vector || i->atomic ? NULL : &stored);
+			spill(m, (int64_t)address.n, i->size,
+			      i->vector || i->atomic ? NULL : &stored);
 		} else if (i->op != A64_STORE && reg != A64_ZR) {
 			m->regs[reg] = load(m, &address, i->size, site + half, memory);
 			undone &= ~a64_bit(reg);

@@ -23,7 +23,8 @@ struct machine {
 
 /* Lets the client say what memory holds, by changing `value`. */
 struct memory {
-	void (*load)(void *context, const struct known *address, unsigned size, struct known *value);
+	void (*load)(void *context, const struct known *address, unsigned size,
+		     struct known *value);
 	void *context;
 };
 

@@ -32,9 +32,15 @@ static bool is_address(const struct known *v)
 	return v->form == FORM_EXACT && v->pointer;
 }
 
+/* A plain number that is used as an address is a device's, unless it is a null pointer's member. */
+static bool is_outside(const struct image *image, const struct known *v)
+{
+	return v->form == FORM_EXACT && v->n > UINT16_MAX && !image_segment_at(image, v->n);
+}
+
 /* A pointer in a table of offsets or a literal pool is as good as one made by adr. */
-static const struct image_pointer *fixed_pointer(const struct image *image, const struct known *address,
-						 unsigned size)
+static const struct image_pointer *fixed_pointer(const struct image *image,
+						 const struct known *address, unsigned size)
 {
 	const struct image_pointer *p;
 
@@ -42,7 +48,9 @@ static const struct image_pointer *fixed_pointer(const struct image *image, cons
 		return NULL;
 	p = image_pointer_at(image, address->n);
 	return p && (!image_segment_at(image, p->addr)->writable || image_is_code(image, p->addr) ||
-		     !image->pointers_guessed) ? p : NULL;
+		     !image->pointers_guessed)
+		       ? p
+		       : NULL;
 }
 
 static void load(void *context, const struct known *address, unsigned size, struct known *value)
@@ -54,15 +62,16 @@ static void load(void *context, const struct known *address, unsigned size, stru
 		*value = (struct known){ .n = p->target, .pointer = POINTER_WHOLE };
 }
 
-static void note_access(struct collector *c, uint64_t addr, const struct a64 *i, const struct machine *m)
+static void note_access(struct collector *c, uint64_t addr, const struct a64 *i,
+			const struct machine *m)
 {
 	struct known address;
 	const struct image_pointer *p;
 
-	if (i->op != A64_LOAD_LITERAL && !m->regs[i->rn].pointer)
+	if (i->op != A64_LOAD_LITERAL && m->regs[i->rn].form != FORM_EXACT)
 		return;
 	address = machine_address(m, i, addr);
-	if (!is_address(&address))
+	if (!is_address(&address) && !is_outside(c->an->code.image, &address))
 		return;
 	add(c, addr, address.n, i->op == A64_STORE ? REFERENCE_WRITE : REFERENCE_READ);
 	p = i->op == A64_STORE ? NULL : fixed_pointer(c->an->code.image, &address, i->size);
@@ -74,9 +83,11 @@ static void note_access(struct collector *c, uint64_t addr, const struct a64 *i,
 static void mark_lines(const struct collector *c, const struct machine *m)
 {
 	for (size_t k = 0; k < A64_ARGUMENTS + m->nspills; k++) {
-		const struct known *v = k < A64_ARGUMENTS ? &m->regs[k] : &m->spills[k - A64_ARGUMENTS].value;
+		const struct known *v =
+			k < A64_ARGUMENTS ? &m->regs[k] : &m->spills[k - A64_ARGUMENTS].value;
 
-		if (v->form == FORM_EXACT && !v->pointer && v->n <= UINT16_MAX && v->site >= SITE_FIRST_WORD)
+		if (v->form == FORM_EXACT && !v->pointer && v->n <= UINT16_MAX &&
+		    v->site >= SITE_FIRST_WORD)
 			code_mark(&c->an->code, flow_site_addr(&c->flow, v->site), MARK_LINE);
 	}
 }
@@ -89,7 +100,8 @@ static void note_arguments(struct collector *c, const struct machine *m)
 	size_t n = 0;
 
 	for (size_t k = 0; k < A64_ARGUMENTS + m->nspills; k++) {
-		const struct known *v = k < A64_ARGUMENTS ? &m->regs[k] : &m->spills[k - A64_ARGUMENTS].value;
+		const struct known *v =
+			k < A64_ARGUMENTS ? &m->regs[k] : &m->spills[k - A64_ARGUMENTS].value;
 
 		if (v->form != FORM_EXACT || v->pointer != POINTER_WHOLE)
 			continue;
@@ -109,7 +121,8 @@ static void visit(void *context, uint64_t addr, const struct a64 *i, const struc
 	const struct function *f = c->flow.function;
 	uint64_t target = a64_target(i, addr);
 	bool leaves = a64_is_jump(i) && target - f->addr >= f->size;
-	bool offsets = (i->op == A64_ADD || i->op >= A64_LOAD) && i->rm == A64_ZR && i->rn != A64_ZR;
+	bool offsets =
+		(i->op == A64_ADD || i->op >= A64_LOAD) && i->rm == A64_ZR && i->rn != A64_ZR;
 
 	if (offsets && m->regs[i->rn].pointer == POINTER_PAGE)
 		code_mark(&c->an->code, addr, MARK_OFFSET);
@@ -162,7 +175,8 @@ int references_find(struct analysis *an, struct clues *clues, struct arena *a)
 			return -1;
 	for (size_t k = 0; k < image->npointers; k++)
 		if (is_believable(an, &image->pointers[k]))
-			add(&c, image->pointers[k].addr, image->pointers[k].target, REFERENCE_POINTER);
+			add(&c, image->pointers[k].addr, image->pointers[k].target,
+			    REFERENCE_POINTER);
 	an->by_target = arena_copy(a, an->by_source, an->nreferences * sizeof(*an->by_source));
 	if (a->diag->no_memory)
 		return -1;

@@ -23,4 +23,8 @@ static inline size_t count_up_to(const uint64_t *first, size_t stride, size_t n,
 #define COUNT_UP_TO(array, n, limit) \
 	((n) ? count_up_to(&(array)->addr, sizeof(*(array)), n, limit) : 0)
 
+/* For an array in order of another member: in how many elements that is below `limit`. */
+#define COUNT_BELOW(array, n, member, limit) \
+	((n) && (limit) ? count_up_to(&(array)->member, sizeof(*(array)), n, (limit)-1) : 0)
+
 #endif

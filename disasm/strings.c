@@ -2,7 +2,7 @@
 #include "disasm/passes.h"
 
 enum {
-	MIN_UNUSED = 4, /* a shorter one counts only if code takes its address */
+	MIN_UNUSED = 4,	  /* a shorter one counts only if code takes its address */
 	MIN_IN_CODE = 16, /* four instructions in a row are all but never printable */
 	MAX_CLUE = 400,
 };
@@ -95,7 +95,8 @@ int strings_find(struct analysis *an, struct arena *a)
 			s = ARENA_PUSH(a, an->strings, an->nstrings);
 			if (!s)
 				return -1;
-			*s = (struct string){ section->addr + off, span_clip(section->bytes, off, n) };
+			*s = (struct string){ section->addr + off,
+					      span_clip(section->bytes, off, n) };
 		}
 	}
 	return 0;

@@ -40,7 +40,8 @@ static size_t count_cases(const struct region *r, size_t load)
 		struct a64 i = a64_decode(region_word(r, load - back));
 
 		if (i.sets_flags)
-			return i.op == A64_SUB && i.rm == A64_ZR && i.imm < 4096 ? (size_t)i.imm + 1 : 0;
+			return i.op == A64_SUB && i.rm == A64_ZR && i.imm < 4096 ? (size_t)i.imm + 1
+										 : 0;
 	}
 	return 0;
 }

@@ -107,7 +107,9 @@ static struct known merge_numbers(struct known a, struct known b)
 	if (!fits_stride(distance))
 		return known_nothing(UINT64_MAX, SITE_NONE);
 	if (a.form == FORM_EXACT && b.form == FORM_EXACT)
-		return (struct known){ .form = FORM_EITHER, .n = a.n, .strides = { (int32_t)distance } };
+		return (struct known){ .form = FORM_EITHER,
+				       .n = a.n,
+				       .strides = { (int32_t)distance } };
 	if (a.form != FORM_INDEXED && b.form == FORM_INDEXED && distance < 0)
 		return merge_numbers(b, a);
 	v = indexed(a);
@@ -163,7 +165,8 @@ struct known known_add(struct known a, struct known b)
 		return known_add(b, a);
 	v = a;
 	if (b.form == FORM_EXACT) {
-		v.pointer = a.form == FORM_EXACT && (a.pointer || b.pointer) ? POINTER_WHOLE : POINTER_NONE;
+		v.pointer = a.form == FORM_EXACT && (a.pointer || b.pointer) ? POINTER_WHOLE
+									     : POINTER_NONE;
 	} else if (a.site && a.site == b.site && !a.strides[1] && !b.strides[1] &&
 		   fits_stride((int64_t)a.strides[0] + b.strides[0])) {
 		v = indexed(a);
@@ -199,7 +202,8 @@ struct known known_multiply(struct known a, struct known b)
 	if (b.form != FORM_EXACT)
 		return known_nothing(UINT64_MAX, SITE_NONE);
 	v = known_number(a);
-	v.unknown = b.n & (b.n - 1) ? from_lowest(from_lowest(possible(&v)) * b.n) : possible(&v) * b.n;
+	v.unknown =
+		b.n & (b.n - 1) ? from_lowest(from_lowest(possible(&v)) * b.n) : possible(&v) * b.n;
 	for (int i = 0; i < VALUE_STRIDES; i++) {
 		if (!v.unknown || !fits_stride(factor) || !fits_stride(v.strides[i] * factor))
 			return within(v.unknown);
@@ -247,7 +251,8 @@ static struct known disturb(struct known loaded, uint64_t bits)
 static bool is_more_loaded(const struct known *a, const struct known *b)
 {
 	return a->form == FORM_LOADED &&
-	       (b->form != FORM_LOADED || __builtin_popcountll(a->keep) > __builtin_popcountll(b->keep));
+	       (b->form != FORM_LOADED ||
+		__builtin_popcountll(a->keep) > __builtin_popcountll(b->keep));
 }
 
 struct known known_or(struct known a, struct known b)

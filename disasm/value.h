@@ -49,7 +49,9 @@ static inline struct known known_exact(uint64_t n)
 /* Nothing but that no bit outside `bits` is set. */
 static inline struct known known_nothing(uint64_t bits, uint32_t site)
 {
-	return (struct known){ .form = FORM_INDEXED, .unknown = bits, .strides = { 1 }, .site = site };
+	return (struct known){
+		.form = FORM_INDEXED, .unknown = bits, .strides = { 1 }, .site = site
+	};
 }
 
 static inline bool known_same(const struct known *a, const struct known *b)

@@ -2,8 +2,10 @@
 #ifndef ANE_ANEFW_H
 #define ANE_ANEFW_H
 
+#include "base/columns.h"
+#include "base/json.h"
 #include "cli/cli.h"
-#include "disasm/image.h"
+#include "disasm/mmio.h"
 
 enum exit_status verb_info(struct cli *cli, struct names args);
 enum exit_status verb_extract(struct cli *cli, struct names args);
@@ -27,5 +29,68 @@ struct image *open_image(struct cli *cli, const char *path);
 
 /* Whether any of `globs` matches; with none, everything does. */
 bool globs_match(struct names globs, const char *name);
+
+static inline struct names after_file(struct names args)
+{
+	return (struct names){ args.at + 1, args.n - 1 };
+}
+
+/* places.c */
+
+struct analysis *open_analysis(struct cli *cli, const char *path);
+
+/* A C++ name also matches without its parameters, and without its class. */
+bool function_matches(struct names globs, const struct function *f);
+
+struct stretch {
+	uint64_t addr, size;
+	const struct function *function; /* if it is exactly one */
+};
+
+struct stretches {
+	struct stretch *at;
+	size_t n;
+};
+
+/*
+ * Adds to `found`, perhaps nothing, what the user means by START..END, an address, or a glob of
+ * functions or symbols. An address stands for one byte, unless a function starts there.
+ */
+int find_stretches(struct cli *cli, const struct analysis *an, const char *text,
+		   struct stretches *found);
+int no_such_name(struct cli *cli, const struct analysis *an, const char *text, const char *kinds);
+
+/* "name", or "name+0x10" within it; a guess ends in a question mark. `f` may be NULL. */
+void write_function(struct out *o, const struct function *f, uint64_t addr);
+
+/* The function, string or symbol that `addr` is in. False if there is none. */
+bool write_place(struct out *o, const struct analysis *an, uint64_t addr);
+
+/* In quotes, with C's escapes, and cut short after `limit` bytes. */
+void write_quoted(struct out *o, struct span text, size_t limit);
+
+/* Makes a cell of what was written to `text`, and empties that. */
+void add_cell(struct columns *c, enum style style, struct out *text);
+void add_function_cell(struct columns *c, const struct function *f, uint64_t addr);
+
+/* accesses.c */
+
+/* Honours --soc and --field. */
+struct mmio_report *find_mmio(struct cli *cli, const struct analysis *an);
+
+/* Its register's name, or else its address; and any stride that is not the register's own. */
+void write_access_register(struct out *o, const struct mmio_access *access);
+
+/* Such as "mask 0x1" or "= 0x3 in 0xf (MODE=max)"; perhaps nothing. */
+void write_access_value(struct out *o, const struct mmio_access *access);
+
+/* As in "write tm.GATE = 0x3". */
+void write_access(struct out *o, const struct mmio_access *access);
+
+/* The members of an object that the caller opens. */
+void write_access_json(struct json *j, const struct mmio_access *access);
+
+/* overlay.c */
+int write_overlay(struct cli *cli, struct out *o, const struct mmio_report *report);
 
 #endif

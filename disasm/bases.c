@@ -1,0 +1,323 @@
+/*
+ * A driver's constructor stores the base in its object, and the methods load it from there. But
+ * many other classes have a pointer at that same offset, so the object must be followed too: to
+ * the functions that it is passed to, through the variables that hold it, and into the methods of
+ * its vtable. Each way to name an object has a key, and links join keys that mean one object.
+ */
+#include "disasm/bases.h"
+
+#include "base/text.h"
+
+enum {
+	MAX_OBJECT = 0x800, /* how far below a variable its object may start */
+	MAX_METHODS = 256,
+	MAX_TABLE = 16, /* of bases, as one for each instance of a block */
+	MAX_HOPS = 8,
+	POINTER = sizeof(uint64_t),
+};
+
+enum key_kind {
+	KEY_ADDRESS,
+	KEY_CONTENTS, /* of the variable at an address */
+	KEY_VTABLE,
+	KEY_VALUE, /* in a function, by its site and offset */
+};
+
+struct variable {
+	const struct variable *next;
+	uint64_t addr;
+	struct known value;
+	const struct function *stored;
+};
+
+struct link {
+	struct object *from, *to;
+	bool is_call;
+};
+
+/* A bit for each field that it has; `built` only where the object is on its way to the store. */
+struct object {
+	uint64_t fields, built;
+};
+
+static uint64_t key_at(enum key_kind kind, uint64_t addr)
+{
+	return hash_mix(hash_mix(1, kind), addr);
+}
+
+static uint64_t key_in(const struct function *f, uint32_t site, uint64_t offset)
+{
+	return hash_mix(hash_mix(key_at(KEY_VALUE, f->addr), site), offset);
+}
+
+static bool key_of(const struct function *f, struct known v, uint64_t *key)
+{
+	v = known_number(v);
+	*key = v.form == FORM_EXACT ? key_at(KEY_ADDRESS, v.n) : key_in(f, v.site, v.n);
+	return v.form == FORM_EXACT ? v.pointer : known_is_member(&v) && v.site;
+}
+
+static struct object *object(struct bases *b, uint64_t key)
+{
+	struct object *o = table_get(&b->objects, key);
+	void **entry;
+
+	if (o)
+		return o;
+	o = ARENA_NEW(b->arena, struct object);
+	entry = o ? table_entry(&b->objects, key, b->arena) : NULL;
+	return entry ? *entry = o : NULL;
+}
+
+static void join(struct bases *b, uint64_t from, uint64_t to, bool is_call)
+{
+	struct link link = { object(b, from), object(b, to), is_call };
+	struct link *added =
+		link.from && link.to ? ARENA_PUSH(b->arena, b->links, b->nlinks) : NULL;
+
+	if (added)
+		*added = link;
+}
+
+static const struct function *method_at(const struct bases *b, uint64_t slot)
+{
+	const struct image_pointer *p = image_pointer_at(b->an->code.image, slot);
+
+	return p ? function_starting(b->an, p->target) : NULL;
+}
+
+static bool join_vtable(struct bases *b, uint64_t holder, uint64_t vtable)
+{
+	uint64_t key = key_at(KEY_VTABLE, vtable);
+	bool is_new = !table_get(&b->objects, key);
+	const struct function *method;
+
+	if (!method_at(b, vtable))
+		return false;
+	join(b, holder, key, false);
+	for (uint64_t k = 0;
+	     is_new && k < MAX_METHODS && (method = method_at(b, vtable + k * POINTER)); k++)
+		join(b, key, key_in(method, SITE_ARGUMENT, 0), false);
+	return true;
+}
+
+static void note_transfer(struct bases *b, const struct flow *flow, uint64_t addr,
+			  const struct a64 *i, const struct machine *m)
+{
+	struct known address = machine_address(m, i, addr), stored = machine_get(m, i->rd);
+	bool is_variable = address.form == FORM_EXACT && address.pointer;
+	uint64_t key;
+
+	if (i->op == A64_LOAD && is_variable)
+		join(b, key_at(KEY_CONTENTS, address.n),
+		     key_in(flow->function, flow_site(flow, addr), 0), false);
+	if (i->op != A64_STORE)
+		return;
+	if (is_variable && key_of(flow->function, stored, &key))
+		join(b, key, key_at(KEY_CONTENTS, address.n), false);
+	if (stored.form == FORM_EXACT && stored.pointer && key_of(flow->function, address, &key))
+		join_vtable(b, key, stored.n);
+}
+
+void bases_note_links(struct bases *b, const struct flow *flow, uint64_t addr, const struct a64 *i,
+		      const struct machine *m)
+{
+	const struct function *callee = flow_callee(flow, i, addr);
+	uint64_t key;
+
+	if (callee && key_of(flow->function, m->regs[0], &key))
+		join(b, key, key_in(callee, SITE_ARGUMENT, 0), true);
+	else if (i->op >= A64_LOAD && i->size == POINTER && !i->vector && i->rn != A64_SP)
+		note_transfer(b, flow, addr, i, m);
+}
+
+bool bases_is_engine(const struct bases *b, const struct known *v)
+{
+	if (v->n <= UINT32_MAX || v->form == FORM_LOADED)
+		return false;
+	for (size_t k = 0; k < b->db->nsocs; k++) {
+		const struct soc *soc = b->db->socs[k];
+
+		for (size_t u = 0; u < soc->nunits && (!b->soc || b->soc == soc); u++)
+			if (unit_reaches(&soc->units[u], v->n))
+				return true;
+	}
+	return false;
+}
+
+static void add_field(struct bases *b, struct base_field field, uint64_t holder)
+{
+	struct object *o = object(b, holder);
+	size_t k = 0;
+
+	while (k < b->nfields && (b->fields[k].functions || b->fields[k].offset != field.offset ||
+				  b->fields[k].base != field.base))
+		k++;
+	if (!o || k == MMIO_MAX_FIELDS || (o->built >> k & 1))
+		return;
+	if (k == b->nfields)
+		b->fields[b->nfields++] = field;
+	o->built |= UINT64_C(1) << k;
+	b->grown = true;
+}
+
+static void add_variable(struct bases *b, uint64_t addr, struct known value,
+			 const struct function *f)
+{
+	struct variable *v = table_get(&b->variable_at, addr);
+	void **entry;
+
+	value.site = SITE_NONE;
+	value.tag = 0;
+	if (v) {
+		b->grown |= known_merge(&v->value, &value);
+		return;
+	}
+	v = ARENA_NEW(b->arena, struct variable);
+	entry = v ? table_entry(&b->variable_at, addr, b->arena) : NULL;
+	if (!entry)
+		return;
+	*v = (struct variable){ b->variables, addr, value, f };
+	*entry = b->variables = v;
+	b->grown = true;
+}
+
+void bases_note_store(struct bases *b, const struct function *f, const struct known *address,
+		      const struct known *value)
+{
+	if (tag_basis(value->tag) == BASIS_GUESS)
+		return;
+	if (address->form == FORM_EXACT)
+		add_variable(b, address->n, *value, f);
+	else if (known_is_member(address) && address->site != SITE_STACK &&
+		 value->form == FORM_EXACT)
+		add_field(b, (struct base_field){ address->n, value->n, NULL, f },
+			  key_in(f, address->site, 0));
+}
+
+int bases_open(struct bases *b, const struct mmio_options *options)
+{
+	const struct image *image = b->an->code.image;
+
+	b->fields = arena_alloc(b->arena, MMIO_MAX_FIELDS, sizeof(*b->fields));
+	if (!b->fields)
+		return -1;
+	for (; b->nfields < MIN(options->nfields, MMIO_MAX_FIELDS); b->nfields++)
+		b->fields[b->nfields] = options->fields[b->nfields];
+	ARRAY_EACH(const struct image_section, s, image->sections, image->nsections) {
+		for (uint64_t off = (0 - s->addr) % POINTER; span_holds(s->bytes, off, POINTER);
+		     off += POINTER) {
+			struct known v = known_exact(span_u64(s->bytes, off));
+
+			if (bases_is_engine(b, &v))
+				add_variable(b, s->addr + off, v, NULL);
+		}
+	}
+	b->grown = false;
+	return 0;
+}
+
+/* A variable is also a field of the nearest object below it that is passed or has a vtable. */
+static void find_holder(struct bases *b, const struct variable *v)
+{
+	for (uint64_t offset = 0; offset <= MIN(v->addr, MAX_OBJECT); offset += POINTER) {
+		const struct image_pointer *p =
+			image_pointer_at(b->an->code.image, v->addr - offset);
+		uint64_t key = key_at(KEY_ADDRESS, v->addr - offset);
+
+		if ((p && join_vtable(b, key, p->target)) || table_get(&b->objects, key)) {
+			add_field(b, (struct base_field){ offset, v->value.n, NULL, v->stored },
+				  key);
+			return;
+		}
+	}
+}
+
+/* Back up the calls to where the object was made, and from there to all that it is given to. */
+void bases_relate(struct bases *b)
+{
+	for (const struct variable *v = b->variables; v && b->nfields < MMIO_MAX_FIELDS;
+	     v = v->next)
+		if (v->value.form == FORM_EXACT)
+			find_holder(b, v);
+	for (int hop = 0; hop < MAX_HOPS && b->nfields; hop++) {
+		ARRAY_EACH(struct link, link, b->links, b->nlinks) {
+			link->from->built |= link->is_call ? link->to->built : 0;
+			link->to->fields |= link->from->fields | link->from->built;
+		}
+	}
+}
+
+static bool is_literal(const struct bases *b, const struct variable *v)
+{
+	return !v->stored && (code_marks(&b->an->code, v->addr) & MARK_DATA);
+}
+
+static void load_variable(const struct bases *b, const struct known *address, struct known *value)
+{
+	int64_t stride = address->strides[1] ? 0 : address->strides[0];
+	int count = address->form == FORM_INDEXED ? MAX_TABLE : 2;
+	const struct variable *v = table_get(&b->variable_at, address->n);
+
+	if (!v)
+		return;
+	*value = v->value;
+	value->tag = tag_of(is_literal(b, v) ? BASIS_CONSTANT : BASIS_VARIABLE, 0);
+	for (int k = 1; stride && k < count; k++) {
+		v = table_get(&b->variable_at, address->n + (uint64_t)(k * stride));
+		if (!v)
+			return;
+		known_merge(value, &v->value);
+	}
+}
+
+static uint64_t distance(const struct base_field *field, const struct function *f)
+{
+	if (!field->stored)
+		return UINT64_MAX;
+	return MAX(field->stored->addr, f->addr) - MIN(field->stored->addr, f->addr);
+}
+
+static enum basis basis_of(const struct base_field *field, const struct function *f, bool held)
+{
+	if (field->functions)
+		return glob_matches(field->functions, f->name) ? BASIS_GIVEN : BASIS_CONSTANT;
+	return held ? BASIS_FIELD : BASIS_GUESS;
+}
+
+/* Objects of one class may hold different bases. Among guesses, the nearest store wins. */
+static void load_field(const struct bases *b, const struct function *f, const struct known *address,
+		       struct known *value)
+{
+	const struct object *o = NULL;
+	struct known best = { .tag = UINT16_MAX };
+
+	for (size_t k = 0; k < b->nfields; k++) {
+		struct known v = known_exact(b->fields[k].base);
+		enum basis basis;
+
+		if (b->fields[k].offset != address->n)
+			continue;
+		o = o || !address->site ? o : table_get(&b->objects, key_in(f, address->site, 0));
+		basis = basis_of(&b->fields[k], f, o && ((o->fields | o->built) >> k & 1));
+		v.tag = tag_of(basis, k);
+		if (basis == BASIS_CONSTANT || basis > tag_basis(best.tag))
+			continue;
+		if (basis == BASIS_FIELD && tag_basis(best.tag) == BASIS_FIELD)
+			known_merge(&best, &v);
+		else if (basis != BASIS_GUESS || tag_basis(best.tag) != BASIS_GUESS ||
+			 distance(&b->fields[k], f) < distance(&b->fields[tag_field(best.tag)], f))
+			best = v;
+	}
+	if (best.tag != UINT16_MAX)
+		*value = best;
+}
+
+void bases_load(const struct bases *b, const struct function *f, const struct known *address,
+		struct known *value)
+{
+	if (known_is_member(address))
+		load_field(b, f, address, value);
+	else
+		load_variable(b, address, value);
+}

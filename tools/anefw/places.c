@@ -1,0 +1,218 @@
+/* Places in an image, as users name them and as they are shown. */
+#include "anefw/anefw.h"
+#include "base/number.h"
+#include "base/text.h"
+
+enum {
+	MAX_MATCHED = 256, /* bytes of a name, without its parameters */
+	MAX_SHOWN = 72,	   /* of a string that is only mentioned */
+};
+
+struct analysis *open_analysis(struct cli *cli, const char *path)
+{
+	const struct image *image = open_image(cli, path);
+
+	return image ? analyse(image, &cli->arena) : NULL;
+}
+
+static bool name_matches(const char *glob, const char *name)
+{
+	char bare[MAX_MATCHED];
+
+	if (glob_matches(glob, name))
+		return true;
+	snprintf(bare, sizeof(bare), "%.*s", (int)MIN(strcspn(name, "("), sizeof(bare)), name);
+	for (const char *tail = bare;; tail += strlen("::")) {
+		if (glob_matches(glob, tail))
+			return true;
+		if (!(tail = strstr(tail, "::")))
+			return false;
+	}
+}
+
+bool function_matches(struct names globs, const struct function *f)
+{
+	for (size_t k = 0; k < globs.n; k++) {
+		struct span text = span_of_string(globs.at[k]);
+		bool as_shown = naming_is_guess(f->naming) && span_u8(text, text.len - 1) == '?';
+
+		if (name_matches(globs.at[k], f->name) ||
+		    (as_shown && name_is(f->name, span_clip(text, 0, text.len - 1))))
+			return true;
+	}
+	return !globs.n;
+}
+
+static int add_stretch(struct cli *cli, struct stretches *found, struct stretch stretch)
+{
+	struct stretch *added = ARENA_PUSH(&cli->arena, found->at, found->n);
+
+	if (added)
+		*added = stretch;
+	return added ? 0 : -1;
+}
+
+static struct stretch stretch_at(const struct analysis *an, uint64_t addr, uint64_t size)
+{
+	const struct function *f = function_starting(an, addr);
+
+	return (struct stretch){ addr, f ? f->size : MAX(size, 1), f };
+}
+
+/* Also as the name of a function or a label, which it stays when a better one is found. */
+static bool parse_address(struct span text, uint64_t *addr)
+{
+	char number[NUMBER_MAX];
+
+	if (!span_starts_with(text, "sub_") && !span_starts_with(text, "loc_"))
+		return parse_uint(span_from(text, span_starts_with(text, "@")), addr);
+	text = span_from(text, strlen("sub_"));
+	snprintf(number, sizeof(number), "0x%.*s", (int)MIN(text.len, sizeof(number)),
+		 (const char *)text.data);
+	return parse_uint(span_of_string(number), addr);
+}
+
+static int find_range(struct cli *cli, const char *text, struct stretches *found)
+{
+	const char *dots = strstr(text, "..");
+	struct span first = { (const uint8_t *)text, dots ? (size_t)(dots - text) : 0 };
+	uint64_t start, end = UINT64_MAX;
+
+	if (!dots || !parse_address(first, &start))
+		return 0;
+	if ((dots[2] && !parse_address(span_of_string(dots + 2), &end)) || end <= start)
+		return diag_error(
+			&cli->diag, LOC_NONE,
+			"'%s' is not a range such as 0x100..0x180, which ends before its second address",
+			text);
+	return add_stretch(cli, found, (struct stretch){ start, end - start, NULL });
+}
+
+static int find_named(struct cli *cli, const struct analysis *an, const char *glob,
+		      struct stretches *found)
+{
+	const struct image *image = an->code.image;
+	size_t before = found->n;
+
+	ARRAY_EACH(const struct function, f, an->functions, an->nfunctions)
+		if (function_matches((struct names){ &glob, 1 }, f) &&
+		    add_stretch(cli, found, stretch_at(an, f->addr, 0)) < 0)
+			return -1;
+	if (found->n > before)
+		return 0;
+	ARRAY_EACH(const struct image_symbol, s, image->symbols, image->nsymbols) {
+		const struct image_section *section = image_section_at(image, s->addr);
+		size_t next = COUNT_UP_TO(image->symbols, image->nsymbols, s->addr);
+		uint64_t end = section ? section->addr + section->size : s->addr;
+
+		if (!name_matches(glob, s->name) && !glob_matches(glob, s->link_name))
+			continue;
+		end = next < image->nsymbols ? MIN(end, image->symbols[next].addr) : end;
+		if (add_stretch(cli, found,
+				stretch_at(an, s->addr, s->size ? s->size : end - s->addr)) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+int find_stretches(struct cli *cli, const struct analysis *an, const char *text,
+		   struct stretches *found)
+{
+	size_t before = found->n;
+	uint64_t addr;
+
+	if (find_range(cli, text, found) < 0)
+		return -1;
+	if (found->n == before && find_named(cli, an, text, found) < 0)
+		return -1;
+	if (found->n == before && parse_address(span_of_string(text), &addr))
+		return add_stretch(cli, found, stretch_at(an, addr, 1));
+	return 0;
+}
+
+int no_such_name(struct cli *cli, const struct analysis *an, const char *text, const char *kinds)
+{
+	struct nearest nearest = { .wanted = span_of_string(text) };
+
+	ARRAY_EACH(const struct function, f, an->functions, an->nfunctions) {
+		struct span bare = span_clip(span_of_string(f->name), 0, strcspn(f->name, "("));
+		const char *name = f->naming ? arena_string(&cli->arena, bare) : NULL;
+
+		if (name)
+			nearest_offer(&nearest, name);
+		if (name && strrchr(name, ':'))
+			nearest_offer(&nearest, strrchr(name, ':') + 1);
+	}
+	return diag_error(&cli->diag, loc_file(an->code.image->name), "no %s matches '%s'%s%s%s",
+			  kinds, text, NEAREST_HINT(&nearest));
+}
+
+static void write_offset(struct out *o, uint64_t offset)
+{
+	if (offset) {
+		out_char(o, '+');
+		out_hex(o, offset);
+	}
+}
+
+void write_function(struct out *o, const struct function *f, uint64_t addr)
+{
+	if (!f)
+		return;
+	out_text(o, f->name);
+	if (naming_is_guess(f->naming))
+		out_char(o, '?');
+	write_offset(o, addr - f->addr);
+}
+
+void write_quoted(struct out *o, struct span text, size_t limit)
+{
+	static const char special[] = "\n\t\r\033\"\\", letters[] = "ntre\"\\";
+
+	out_char(o, '"');
+	for (size_t k = 0; k < MIN(text.len, limit); k++) {
+		const char *found = memchr(special, text.data[k], strlen(special));
+
+		if (found)
+			out_char(o, '\\');
+		out_bytes(o, found ? &letters[found - special] : (const char *)&text.data[k], 1);
+	}
+	out_str(o, text.len > limit ? "\"..." : "\"");
+}
+
+bool write_place(struct out *o, const struct analysis *an, uint64_t addr)
+{
+	const struct string *string = string_at(an, addr);
+	const struct function *f = function_at(an, addr);
+	const struct image_symbol *symbol = image_symbol_before(an->code.image, addr);
+
+	if (string) {
+		write_quoted(o, span_from(string->text, addr - string->addr), MAX_SHOWN);
+	} else if (f) {
+		write_function(o, f, addr);
+	} else if (symbol && (symbol->size ? addr - symbol->addr < symbol->size
+					   : !symbol->function || addr == symbol->addr)) {
+		out_text(o, symbol->name);
+		write_offset(o, addr - symbol->addr);
+	} else {
+		return false;
+	}
+	return true;
+}
+
+void add_cell(struct columns *c, enum style style, struct out *text)
+{
+	columns_add(c, style, "%s", out_string(text));
+	if (text->error)
+		c->cells.error = text->error;
+	out_release(text);
+	*text = (struct out){ 0 };
+}
+
+void add_function_cell(struct columns *c, const struct function *f, uint64_t addr)
+{
+	struct out text = { 0 };
+
+	write_function(&text, f, addr);
+	add_cell(c, f && naming_is_guess(f->naming) ? STYLE_GUESS : STYLE_NAME, &text);
+}
