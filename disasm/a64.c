@@ -87,7 +87,8 @@ static void data_immediate(struct a64 *i, uint32_t w)
 		i->op = BIT(w, 31) ? A64_ADRP : A64_ADR;
 		i->rn = A64_ZR;
 		i->size = 8;
-		i->imm = (signed_field(w, 5, 19) * 4 + a64_field(w, 29, 2)) * (BIT(w, 31) ? 4096 : 1);
+		i->imm = (signed_field(w, 5, 19) * 4 + a64_field(w, 29, 2)) *
+			 (BIT(w, 31) ? 4096 : 1);
 		break;
 	case 2:
 		i->op = BIT(w, 30) ? A64_SUB : A64_ADD;
@@ -150,7 +151,9 @@ static void data_register(struct a64 *i, uint32_t w)
 		i->shift = (uint8_t)a64_field(w, 10, 3);
 		extend(i, w);
 	} else if (!BIT(w, 28)) {
-		i->op = !BIT(w, 24) ? logical_ops[a64_field(w, 29, 2)] : BIT(w, 30) ? A64_SUB : A64_ADD;
+		i->op = !BIT(w, 24)  ? logical_ops[a64_field(w, 29, 2)]
+			: BIT(w, 30) ? A64_SUB
+				     : A64_ADD;
 		i->sets_flags = BIT(w, 29) && (BIT(w, 24) || BIT(w, 30));
 		i->inverted = BIT(w, 21);
 		i->bits = (uint8_t)(i->size * 8);
@@ -237,7 +240,8 @@ static void exclusive_or_ordered(struct a64 *i, uint32_t w)
 
 static void pair(struct a64 *i, uint32_t w)
 {
-	static const uint8_t indexings[] = { A64_OFFSET, A64_POST_INDEX, A64_OFFSET, A64_PRE_INDEX };
+	static const uint8_t indexings[] = { A64_OFFSET, A64_POST_INDEX, A64_OFFSET,
+					     A64_PRE_INDEX };
 	unsigned opc = a64_field(w, 30, 2);
 
 	i->pair = true;
@@ -251,7 +255,8 @@ static void pair(struct a64 *i, uint32_t w)
 
 static void single(struct a64 *i, uint32_t w)
 {
-	static const uint8_t indexings[] = { A64_OFFSET, A64_POST_INDEX, A64_OFFSET, A64_PRE_INDEX };
+	static const uint8_t indexings[] = { A64_OFFSET, A64_POST_INDEX, A64_OFFSET,
+					     A64_PRE_INDEX };
 	bool prefetch = !i->vector && i->size == 8 && BIT(w, 23);
 
 	if (BIT(w, 23) && i->vector)
@@ -355,4 +360,18 @@ struct a64 a64_decode(uint32_t word)
 		i.writes |= a64_bit(i.rd);
 	}
 	return i;
+}
+
+uint32_t a64_distance_bits(uint32_t w)
+{
+	if (MATCHES(w, 0x7c000000, 0x14000000))
+		return 0x03ffffff;
+	if (MATCHES(w, 0x7e000000, 0x36000000))
+		return 0x0007ffe0;
+	if (MATCHES(w, 0x1f000000, 0x10000000))
+		return 0x60ffffe0;
+	if (MATCHES(w, 0x7e000000, 0x34000000) || MATCHES(w, 0xff000010, 0x54000000) ||
+	    (MATCHES(w, 0x3b000000, 0x18000000) && !MATCHES(w, 0xc4000000, 0xc4000000)))
+		return 0x00ffffe0;
+	return 0;
 }

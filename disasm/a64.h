@@ -24,8 +24,8 @@ enum a64_op {
 	A64_OTHER,
 	A64_INVALID,
 	A64_NOP,
-	A64_ENTRY, /* signs the return address, or is a landing pad for calls */
-	A64_AUTHENTICATE, /* signs, checks or strips rn, which points where it did */
+	A64_ENTRY,	     /* signs the return address, or is a landing pad for calls */
+	A64_AUTHENTICATE,    /* signs, checks or strips rn, which points where it did */
 	A64_SYSTEM_REGISTER, /* mrs or msr; imm is bits 20:5 */
 
 	/* Where there is a target, imm is its distance. */
@@ -39,9 +39,9 @@ enum a64_op {
 	A64_TRAP,
 
 	A64_ADR,
-	A64_ADRP,   /* imm is the distance between the pages */
-	A64_MOVK,   /* imm is not yet shifted */
-	A64_ADD,    /* these five: rd = rn OP the operand, which is imm where rm is A64_ZR */
+	A64_ADRP, /* imm is the distance between the pages */
+	A64_MOVK, /* imm is not yet shifted */
+	A64_ADD,  /* these five: rd = rn OP the operand, which is imm where rm is A64_ZR */
 	A64_SUB,
 	A64_AND,
 	A64_OR,
@@ -89,6 +89,9 @@ struct a64 {
 };
 
 struct a64 a64_decode(uint32_t word);
+
+/* Those of a branch, adr, adrp or literal load that hold the distance to its target; or else 0. */
+uint32_t a64_distance_bits(uint32_t word);
 
 static inline uint32_t a64_field(uint32_t word, unsigned lsb, unsigned width)
 {

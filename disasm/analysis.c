@@ -105,22 +105,19 @@ static void survey(const struct code *c, struct function *f)
 }
 
 /* The bits of a word that a rebuild leaves alone. */
-static uint32_t lasting_bits(const struct function *f, const struct a64 *i, uint64_t addr,
-			     unsigned marks)
+static uint32_t lasting_bits(const struct function *f, uint32_t word, uint64_t addr, unsigned marks)
 {
-	if (stays_within(f, i, addr))
-		return UINT32_MAX;
-	if (i->op == A64_CALL || i->op == A64_BRANCH)
-		return 0xfc000000;
-	if (i->op == A64_TEST_BIT)
-		return 0xfff8001f;
-	if (i->op == A64_ADR || i->op == A64_ADRP)
-		return 0x9f00001f;
-	if (i->op == A64_BRANCH_IF || i->op == A64_LOAD_LITERAL)
-		return 0xff00001f;
+	struct a64 i;
+
+	if (marks & MARK_DATA)
+		return 0;
+	if (a64_distance_bits(word)) {
+		i = a64_decode(word);
+		return stays_within(f, &i, addr) ? UINT32_MAX : ~a64_distance_bits(word);
+	}
 	if (marks & MARK_LINE)
 		return 0xffe0001f;
-	return marks & MARK_DATA ? 0 : marks & MARK_OFFSET ? 0xffc003ff : UINT32_MAX;
+	return marks & MARK_OFFSET ? 0xffc003ff : UINT32_MAX;
 }
 
 static uint64_t shape_of(const struct code *c, const struct function *f)
@@ -130,10 +127,9 @@ static uint64_t shape_of(const struct code *c, const struct function *f)
 	uint64_t hash = f->size;
 
 	for (size_t k = first; k < first + f->size / A64_SIZE; k++) {
-		struct a64 i = region_decode(r, k);
+		uint32_t word = region_word(r, k);
 
-		hash = hash_mix(hash, region_word(r, k) &
-					      lasting_bits(f, &i, region_addr(r, k), r->marks[k]));
+		hash = hash_mix(hash, word & lasting_bits(f, word, region_addr(r, k), r->marks[k]));
 	}
 	return hash;
 }

@@ -110,13 +110,18 @@ void write_access_value(struct out *o, const struct mmio_access *access)
 	write_fields(o, access);
 }
 
-void write_access(struct out *o, const struct mmio_access *access)
+void write_access_operands(struct out *o, const struct mmio_access *access)
 {
-	out_printf(o, "%s ", mmio_kind_name(access->kind));
 	write_access_register(o, access);
 	out_str(o, access->basis == BASIS_GUESS ? "?" : "");
 	out_str(o, access->has_value || access->mask ? " " : "");
 	write_access_value(o, access);
+}
+
+void write_access(struct out *o, const struct mmio_access *access)
+{
+	out_printf(o, "%s ", mmio_kind_name(access->kind));
+	write_access_operands(o, access);
 }
 
 static void json_uint_if(struct json *j, const char *key, bool known, uint64_t v)

@@ -84,7 +84,8 @@ void write_access_register(struct out *o, const struct mmio_access *access);
 /* Such as "mask 0x1" or "= 0x3 in 0xf (MODE=max)"; perhaps nothing. */
 void write_access_value(struct out *o, const struct mmio_access *access);
 
-/* As in "write tm.GATE = 0x3". */
+/* As in "write tm.GATE = 0x3", without or with its first word. A guess has a question mark. */
+void write_access_operands(struct out *o, const struct mmio_access *access);
 void write_access(struct out *o, const struct mmio_access *access);
 
 /* The members of an object that the caller opens. */

@@ -1,7 +1,249 @@
-#include "anefw/anefw.h"
+/* anefw dis: instructions, with labels, and comments on what they call, use and touch. */
+#include "anefw/comment.h"
+#include "base/number.h"
+
+enum {
+	OPERANDS_COLUMN = 8, /* from the mnemonic's */
+	COMMENT_COLUMN = 36,
+	LINE_SIZE = 256,
+};
+
+struct lister {
+	const struct analysis *an;
+	struct commenter comments;
+	struct decoder *decoder;
+	struct out *o;
+	struct json *json; /* or NULL */
+	unsigned digits;   /* of an address */
+	bool started;
+};
+
+static char *put_digits(char *p, uint64_t v, unsigned n)
+{
+	while (n--)
+		*p++ = "0123456789abcdef"[v >> 4 * n & 0xf];
+	return p;
+}
+
+static unsigned count_digits(uint64_t v)
+{
+	return (unsigned)(67 - __builtin_clzll(v | 1)) / 4;
+}
+
+static char *put_label(char *p, uint64_t addr)
+{
+	return put_digits(stpcpy(p, "loc_"), addr, count_digits(addr));
+}
+
+static bool has_label(const struct line *line)
+{
+	return line->function && line->addr != line->function->addr &&
+	       (line->marks & (MARK_LABEL | MARK_CASE));
+}
+
+static char *put_operands(char *p, const struct line *line, bool use_labels)
+{
+	const struct function *f = line->function;
+	uint64_t target = a64_target(&line->i, line->addr);
+
+	if (!line->text)
+		return put_digits(stpcpy(p, "0x"), line->word, 8);
+	p = stpcpy(p, line->text->operands);
+	if (!a64_distance_bits(line->word))
+		return p;
+	if (use_labels && a64_is_jump(&line->i) && f && target > f->addr &&
+	    target - f->addr < f->size)
+		return put_label(p, target);
+	return put_hex(p, target);
+}
+
+static const char *mnemonic_of(const struct line *line)
+{
+	return line->text ? line->text->mnemonic : ".word";
+}
+
+static void write_json(struct lister *l, const struct line *line)
+{
+	const struct function *f = line->function;
+	struct json *j = l->json;
+	char text[LINE_SIZE];
+
+	json_object(j, NULL);
+	json_uint(j, "address", line->addr);
+	json_uint(j, "word", line->word);
+	if (f && f->addr == line->addr)
+		json_string(j, "function", f->name);
+	if (has_label(line)) {
+		*put_label(text, line->addr) = '\0';
+		json_string(j, "label", text);
+	}
+	json_string(j, "mnemonic", mnemonic_of(line));
+	*put_operands(text, line, false) = '\0';
+	json_string(j, "operands", text);
+	if (line->text && a64_distance_bits(line->word))
+		json_uint(j, "target", a64_target(&line->i, line->addr));
+	if (l->comments.text.len)
+		json_string(j, "comment", out_string(&l->comments.text));
+	json_object_end(j);
+}
+
+static char *pad(char *p, const char *column)
+{
+	do
+		*p++ = ' ';
+	while (p < column);
+	return p;
+}
+
+static void write_text(struct lister *l, const struct line *line)
+{
+	char *p = out_room(l->o, LINE_SIZE), *mnemonic;
+
+	if (!p)
+		return;
+	if (has_label(line))
+		p = stpcpy(put_label(p, line->addr), ":\n");
+	p = pad(p, p + 2 + l->digits - count_digits(line->addr));
+	p = put_digits(p, line->addr, count_digits(line->addr));
+	mnemonic = stpcpy(put_digits(stpcpy(p, ":  "), line->word, 8), "  ");
+	p = pad(stpcpy(mnemonic, mnemonic_of(line)), mnemonic + OPERANDS_COLUMN);
+	p = put_operands(p, line, true);
+	while (p[-1] == ' ')
+		p--;
+	out_commit(l->o, l->comments.text.len ? pad(p, mnemonic + COMMENT_COLUMN) : p);
+	if (l->comments.text.len) {
+		out_style(l->o, STYLE_COMMENT);
+		out_str(l->o, "; ");
+		out_bytes(l->o, l->comments.text.buf, l->comments.text.len);
+		out_style(l->o, STYLE_PLAIN);
+	}
+	out_char(l->o, '\n');
+}
+
+/* Before a function, or before what lies between two. */
+static void write_heading(struct lister *l, const struct line *line)
+{
+	out_str(l->o, l->started ? "\n" : "");
+	l->started = true;
+	if (!line->function)
+		return;
+	out_style(l->o, STYLE_HEADING);
+	write_function(l->o, line->function, line->addr);
+	out_char(l->o, ':');
+	out_style(l->o, STYLE_PLAIN);
+	out_char(l->o, '\n');
+}
+
+static void list_words(struct lister *l, const struct region *r, size_t first, size_t end)
+{
+	struct line line = { .addr = region_addr(r, first) };
+
+	comment_seek(&l->comments, line.addr);
+	l->digits = count_digits(region_addr(r, r->nwords - 1));
+	for (size_t k = first; k < end && !l->o->error; k++, line.addr += A64_SIZE) {
+		const struct function *f = line.function;
+
+		line.word = region_word(r, k);
+		line.marks = r->marks[k];
+		line.i = region_decode(r, k);
+		line.text = line.marks & MARK_DATA ? NULL : decoder_text(l->decoder, line.word);
+		if (k == first || (line.marks & MARK_START) ||
+		    (f && line.addr - f->addr >= f->size))
+			line.function = function_at(l->an, line.addr);
+		if (!l->json && (k == first || line.function != f))
+			write_heading(l, &line);
+		comment_make(&l->comments, &line, region_word(r, k + 1));
+		(l->json ? write_json : write_text)(l, &line);
+	}
+}
+
+static void list_stretch(struct lister *l, const struct stretch *s)
+{
+	const struct code *c = &l->an->code;
+	size_t nbelow = COUNT_UP_TO(c->regions, c->nregions, s->addr);
+	uint64_t last = s->addr + (s->size - 1);
+
+	for (size_t k = nbelow ? nbelow - 1 : 0; k < c->nregions && c->regions[k].addr <= last;
+	     k++) {
+		const struct region *r = &c->regions[k];
+		uint64_t first = region_index(r, MAX(s->addr, r->addr));
+
+		if (first < r->nwords)
+			list_words(l, r, (size_t)first,
+				   (size_t)MIN(region_index(r, last) + 1, r->nwords));
+	}
+}
+
+static bool holds_code(const struct code *c, const struct stretch *s)
+{
+	size_t n = COUNT_UP_TO(c->regions, c->nregions, s->addr + (s->size - 1));
+
+	return code_region(c, s->addr) || (n && c->regions[n - 1].addr > s->addr);
+}
+
+/* An address stands for the function around it. */
+static int find_code(struct cli *cli, const struct analysis *an, const char *text,
+		     struct stretches *found)
+{
+	size_t first = found->n, n = first;
+
+	if (find_stretches(cli, an, text, found) < 0)
+		return -1;
+	if (found->n == first)
+		return no_such_name(cli, an, text, "function");
+	for (size_t k = first; k < found->n; k++) {
+		struct stretch s = found->at[k];
+		const struct function *f = s.size == 1 ? function_at(an, s.addr) : NULL;
+
+		if (holds_code(&an->code, &s))
+			found->at[n++] = f ? (struct stretch){ f->addr, f->size, f } : s;
+	}
+	found->n = n;
+	if (n == first)
+		return diag_error(&cli->diag, loc_file(an->code.image->name),
+				  "there is no code at %s; 'anefw info' lists the sections", text);
+	return 0;
+}
+
+static void list(struct lister *l, const struct stretches *wanted, bool as_json)
+{
+	struct json j;
+
+	if (as_json) {
+		j = json_begin(l->o);
+		json_array(&j, "instructions");
+	}
+	l->json = as_json ? &j : NULL;
+	if (!wanted->n)
+		list_stretch(l, &(struct stretch){ 0, UINT64_MAX, NULL });
+	ARRAY_EACH(const struct stretch, s, wanted->at, wanted->n)
+		list_stretch(l, s);
+	if (as_json) {
+		json_array_end(&j);
+		json_end(&j);
+	}
+	l->json = NULL;
+}
 
 enum exit_status verb_dis(struct cli *cli, struct names args)
 {
-	return open_image(cli, args.at[0]) ? cli_usage_error(cli, "dis is not there yet")
-					   : EXIT_TROUBLE;
+	struct lister l = { .an = open_analysis(cli, args.at[0]) };
+	struct stretches wanted = { 0 };
+
+	if (!l.an)
+		return EXIT_TROUBLE;
+	for (size_t k = 1; k < args.n; k++)
+		if (find_code(cli, l.an, args.at[k], &wanted) < 0)
+			return EXIT_TROUBLE;
+	if (!(l.comments.mmio = find_mmio(cli, l.an)) ||
+	    !(l.comments.fw = regdb_firmware(cli->db)) || !(l.o = cli_output(cli)) ||
+	    !(l.decoder = decoder_open(&cli->arena)))
+		return EXIT_TROUBLE;
+	l.comments.an = l.an;
+	list(&l, &wanted, cli->json);
+	if (l.comments.text.error)
+		diag_no_memory(&cli->diag);
+	out_release(&l.comments.text);
+	decoder_close(l.decoder);
+	return EXIT_FINE;
 }

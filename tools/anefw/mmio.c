@@ -60,7 +60,7 @@ static void add_row(struct columns *c, const struct mmio_access *access)
 	columns_add(c, STYLE_PLAIN, "%s", mmio_kind_name(access->kind));
 	columns_add(c, STYLE_PLAIN, "%u", access->width);
 	write_access_register(&text, access);
-	if (access->window)
+	if (access->window && !access->window->mmio->hazards) /* else it is a fence for the host */
 		out_printf(&text, " in %s", access->window->full_name);
 	add_cell(c, access->name ? STYLE_NAME : STYLE_UNNAMED, &text);
 	write_access_value(&text, access);

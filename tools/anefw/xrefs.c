@@ -1,7 +1,212 @@
-#include "anefw/anefw.h"
+/* anefw xrefs: what refers to a function, string, address or register, and what that refers to. */
+#include "anefw/subjects.h"
+
+struct query {
+	const struct analysis *an;
+	const struct mmio_report *mmio;
+	struct out *o;
+	struct json *json; /* or NULL */
+	const struct subject *subject;
+	struct columns rows;
+};
+
+/* For a field, an access that is known to leave its bits alone does not count. */
+static bool touches(const struct query *q, const struct subject *s,
+		    const struct mmio_access *access)
+{
+	if (!s->ref.reg)
+		return mmio_may_touch(q->mmio, access, s->where.addr, s->where.size);
+	if (access->mask && !access->skew && s->ref.width < 32 &&
+	    !(access->mask & ref_mask(&s->ref)))
+		return false;
+	if (s->ref.count == s->ref.reg->count && access->reg == s->ref.reg)
+		return true;
+	for (unsigned k = 0; k < (access->reg == s->ref.reg ? s->ref.count : 1); k++)
+		if (mmio_may_touch(q->mmio, access,
+				   unit_address(q->mmio->unit, s->ref.reg, s->ref.element + k),
+				   s->where.size))
+			return true;
+	return false;
+}
+
+static void write_name(struct out *o, const struct query *q, const struct subject *s)
+{
+	char name[FULL_NAME_SIZE];
+
+	if (s->ref.reg)
+		out_str(o, (s->ref.count == s->ref.reg->count ? ref_plain_name : ref_name)(&s->ref,
+											   name));
+	else
+		write_place(o, q->an, s->where.addr);
+}
+
+static void json_text(struct json *j, const char *key, struct out *text)
+{
+	json_string(j, key, text->len ? out_string(text) : NULL);
+	out_release(text);
+}
+
+static void add_row(struct query *q, bool inward, uint64_t at, uint64_t target, const char *kind,
+		    struct out *what)
+{
+	const struct function *f = function_at(q->an, at);
+	struct out source = { 0 };
+
+	if (q->json) {
+		json_object(q->json, NULL);
+		json_uint(q->json, "at", at);
+		json_string(q->json, "function", f ? f->name : NULL);
+		json_string(q->json, "kind", kind);
+		json_uint(q->json, "address", target);
+		json_text(q->json, "text", what);
+		json_object_end(q->json);
+		return;
+	}
+	if (inward || !q->subject->where.function)
+		write_place(&source, q->an, at);
+	columns_add(&q->rows, STYLE_COMMENT, "%s", inward ? "to" : "from");
+	columns_add(&q->rows, STYLE_VALUE, "0x%" PRIx64, at);
+	add_cell(&q->rows, STYLE_NAME, &source);
+	columns_add(&q->rows, STYLE_PLAIN, "%s", kind);
+	add_cell(&q->rows, STYLE_PLAIN, what);
+}
+
+static void add_access(struct query *q, bool inward, const struct mmio_access *access)
+{
+	struct out what = { 0 };
+
+	write_access_operands(&what, access);
+	if (access->caller) {
+		out_str(&what, ", called by ");
+		write_function(&what, access->caller, access->caller->addr);
+	}
+	add_row(q, inward, access->at, access->addr, mmio_kind_name(access->kind), &what);
+}
+
+static size_t accesses_before(const struct query *q, uint64_t addr)
+{
+	return COUNT_BELOW(q->mmio->accesses, q->mmio->naccesses, at, addr);
+}
+
+/* Unless it is also an access to the engine, which says more. */
+static void add_reference(struct query *q, bool inward, const struct reference *r)
+{
+	struct out what = { 0 };
+
+	if (accesses_before(q, r->from) != accesses_before(q, r->from + 1))
+		return;
+	if ((q->json || !inward || r->to != q->subject->where.addr) &&
+	    !write_place(&what, q->an, r->to))
+		out_hex(&what, r->to);
+	add_row(q, inward, r->from, r->to, reference_kind_name(r->kind), &what);
+}
+
+static void add_inward(struct query *q, const struct subject *s)
+{
+	const struct stretch *w = &s->where;
+	struct references to = references_to(q->an, w->addr, w->size);
+	const struct function *around = w->size == 1 ? function_at(q->an, w->addr) : NULL;
+
+	ARRAY_EACH(const struct reference, r, to.at, to.n)
+		if (!w->function || r->to == w->addr || r->from - w->addr >= w->size)
+			add_reference(q, true, r);
+	for (uint64_t off = 0; around && off < around->size; off += A64_SIZE) {
+		const struct region *r = code_region(&q->an->code, around->addr);
+		struct reference jump = { around->addr + off, w->addr, REFERENCE_JUMP };
+		struct a64 i = region_decode(r, (size_t)region_index(r, jump.from));
+
+		if (a64_is_jump(&i) && a64_target(&i, jump.from) == w->addr)
+			add_reference(q, true, &jump);
+	}
+	if (image_segment_at(q->an->code.image, w->addr))
+		return;
+	ARRAY_EACH(const struct mmio_access, access, q->mmio->accesses, q->mmio->naccesses)
+		if (touches(q, s, access))
+			add_access(q, true, access);
+}
+
+static void add_outward(struct query *q, const struct stretch *w)
+{
+	struct references from = references_from(q->an, w->addr, w->size);
+	size_t k = accesses_before(q, w->addr),
+	       end = accesses_before(q, add_saturating(w->addr, w->size));
+
+	ARRAY_EACH(const struct reference, r, from.at, from.n) {
+		for (; k < end && q->mmio->accesses[k].at < r->from; k++)
+			add_access(q, false, &q->mmio->accesses[k]);
+		add_reference(q, false, r);
+	}
+	for (; k < end; k++)
+		add_access(q, false, &q->mmio->accesses[k]);
+}
+
+static void write_json(struct query *q, const struct subject *s)
+{
+	const struct string *string =
+		strcmp(s->kind, "string") ? NULL : string_at(q->an, s->where.addr);
+	struct out name = { 0 };
+
+	if (string || s->where.function)
+		out_str(&name, string ? (const char *)string->text.data : s->where.function->name);
+	else
+		write_name(&name, q, s);
+	json_object(q->json, NULL);
+	json_string(q->json, "kind", s->kind);
+	json_text(q->json, "name", &name);
+	json_uint(q->json, "address", s->where.addr);
+	json_uint(q->json, "size", s->where.size);
+	json_array(q->json, "to");
+	add_inward(q, s);
+	json_array_end(q->json);
+	json_array(q->json, "from");
+	add_outward(q, &s->where);
+	json_array_end(q->json);
+	json_object_end(q->json);
+}
+
+static void write_text(struct query *q, const struct subject *s)
+{
+	struct out name = { 0 };
+
+	write_name(&name, q, s);
+	out_style(q->o, STYLE_HEADING);
+	out_printf(q->o, "%s %s%s0x%" PRIx64, s->kind, out_string(&name), name.len ? " at " : "",
+		   s->where.addr);
+	out_style(q->o, STYLE_PLAIN);
+	out_char(q->o, '\n');
+	out_release(&name);
+	q->rows = (struct columns){ .align = "lrlll" };
+	add_inward(q, s);
+	if (!q->rows.cells.len)
+		out_str(q->o, "  nothing was seen to refer to it\n");
+	add_outward(q, &s->where);
+	columns_print(&q->rows, q->o, "  ");
+}
 
 enum exit_status verb_xrefs(struct cli *cli, struct names args)
 {
-	return open_image(cli, args.at[0]) ? cli_usage_error(cli, "xrefs is not there yet")
-					   : EXIT_TROUBLE;
+	struct query q = { .an = open_analysis(cli, args.at[0]) };
+	struct subjects found;
+	struct json j;
+
+	if (!q.an || !(q.mmio = find_mmio(cli, q.an)))
+		return EXIT_TROUBLE;
+	found = (struct subjects){ .cli = cli, .an = q.an, .unit = q.mmio->unit };
+	if (subjects_find(&found, args.at[1]) < 0 || !(q.o = cli_output(cli)))
+		return EXIT_TROUBLE;
+	if (cli->json) {
+		j = json_begin(q.o);
+		json_array(&j, "matches");
+		q.json = &j;
+	}
+	ARRAY_EACH(const struct subject, s, found.at, found.n) {
+		out_str(q.o, s > found.at && !q.json ? "\n" : "");
+		q.subject = s;
+		(q.json ? write_json : write_text)(&q, s);
+	}
+	if (q.json) {
+		json_array_end(&j);
+		json_end(&j);
+	}
+	return EXIT_FINE;
 }

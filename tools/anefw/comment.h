@@ -1,0 +1,38 @@
+/* The comments of a listing: what an instruction calls, uses and touches. */
+#ifndef ANE_ANEFW_COMMENT_H
+#define ANE_ANEFW_COMMENT_H
+
+#include "anefw/anefw.h"
+#include "disasm/instruction.h"
+#include "regdb/firmware.h"
+
+struct line {
+	uint64_t addr;
+	uint32_t word;
+	unsigned marks;
+	struct a64 i;
+	const struct function *function; /* or NULL */
+	const struct instruction *text;	 /* NULL for data */
+};
+
+/* Set the first three members, and leave the rest zero. The caller releases `text`. */
+struct commenter {
+	const struct analysis *an;
+	const struct mmio_report *mmio;
+	const struct firmware_db *fw;
+
+	struct out text;
+	size_t next_reference, next_access;
+
+	/* What movz and movk have built since the last label. */
+	uint64_t constants[A64_NREGS];
+	uint32_t built;
+};
+
+/* The lines must then come in order, from `addr` on. */
+void comment_seek(struct commenter *c, uint64_t addr);
+
+/* Replaces `text`, perhaps by nothing. */
+void comment_make(struct commenter *c, const struct line *line, uint32_t next_word);
+
+#endif
