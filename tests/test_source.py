@@ -26,6 +26,19 @@ class Language(AssemblyCase):
         self.assert_same_bytes(self.assemble(task("\n".join(lines)), "--to", "td"),
                                programs.linked_stream([programs.h13_task()]))
 
+    def test_a_line_means_the_same_each_time(self):
+        """Once its register has been named, a line may take a quicker way."""
+        for line, word in [
+            ("Win=3 Hin=4", 0x40003), ("Hin=4 Win=3", 0x40003), ("Win=3 + 1 # Hin=4", 4),
+            ("Win=3; Hin=4", 0x40003), ("Win=0x7f [3:0]=1 [4]=0", 0x61), ("[N:1]=1 Win=N", 2),
+            ("Win=1_0", 10), ("Win=0b11", 3), ("Win=1e2", 100), ("Win=010", 10),
+        ]:
+            source = f".const N = 2\n{H13_HEAD}" + f"task {{\nCommon.InDim {line}\n}}\n" * 3
+            with self.subTest(line):
+                tasks = self.decode(self.assemble(source))["tasks"]
+                self.assertEqual([dict(t["writes"])[0] for t in tasks], [word] * 3)
+        self.assert_refused(task("Common.InDim Win=1\nCommon.InDim Win=32768"), "s.txt:8:", "32767")
+
     def test_every_generation(self):
         for generation in [*SUBTYPES, "h19"]:
             source = H13_HEAD.replace("h13", generation) + "task { Win=7 }\ntask { Win=9 }\n"
@@ -101,7 +114,7 @@ class Language(AssemblyCase):
 
     def test_samples(self):
         samples = sorted((ROOT / "dumps").glob("*.txt"))
-        self.assertEqual(len(samples), 6)
+        self.assertEqual(len(samples), 7)
         for path in samples:
             with self.subTest(path.name):
                 program = self.aneasm(path)

@@ -128,14 +128,6 @@ char *put_float(char *p, uint32_t bits, unsigned width)
 	}
 }
 
-int hex_digit(int c)
-{
-	if (c >= '0' && c <= '9')
-		return c - '0';
-	c |= 0x20;
-	return c >= 'a' && c <= 'f' ? c - 'a' + 10 : -1;
-}
-
 bool parse_uint(struct span text, uint64_t *v)
 {
 	int prefix = text.len > 2 && text.data[0] == '0' ? text.data[1] | 0x20 : 0;

@@ -39,7 +39,13 @@ double float_from_bits(uint32_t bits, unsigned width);
 uint32_t float_to_bits(double v, unsigned width);
 
 /* 0 to 15, or -1. */
-int hex_digit(int c);
+static inline int hex_digit(int c)
+{
+	if (c >= '0' && c <= '9')
+		return c - '0';
+	c |= 0x20;
+	return c >= 'a' && c <= 'f' ? c - 'a' + 10 : -1;
+}
 
 /* Decimal, 0x hex or 0b binary, with `_` allowed between digits. All of `text` must be used. */
 bool parse_uint(struct span text, uint64_t *v);

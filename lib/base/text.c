@@ -112,12 +112,17 @@ bool looks_like_text(struct span file)
 
 static bool is_plain_ascii(struct span file)
 {
-	uint8_t seen = 0;
+	uint64_t seen = 0, word;
+	size_t i = 0;
 
-	for (size_t i = 0; i < file.len; i++)
+	for (; i + sizeof(word) <= file.len; i += sizeof(word)) {
+		memcpy(&word, file.data + i, sizeof(word));
+		seen |= word;
+	}
+	for (; i < file.len; i++)
 		seen |= file.data[i];
-	return !file.len || (seen < 0x80 && !memchr(file.data, '\r', file.len) &&
-			     file.data[file.len - 1] != 0x1a);
+	return !file.len || (!(seen & UINT64_C(0x8080808080808080)) &&
+			     !memchr(file.data, '\r', file.len) && file.data[file.len - 1] != 0x1a);
 }
 
 int text_normalise(struct span file, struct arena *a, struct span *text)

@@ -17,11 +17,18 @@ struct coverage {
 	bool kept;
 };
 
+struct place {
+	uint32_t addr, cell;
+};
+
 struct packer {
 	const struct generation *gen;
 	const struct block **order; /* every block but the header */
 	size_t norder;
-	struct list all, group;
+	struct place *places; /* of every cell outside the header, in order of address */
+	size_t nplaces;
+	struct list all;
+	struct write *group;
 	uint32_t *cost;
 	struct coverage *coverage;
 	struct packing found;
@@ -39,6 +46,25 @@ static void add_block(struct packer *p, const struct block *b)
 		p->order[p->norder++] = b;
 }
 
+static int compare_places(const void *a, const void *b)
+{
+	return COMPARE(((const struct place *)a)->addr, ((const struct place *)b)->addr);
+}
+
+static void list_places(struct packer *p)
+{
+	const struct regmap *map = p->gen->map;
+
+	for (unsigned cell = 0; cell < map->ncells; cell++) {
+		const struct reg *r = map->cell_regs[cell];
+
+		if (!r->block->header)
+			p->places[p->nplaces++] =
+				(struct place){ reg_addr(r, cell - r->cell), cell };
+	}
+	qsort(p->places, p->nplaces, sizeof(*p->places), compare_places);
+}
+
 struct packer *packer_new(const struct generation *gen, struct arena *a)
 {
 	size_t most = MAX_TASK_WORDS + (size_t)gen->map->ncells + 1;
@@ -49,21 +75,23 @@ struct packer *packer_new(const struct generation *gen, struct arena *a)
 	*p = (struct packer){
 		.gen = gen,
 		.order = arena_alloc(a, gen->map->nblocks, sizeof(struct block *)),
+		.places = arena_alloc(a, gen->map->ncells, sizeof(struct place)),
 		.all.at = arena_alloc(a, most, sizeof(struct write)),
-		.group.at = arena_alloc(a, most, sizeof(struct write)),
+		.group = arena_alloc(a, most, sizeof(struct write)),
 		.cost = arena_alloc(a, most, sizeof(uint32_t)),
 		.coverage = arena_alloc(a, most, sizeof(struct coverage)),
 		.found.packets = arena_alloc(a, MAX_TASK_WORDS, sizeof(uint32_t)),
 		.found.earlier = arena_alloc(a, MAX_TASK_WORDS, sizeof(struct write)),
 		.words = arena_alloc(a, MAX_TASK_WORDS, 4),
 	};
-	if (!p->order || !p->all.at || !p->group.at || !p->cost || !p->coverage ||
+	if (!p->order || !p->places || !p->all.at || !p->group || !p->cost || !p->coverage ||
 	    !p->found.packets || !p->found.earlier || !p->words)
 		return NULL;
 	for (size_t i = 0; i < gen->norder; i++)
 		add_block(p, gen->order[i]);
 	for (size_t i = 0; i < gen->map->nblocks; i++)
 		add_block(p, gen->map->blocks[i]);
+	list_places(p);
 	return p;
 }
 
@@ -76,9 +104,13 @@ static void emit(struct packer *p, uint32_t word)
 
 static void emit_packet(struct packer *p, uint32_t word, const struct write *w, size_t n)
 {
+	uint8_t *next;
+
 	emit(p, word);
-	for (size_t i = 0; i < n; i++)
-		emit(p, w[i].value);
+	next = p->nwords + n <= MAX_TASK_WORDS ? p->words + 4 * (size_t)p->nwords : NULL;
+	for (size_t i = 0; next && i < n; i++)
+		store_le32(next + 4 * i, w[i].value);
+	p->nwords += (uint32_t)n;
 }
 
 static unsigned longest_run(const struct packer *p, const struct write *w, size_t n)
@@ -140,34 +172,42 @@ static int compare_writes(const void *a, const void *b)
 	return COMPARE(((const struct write *)a)->addr, ((const struct write *)b)->addr);
 }
 
-static void list_cell(struct packer *p, const struct state *s, size_t index, uint32_t addr,
-		      bool hinted)
-{
-	const struct cell *c = state_at(s, index);
-
-	if (c->status >= CELL_WRITTEN && !(hinted && p->coverage[index].kept))
-		p->all.at[p->all.n++] = (struct write){ addr, c->value, c->slot };
-}
-
 /* In order of address, and without those that a hint has placed. */
 static void list_writes(struct packer *p, const struct state *s, bool hinted)
 {
-	const struct regmap *map = p->gen->map;
-	bool sorted = true;
+	const struct coverage *stray_coverage = p->coverage + p->gen->map->ncells;
+	struct write *next = p->all.at;
 
-	p->all.n = 0;
-	for (size_t i = 0; i < map->nregs; i++) {
-		const struct reg *r = map->regs[i];
+	ARRAY_EACH(const struct place, place, p->places, p->nplaces) {
+		struct cell c = s->cells[place->cell];
 
-		for (unsigned k = 0; k < r->count && !r->block->header; k++)
-			list_cell(p, s, r->cell + k, reg_addr(r, k), hinted);
+		if (c.status >= CELL_WRITTEN && !(hinted && p->coverage[place->cell].kept))
+			*next++ = (struct write){ place->addr, c.value, c.slot };
 	}
-	for (size_t i = 0; i < s->nstrays; i++)
-		list_cell(p, s, map->ncells + i, s->strays[i].addr, hinted);
-	for (size_t i = 1; i < p->all.n; i++)
-		sorted &= p->all.at[i - 1].addr < p->all.at[i].addr;
-	if (!sorted)
+	for (size_t i = 0; i < s->nstrays; i++) {
+		struct cell c = s->strays[i].cell;
+
+		if (c.status >= CELL_WRITTEN && !(hinted && stray_coverage[i].kept))
+			*next++ = (struct write){ s->strays[i].addr, c.value, c.slot };
+	}
+	p->all.n = (size_t)(next - p->all.at);
+	if (s->nstrays)
 		qsort(p->all.at, p->all.n, sizeof(*p->all.at), compare_writes);
+}
+
+static size_t count_below(struct list list, uint32_t addr)
+{
+	size_t low = 0, high = list.n;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (list.at[middle].addr < addr)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
 }
 
 /* The writes from a block's base up to the next block's. The lowest also gets those below it. */
@@ -175,7 +215,7 @@ static struct list writes_of_block(const struct packer *p, const struct block *b
 {
 	const struct regmap *map = p->gen->map;
 	uint32_t low = 0, high = UINT32_MAX;
-	struct list list = { p->all.at, 0 };
+	size_t first;
 	bool passed = false;
 
 	for (size_t i = 0; i < map->nblocks; i++) {
@@ -186,11 +226,8 @@ static struct list writes_of_block(const struct packer *p, const struct block *b
 		else if (!map->blocks[i]->header)
 			low = b->base;
 	}
-	while (list.at < p->all.at + p->all.n && list.at->addr < low)
-		list.at++;
-	while (list.at + list.n < p->all.at + p->all.n && list.at[list.n].addr < high)
-		list.n++;
-	return list;
+	first = count_below(p->all, low);
+	return (struct list){ p->all.at + first, MAX(count_below(p->all, high), first) - first };
 }
 
 enum kind {
@@ -201,13 +238,14 @@ enum kind {
 
 static void emit_kind(struct packer *p, struct list list, enum kind kind)
 {
-	p->group.n = 0;
+	size_t n = 0;
+
 	ARRAY_EACH(const struct write, w, list.at, list.n)
 		if (kind == (w->slot == NO_SLOT			? PLAIN
 			     : w->slot == p->gen->data_set_slot ? DATA_SET
 								: BASED))
-			p->group.at[p->group.n++] = *w;
-	emit_group(p, p->group.at, p->group.n);
+			p->group[n++] = *w;
+	emit_group(p, p->group, n);
 }
 
 static void emit_blocks(struct packer *p, enum kind kind)
@@ -216,15 +254,15 @@ static void emit_blocks(struct packer *p, enum kind kind)
 		struct list list = writes_of_block(p, p->order[i]);
 		size_t own;
 
-		if (p->gen->framing == FRAMING_SIZED || p->order[i] != p->gen->destination ||
-		    !list.n) {
+		if (p->gen->framing == FRAMING_SIZED) {
 			emit_kind(p, list, kind);
 			continue;
 		}
 		/* The destination's own packet ends a bare stream's first task, so it goes last. */
-		own = longest_run(p, list.at, list.n);
-		emit_kind(p, (struct list){ list.at + own, list.n - own }, kind);
-		emit_kind(p, (struct list){ list.at, own }, kind);
+		own = list.n && p->order[i] == p->gen->destination ? longest_run(p, list.at, list.n)
+								   : 0;
+		emit_group(p, list.at + own, list.n - own);
+		emit_group(p, list.at, own);
 	}
 }
 

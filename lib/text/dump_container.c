@@ -22,7 +22,7 @@ static void write_segment(struct out *o, const struct extra_segment *g)
 static void write_symbol(struct out *o, const struct extra_symbol *e)
 {
 	out_str(o, ".symbol ");
-	write_quoted(o, e->symbol.name);
+	write_literal(o, e->symbol.name);
 	out_printf(o, " type=0x%x desc=%u value=0x%" PRIx64, e->symbol.type, e->symbol.desc,
 		   e->symbol.value);
 	if (e->section) {

@@ -124,7 +124,7 @@ static void write_text(const struct item_writer *w, struct span text)
 
 		span_cut(&rest, '\n', &line);
 		begin_item(w, "");
-		write_quoted(w->out, span_clip(text, 0, line.len + 1));
+		write_literal(w->out, span_clip(text, 0, line.len + 1));
 		out_char(w->out, '\n');
 		text = rest;
 	}

@@ -66,6 +66,7 @@ struct parser {
 	/* These are there once the target is known. */
 	struct state *state;
 	struct packer *packer;
+	struct plain_line *plain_lines;
 	struct ids ids;
 	struct open_task open;
 	struct pending_dependency *pending;
@@ -130,6 +131,11 @@ void parser_fix_slots(struct parser *p);
 /* register.c */
 int parse_register_line(struct parser *p);
 int parse_register_name(struct parser *p, enum name_kind kind, struct ref *ref);
+const struct ref *register_recall(const struct parser *p, struct span text, enum name_kind kind);
+
+/* plain.c. The second does what parse_register_line() would in a source, or else nothing. */
+struct plain_line *plain_lines_new(struct arena *a);
+bool take_plain_line(struct parser *p);
 
 /* task.c */
 void task_begin(struct parser *p, const struct recipe_task *from, bool is_copy);

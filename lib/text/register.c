@@ -19,15 +19,22 @@ struct cached_name {
 };
 
 /* Long programs use the same few names over and over. */
+const struct ref *register_recall(const struct parser *p, struct span text, enum name_kind kind)
+{
+	const struct cached_name *cached = table_get(&p->registers, hash_bytes(kind, text));
+
+	return cached && span_equal(cached->text, text) ? &cached->ref : NULL;
+}
+
 static int resolve(struct parser *p, struct span text, const uint8_t *where, enum name_kind kind,
 		   struct ref *ref)
 {
-	uint64_t key = hash_bytes(kind, text);
-	struct cached_name *cached = table_get(&p->registers, key);
+	const struct ref *known = register_recall(p, text, kind);
+	struct cached_name *cached;
 	void **entry;
 
-	if (cached && span_equal(cached->text, text)) {
-		*ref = cached->ref;
+	if (known) {
+		*ref = *known;
 		return 0;
 	}
 	if (name_resolve(p->r->gen->map, text, kind, ref, scan_loc(&p->in, where), p->diag) < 0)
@@ -38,18 +45,13 @@ static int resolve(struct parser *p, struct span text, const uint8_t *where, enu
 	if (p->registers.n == MAX_CACHED_NAMES)
 		return 0;
 	cached = ARENA_NEW(p->arena, struct cached_name);
-	entry = table_entry(&p->registers, key, p->arena);
+	entry = table_entry(&p->registers, hash_bytes(kind, text), p->arena);
 	if (!cached || !entry)
 		return -1;
 	*cached = (struct cached_name){ { arena_copy(p->arena, text.data, text.len), text.len },
 					*ref };
 	*entry = cached;
 	return cached->text.data ? 0 : -1;
-}
-
-static bool is_path_char(uint8_t c)
-{
-	return is_name_char(c) || c == '.' || c == '@';
 }
 
 /* Appends "[a]", "[a..b]" or "[a:b]" to `o`, with the expressions worked out. */
@@ -77,12 +79,10 @@ static int evaluate_brackets(struct parser *p, struct out *o)
 static int scan_path(struct parser *p, struct out *o, struct span *path)
 {
 	struct scanner *s = &p->in;
-	const uint8_t *start = next_token(p);
 
-	for (o->len = 0;; start = s->at) {
-		while (s->at < s->end && is_path_char(*s->at))
-			s->at++;
-		*path = (struct span){ start, (size_t)(s->at - start) };
+	scan_peek(s);
+	for (o->len = 0;;) {
+		*path = scan_run(s, CHAR_WORD | CHAR_DOT);
 		if (s->at == s->end || *s->at != '[')
 			break;
 		out_bytes(o, path->data, path->len);

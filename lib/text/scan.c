@@ -2,19 +2,22 @@
 
 #include "base/number.h"
 
+#define WORD CHAR_WORD
+#define WORD5 WORD, WORD, WORD, WORD, WORD
+#define WORD26 WORD5, WORD5, WORD5, WORD5, WORD5, WORD
+
+/* clang-format off */
+const uint8_t char_classes[256] = {
+	[' '] = CHAR_BLANK, ['\t'] = CHAR_BLANK, ['\f'] = CHAR_BLANK,
+	['0'] = WORD5, WORD5, ['A'] = WORD26, ['a'] = WORD26, ['_'] = WORD, ['@'] = WORD,
+	['.'] = CHAR_DOT,
+	['\n'] = CHAR_END, ['#'] = CHAR_END, [';'] = CHAR_END, ['}'] = CHAR_END,
+};
+/* clang-format on */
+
 static struct span rest(const struct scanner *s)
 {
 	return (struct span){ s->at, (size_t)(s->end - s->at) };
-}
-
-bool scan_keyword(struct scanner *s, const char *word)
-{
-	struct scanner ahead = *s;
-
-	if (ascii_lower(scan_peek(&ahead)) != *word || !name_is(word, scan_word(&ahead)))
-		return false;
-	*s = ahead;
-	return true;
 }
 
 bool scan_symbol(struct scanner *s, const char *characters)
@@ -39,7 +42,7 @@ struct span scan_token(struct scanner *s)
 {
 	const uint8_t *start = (scan_peek(s), s->at);
 
-	while (s->at<s->end && * s->at> ' ' && !strchr("#;{}", *s->at))
+	while (s->at != s->end && *s->at > ' ' && !strchr("#;{}", *s->at))
 		s->at++;
 	return (struct span){ start, (size_t)(s->at - start) };
 }
@@ -184,7 +187,7 @@ bool is_plain_name(const char *name)
 	return name[0] > '9' && name[0] != '@' && scan_word(&s).len == strlen(name);
 }
 
-void write_quoted(struct out *o, struct span text)
+void write_literal(struct out *o, struct span text)
 {
 	out_char(o, '"');
 	for (size_t i = 0; i < text.len; i++) {
@@ -203,5 +206,5 @@ void write_name(struct out *o, const char *name)
 	if (is_plain_name(name))
 		out_str(o, name);
 	else
-		write_quoted(o, span_of_string(name));
+		write_literal(o, span_of_string(name));
 }

@@ -15,6 +15,15 @@ enum {
 	END_OF_TEXT = -1,
 };
 
+enum char_class {
+	CHAR_BLANK = 1 << 0,
+	CHAR_WORD = 1 << 1, /* letters, digits, `_` and `@` */
+	CHAR_DOT = 1 << 2,
+	CHAR_END = 1 << 3, /* of a statement */
+};
+
+extern const uint8_t char_classes[256];
+
 static inline struct scanner scanner_new(const char *file, struct span text)
 {
 	const uint8_t *start = text.len ? text.data : (const uint8_t *)"";
@@ -22,11 +31,21 @@ static inline struct scanner scanner_new(const char *file, struct span text)
 	return (struct scanner){ file, start, start + text.len, start, 1 };
 }
 
+/* Takes the characters that are in any of the classes. */
+static inline struct span scan_run(struct scanner *s, unsigned classes)
+{
+	const uint8_t *start = s->at, *at = start, *end = s->end;
+
+	while (at < end && char_classes[*at] & classes)
+		at++;
+	s->at = at;
+	return (struct span){ start, (size_t)(at - start) };
+}
+
 /* The next character after any blanks, which it skips. */
 static inline int scan_peek(struct scanner *s)
 {
-	while (s->at < s->end && (*s->at == ' ' || *s->at == '\t' || *s->at == '\f'))
-		s->at++;
+	scan_run(s, CHAR_BLANK);
 	return s->at < s->end ? *s->at : END_OF_TEXT;
 }
 
@@ -42,17 +61,14 @@ static inline bool scan_statement_ends(struct scanner *s)
 {
 	int c = scan_peek(s);
 
-	return c == '\n' || c == '#' || c == ';' || c == '}' || c == END_OF_TEXT;
+	return c == END_OF_TEXT || char_classes[c] & CHAR_END;
 }
 
-/* Letters, digits, `_` and `@`; empty if none is next. */
+/* Empty if none is next. */
 static inline struct span scan_word(struct scanner *s)
 {
-	const uint8_t *start = (scan_peek(s), s->at);
-
-	while (s->at < s->end && (is_name_char(*s->at) || *s->at == '@'))
-		s->at++;
-	return (struct span){ start, (size_t)(s->at - start) };
+	scan_peek(s);
+	return scan_run(s, CHAR_WORD);
 }
 
 /* `where` is on the current line. */
@@ -71,7 +87,20 @@ static inline struct loc scan_here(struct scanner *s)
 }
 
 /* Each takes what it names if that is next, in any letter case. */
-bool scan_keyword(struct scanner *s, const char *word);
+static inline bool scan_keyword(struct scanner *s, const char *word)
+{
+	const uint8_t *at = (scan_peek(s), s->at);
+
+	while (*word && at < s->end && ascii_lower(*at) == *word) {
+		at++;
+		word++;
+	}
+	if (*word || (at < s->end && char_classes[*at] & CHAR_WORD))
+		return false;
+	s->at = at;
+	return true;
+}
+
 bool scan_symbol(struct scanner *s, const char *characters);
 bool scan_option(struct scanner *s, const char *name); /* with its `=` */
 
@@ -97,7 +126,7 @@ const char *scan_name(struct scanner *s, const char *what, struct arena *a);
 bool is_plain_name(const char *name);
 
 /* The inverses of those two. */
-void write_quoted(struct out *o, struct span text);
+void write_literal(struct out *o, struct span text);
 void write_name(struct out *o, const char *name);
 
 #endif

@@ -29,9 +29,11 @@ int parser_set_target(struct parser *p, const struct generation *gen)
 	p->ids = ids_bind(gen->map);
 	p->state = state_new(gen, p->arena);
 	p->packer = packer_new(gen, p->arena);
+	p->plain_lines = plain_lines_new(p->arena);
 	packing->packets = arena_alloc(p->arena, MAX_TASK_WORDS, sizeof(*packing->packets));
 	packing->earlier = arena_alloc(p->arena, MAX_TASK_WORDS, sizeof(*packing->earlier));
-	p->stopped = !p->state || !p->packer || !packing->packets || !packing->earlier;
+	p->stopped = !p->state || !p->packer || !p->plain_lines || !packing->packets ||
+		     !packing->earlier;
 	return p->stopped ? -1 : 0;
 }
 
@@ -166,7 +168,7 @@ static int parse_for(struct parser *p, statement_fn *statement)
 
 static int parse_statement(struct parser *p, statement_fn *statement)
 {
-	struct scanner start = p->in;
+	const uint8_t *start = p->in.at;
 
 	if (scan_accept(&p->in, '.')) {
 		if (scan_keyword(&p->in, "const"))
@@ -177,7 +179,7 @@ static int parse_statement(struct parser *p, statement_fn *statement)
 			return parse_for(p, statement);
 		if (scan_keyword(&p->in, "format"))
 			return parse_format(p);
-		p->in = start;
+		p->in.at = start;
 	}
 	return statement(p);
 }

@@ -130,17 +130,19 @@ int task_statement(struct parser *p)
 		{ "weights", parse_task_weights },
 		{ 0 },
 	};
-	struct scanner ahead = p->in;
+	const uint8_t *start = next_token(p);
 
+	if (!p->patch && take_plain_line(p))
+		return 0;
 	if (scan_peek(&p->in) == '.')
 		return parse_directive(p, (const struct directive *const[]){ directives, NULL },
 				       "in a task");
-	if (scan_keyword(&ahead, "task") && scan_peek(&ahead) != '=') {
+	if (scan_keyword(&p->in, "task") && scan_peek(&p->in) != '=') {
 		p->stopped = true;
-		return parse_error(p, p->in.at,
-				   "the task that starts on line %u has no closing '}'",
+		return parse_error(p, start, "the task that starts on line %u has no closing '}'",
 				   p->open.task.line);
 	}
+	p->in.at = start;
 	return parse_register_line(p);
 }
 
