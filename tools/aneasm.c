@@ -207,7 +207,7 @@ static void write_file(struct cli *cli, struct recipe *r, const char *input,
 			embed_write_c(&file.out, r, &image,
 				      strcmp(input, "-") == 0 ? "program" : name);
 		else
-			out_bytes(&file.out, image.bytes.buf, image.bytes.len);
+			out_block(&file.out, out_span(&image.bytes));
 		remark_on_ending(cli, path, kind);
 		if (new_file_commit(&file, &cli->diag) == 0 && cli->json)
 			write_summary(cli, r, path, kind, image.bytes.len);

@@ -108,7 +108,9 @@ static void show_source(struct cli *cli, const struct program *p)
 	struct recipe *r = program_is_decoded(p) ? recipe_of_program(p, &cli->diag) : NULL;
 	struct out *o = r ? cli_output(cli) : NULL, text = { 0 };
 
-	if (o && dump_write(cli->json ? &text : o, r) == 0 && cli->json)
+	if (o && dump_write(cli->json ? &text : o, r) < 0)
+		cli_abandon_output(cli);
+	else if (o && cli->json)
 		json_write_text(o, "source", &text);
 	out_release(&text);
 	recipe_free(r);

@@ -12,29 +12,33 @@ enum {
 	MAP_FROM = 1 << 18, /* below this, reading is quicker than mapping */
 	READ_SIZE = 1 << 16,
 	MAX_UNMAPPED_MIB = 512,
-	NAME_ATTEMPTS = 100,
 };
 
 /* These two return 0 or an errno. */
 static int read_all(struct file *f, int fd)
 {
-	struct out all = { 0 };
+	const size_t most = (size_t)MAX_UNMAPPED_MIB << 20;
+	size_t len = 0, cap = 0;
 	ssize_t n;
 
 	do {
-		char *p = out_room(&all, READ_SIZE);
+		if (len > most)
+			return EFBIG;
+		if (len == cap) {
+			void *larger;
 
-		f->memory = all.buf;
-		if (!p)
-			return all.error;
-		n = read(fd, p, READ_SIZE);
+			cap = MIN(MAX(2 * cap, READ_SIZE), most + 1);
+			larger = realloc(f->memory, cap);
+			if (!larger)
+				return ENOMEM;
+			f->memory = larger;
+		}
+		n = read(fd, (char *)f->memory + len, cap - len);
 		if (n < 0 && errno != EINTR)
 			return errno;
-		all.len += (size_t)MAX(n, 0);
-		if (all.len > (size_t)MAX_UNMAPPED_MIB << 20)
-			return EFBIG;
+		len += (size_t)MAX(n, 0);
 	} while (n);
-	f->bytes = out_span(&all);
+	f->bytes = (struct span){ f->memory, len };
 	return 0;
 }
 
@@ -148,87 +152,4 @@ int folder_list(const char *folder, struct arena *a, const char ***paths, size_t
 	if (status == 0 && *npaths)
 		qsort(*paths, *npaths, sizeof(**paths), compare_paths);
 	return status;
-}
-
-/* Beside the target, so that renaming stays within one file system. */
-static FILE *open_temporary(struct new_file *f, const struct stat *old)
-{
-	int folder_len = (int)(path_last_part(f->path) - f->path);
-	int fd = -1;
-
-	errno = EEXIST;
-	for (int attempt = 0; fd < 0 && errno == EEXIST && attempt < NAME_ATTEMPTS; attempt++) {
-		struct out name = { 0 };
-
-		out_printf(&name, "%.*s.anekit-%ld-%d", folder_len, f->path, (long)getpid(),
-			   attempt);
-		f->temporary = out_take_string(&name);
-		if (!f->temporary)
-			return NULL;
-		fd = open(f->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-		if (fd < 0) {
-			free(f->temporary);
-			f->temporary = NULL;
-		}
-	}
-	if (fd >= 0 && old)
-		fchmod(fd, old->st_mode & 0777);
-	return fd < 0 ? NULL : fdopen(fd, "wb");
-}
-
-static int write_failed(struct new_file *f, int error, struct diag *d)
-{
-	new_file_abandon(f);
-	return diag_error(d, LOC_NONE, "cannot write %s: %s", f->name, strerror(error));
-}
-
-int new_file_open(struct new_file *f, const char *path, struct diag *d)
-{
-	struct stat old;
-	bool exists;
-
-	*f = (struct new_file){ .name = path };
-	if (strcmp(path, "-") == 0) {
-		*f = (struct new_file){ .name = "standard output", .out.stream = stdout };
-		return 0;
-	}
-	exists = stat(path, &old) == 0;
-	if (exists && !S_ISREG(old.st_mode)) {
-		f->out.stream = fopen(path, "wb");
-	} else if (!exists || access(path, W_OK) == 0) {
-		f->path = exists ? realpath(path, NULL)
-				 : strdup(path); /* a symbolic link stays one */
-		f->out.stream = f->path ? open_temporary(f, exists ? &old : NULL) : NULL;
-	}
-	return f->out.stream ? 0 : write_failed(f, errno, d);
-}
-
-int new_file_commit(struct new_file *f, struct diag *d)
-{
-	int error = out_flush(&f->out);
-	FILE *stream = f->out.stream;
-
-	f->out.stream = NULL;
-	if (stream != stdout && fclose(stream) != 0 && !error)
-		error = errno;
-	if (!error && f->temporary && rename(f->temporary, f->path) < 0)
-		error = errno;
-	if (error)
-		return write_failed(f, error, d);
-	free(f->temporary);
-	f->temporary = NULL;
-	new_file_abandon(f);
-	return 0;
-}
-
-void new_file_abandon(struct new_file *f)
-{
-	if (f->out.stream && f->out.stream != stdout)
-		(void)fclose(f->out.stream);
-	if (f->temporary)
-		unlink(f->temporary);
-	free(f->temporary);
-	free(f->path);
-	out_release(&f->out);
-	*f = (struct new_file){ .name = f->name };
 }

@@ -24,7 +24,7 @@ const char *path_last_part(const char *path);
 /* The entries of a folder that do not start with a dot, as paths in name order. */
 int folder_list(const char *folder, struct arena *a, const char ***paths, size_t *npaths);
 
-/* Written under another name, and renamed once it is whole. Devices and pipes get it directly. */
+/* new_file.c. The file gets its name once it is whole. Devices and pipes are written directly. */
 struct new_file {
 	struct out out;
 	const char *name;
@@ -32,6 +32,7 @@ struct new_file {
 };
 
 int new_file_open(struct new_file *f, const char *path, struct diag *d);
+bool new_file_is_empty(const struct new_file *f);
 
 /* Exactly one of these ends it. Unless a commit succeeds, what was at the path is untouched. */
 int new_file_commit(struct new_file *f, struct diag *d);

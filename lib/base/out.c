@@ -11,11 +11,26 @@ enum {
 	FIRST_MEMORY_BUFFER = 256,
 };
 
+static void send(struct out *o, struct span bytes)
+{
+	if (!o->error && bytes.len && fwrite(bytes.data, 1, bytes.len, o->stream) != bytes.len)
+		o->error = errno ? errno : EIO;
+}
+
 static void drain(struct out *o)
 {
-	if (!o->error && o->len && fwrite(o->buf, 1, o->len, o->stream) != o->len)
-		o->error = errno ? errno : EIO;
+	send(o, out_span(o));
 	o->len = 0;
+}
+
+void out_block(struct out *o, struct span bytes)
+{
+	if (o->stream) {
+		drain(o);
+		send(o, bytes);
+	} else {
+		out_bytes(o, bytes.data, bytes.len);
+	}
 }
 
 char *out_make_room(struct out *o, size_t n)

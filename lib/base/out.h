@@ -58,6 +58,9 @@ static inline void out_bytes(struct out *o, const void *data, size_t n)
 	}
 }
 
+/* The same, but a stream gets them without a copy. */
+void out_block(struct out *o, struct span bytes);
+
 static inline void out_char(struct out *o, char c)
 {
 	out_bytes(o, &c, 1);

@@ -56,9 +56,15 @@ void saves_commit(const struct run *r, struct saves *saves)
 		if (path_is_npy(save->path))
 			write_tensor(&save->file.out, save->binding);
 		else
-			out_bytes(&save->file.out, memory->bytes, memory->size);
-		new_file_commit(&save->file, r->diag);
+			out_block(&save->file.out, (struct span){ memory->bytes, memory->size });
+		/* Before any is replaced, or a full disk would leave the results of two runs. */
+		if (out_flush(&save->file.out)) {
+			new_file_commit(&save->file, r->diag);
+			return;
+		}
 	}
+	ARRAY_EACH(struct save, save, saves->at, saves->n)
+		new_file_commit(&save->file, r->diag);
 	saves->n = 0;
 }
 

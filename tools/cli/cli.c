@@ -1,5 +1,7 @@
 #include "cli/cli.h"
 
+#include <fcntl.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -160,6 +162,15 @@ static enum exit_status start(struct cli *cli, int argc, char **argv,
 	return EXIT_FINE;
 }
 
+static void make_failed_writes_show(void)
+{
+	/* A file that took the place of a closed stream would get what is meant for the stream. */
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0)
+			(void)open("/", O_RDONLY);
+	(void)signal(SIGXFSZ, SIG_IGN);
+}
+
 int cli_main(const struct command_spec *spec, int argc, char **argv,
 	     enum exit_status (*run)(struct cli *cli))
 {
@@ -167,8 +178,10 @@ int cli_main(const struct command_spec *spec, int argc, char **argv,
 	enum exit_status status;
 
 	clock_gettime(CLOCK_MONOTONIC, &cli.started);
+	make_failed_writes_show();
 	status = start(&cli, argc, argv, run);
-	if (cli.diag.no_memory)
+	if (cli.diag.no_memory ||
+	    (cli.diag.nerrors && cli.output_open && new_file_is_empty(&cli.output)))
 		cli_abandon_output(&cli);
 	if (cli.output_open)
 		new_file_commit(&cli.output, &cli.diag);
