@@ -4,6 +4,7 @@
 #include "base/table.h"
 #include "diff/patch.h"
 #include "model/flow.h"
+#include "program/recipe.h"
 #include "report/analysis.h"
 #include "report/diff.h"
 #include "report/embed.h"

@@ -5,7 +5,9 @@
 #ifndef ANE_FUZZ_H
 #define ANE_FUZZ_H
 
-#include "program/recipe.h"
+#include "cli/cli.h"
+
+struct recipe;
 
 struct fuzz {
 	struct regdb *db;
@@ -35,6 +37,11 @@ const char *fuzz_write_file(struct fuzz *f, const char *name, struct span bytes)
 
 /* Whether the text might name a file outside the folder. Such inputs are skipped. */
 bool fuzz_leaves_folder(struct fuzz *f, struct span text);
+
+/* command.c. `words` are the arguments, with spaces between them; the output is thrown away. */
+void fuzz_command_begin(struct fuzz *f, struct cli *cli, const struct command_spec *spec,
+			const char *words);
+void fuzz_command_end(struct fuzz *f, struct cli *cli);
 
 /* explore.c: what the commands do with a program. Each accepts NULL. */
 struct program *fuzz_parse(struct fuzz *f, struct span bytes);

@@ -43,6 +43,10 @@ def is_npy(data):
     return data.startswith(b"\x93NUMPY")
 
 
+def is_firmware(data):
+    return data[:4] in (b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe", b"\x7fELF")
+
+
 def where(test, prefixes=(b"",)):
     """Keeps the candidates that pass, after each of the prefixes that choose a target's options."""
     return lambda data: [prefix + data for prefix in prefixes] if test(data) else []
@@ -91,6 +95,10 @@ TARGETS = {
     "database": Target("overlays", "regdb/chips.yaml regdb/tasks/h1[13].yaml", as_database,
                        "lib/regdb/*"),
     "npy": Target("run weights", "", where(is_npy), "lib/base/npy.c"),
+    "trace": Target("trace", "dumps/*.log", where(is_text), "lib/trace/*"),
+    "image4": Target("firmware", "build/firmware/v1.im4p", where(lambda data: b"IM4P" in data[:32]), "disasm/img4.c disasm/unpack.c"),
+    "firmware": Target("firmware", "build/firmware/v1*", where(is_firmware), "disasm/*.c"),
+    "names": Target("", "", where(is_text), "disasm/names.c"),
 }
 
 
@@ -127,7 +135,7 @@ def spy_on(module, folder):
 
 def write_seeds(name, folder, cache):
     target = TARGETS[name]
-    paths = matches(target.files)
+    paths = matches(f"{target.files} fuzz/seeds/{name}/*")
     for module in target.tests.split():
         if not (cache / module).exists():
             print(f"  SEEDS   test_{module}", flush=True)

@@ -6,7 +6,8 @@ FUZZ_TARGETS ?= $(patsubst fuzz/targets/%.c,%,$(wildcard fuzz/targets/*.c))
 FUZZ_CFLAGS = -O2 -g -fsanitize-coverage=inline-8bit-counters,pc-table $(SANITIZERS) -DARENA_SEPARATE
 
 # Tracing comparisons finds magic numbers, but takes most of the time if it is done everywhere.
-FUZZ_TRACED = lib/base/macho.c lib/base/npy.c lib/program/*_read.c lib/program/stream.c
+FUZZ_TRACED = lib/base/macho.c lib/base/npy.c lib/program/*_read.c lib/program/stream.c \
+	disasm/img4.c disasm/load_*.c disasm/unpack.c
 build-fuzz/%.o: FUZZ_TRACE = -fsanitize-coverage=trace-cmp
 $(call objects,$(FUZZ_TRACED)): PACKAGE_FLAGS += $(FUZZ_TRACE)
 
@@ -20,11 +21,13 @@ FUZZ_MAIN = fuzz/replay.c
 FUZZERS = $(FUZZ_TARGETS:%=$(BUILD)/fuzz/%)
 
 $(FUZZERS): $(BUILD)/fuzz/%: $(BUILD)/obj/fuzz/targets/%.o $(BUILD)/libanekit.a \
-		$(call objects,fuzz/harness.c fuzz/explore.c $(FUZZ_MAIN))
-	@mkdir -p $(@D)
-	@echo "  LINK    $@"
-	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) $(filter %.o,$^) $(filter %.a,$^) $(PACKAGE_LIBS) $(YAML_LIBS) -lm \
-		$(LDLIBS) -o $@
+		$(call objects,fuzz/harness.c fuzz/explore.c fuzz/command.c tools/cli/*.c $(FUZZ_MAIN))
+	$(link)
+
+FIRMWARE_FUZZERS = $(addprefix $(BUILD)/fuzz/,firmware image4 names)
+$(FIRMWARE_FUZZERS): PACKAGE_LIBS = $(FIRMWARE_LIBS)
+$(FIRMWARE_FUZZERS): $(call objects,disasm/*.c)
+$(BUILD)/fuzz/firmware: $(call objects,tools/anefw/*.c)
 
 fuzzers: $(FUZZERS)
 trials: fuzzers

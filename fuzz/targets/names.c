@@ -1,0 +1,19 @@
+/* The files in which users name a firmware's functions. */
+#include "disasm/names.h"
+#include "fuzz/fuzz.h"
+
+void fuzz_target(struct fuzz *f, struct span input)
+{
+	static const uint8_t memory[1 << 8];
+	struct image *image = image_load("image", (struct span){ memory, sizeof(memory) },
+					 &(struct image_options){ .raw = true }, &f->arena);
+
+	fuzz_require(f, image, "a dump loads");
+	if (names_apply(image, "input", input, &f->arena) < 0)
+		return;
+	names_write_head(&f->out, image);
+	ARRAY_EACH(const struct image_symbol, s, image->symbols, image->nsymbols)
+		names_write(&f->out, s->addr, s->name, NULL);
+	fuzz_require(f, names_apply(image, "written", out_span(&f->out), &f->arena) == 0,
+		     "what we write can be read");
+}
