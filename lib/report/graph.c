@@ -4,6 +4,17 @@
 #include "model/summary.h"
 #include "report/markup.h"
 
+enum {
+	MAX_UNREAD = 64, /* how far back the parts of a concatenation are looked for */
+};
+
+/* The bytes that an operand spans, in a slot or in L2. */
+struct reach {
+	enum link_kind kind;
+	int slot;
+	uint64_t start, end;
+};
+
 struct builder {
 	struct arena *arena;
 	struct graph *graph;
@@ -15,6 +26,10 @@ struct builder {
 
 	/* Of the procedure in hand: by slot + 1, so that NO_SLOT has one too. */
 	struct vertex *read[MAX_SLOTS + 1], *written[MAX_SLOTS + 1];
+	struct unread {
+		struct vertex *writer; /* NULL once it is read */
+		struct reach reach;
+	} unread[MAX_UNREAD]; /* a ring of results */
 };
 
 static struct vertex *vertex_new(struct builder *b, enum vertex_kind kind, const char *title,
@@ -112,16 +127,55 @@ static struct link link_of(struct builder *b, const struct operation *op, const 
 	};
 }
 
-static struct link *add_input(struct builder *b, struct graph_task *t, const struct operation *op,
-			      const struct operand *o)
+static void add_link(struct builder *b, struct graph_task *t, struct link link, struct vertex *from)
 {
-	struct link *link = &t->inputs[t->ninputs++];
+	struct link *added = from ? ARENA_PUSH(b->arena, t->inputs, t->ninputs) : NULL;
 
-	*link = link_of(b, op, o);
-	link->other = origin(b, op, o);
-	if (link->other && link->other->task && link->kind == LINK_MEMORY)
-		link->other->task->result_fetched = true;
-	return link;
+	if (!added)
+		return;
+	*added = link;
+	added->other = from;
+	if (from->task && link.kind == LINK_MEMORY)
+		from->task->result_fetched = true;
+}
+
+static struct reach reach_of(const struct operand *o, enum link_kind kind)
+{
+	const struct view *v = kind == LINK_MEMORY ? &o->memory : &o->l2;
+
+	return (struct reach){ kind, kind == LINK_MEMORY ? o->slot : NO_SLOT, v->base,
+			       view_end(v, o) };
+}
+
+/* The flow knows who wrote a source's first byte. In a concatenation, others wrote the rest. */
+static void add_parts(struct builder *b, struct graph_task *t, struct reach source,
+		      const struct vertex *first)
+{
+	ARRAY_EACH(struct unread, u, b->unread, MAX_UNREAD) {
+		struct link link;
+
+		if (!u->writer || u->reach.kind != source.kind || u->reach.slot != source.slot ||
+		    u->reach.start >= source.end || u->reach.end <= source.start)
+			continue;
+		link = u->writer->task->output;
+		link.part = true;
+		if (u->writer != first && u->reach.start > source.start)
+			add_link(b, t, link, u->writer);
+		u->writer = NULL;
+	}
+}
+
+static void add_source(struct builder *b, struct graph_task *t, const struct operation *op,
+		       const struct operand *o, struct l2_use *use)
+{
+	struct link link = link_of(b, op, o);
+	struct vertex *from = origin(b, op, o);
+
+	add_link(b, t, link, from);
+	if (link.kind != LINK_CHAIN)
+		add_parts(b, t, reach_of(o, link.kind), from);
+	*use = (struct l2_use){ o->l2.base, cost_l2_end(o),
+				from && link.kind == LINK_L2 ? from->task : NULL };
 }
 
 static void add_lane(struct builder *b, struct graph_task *t, const struct operation *op,
@@ -130,7 +184,7 @@ static void add_lane(struct builder *b, struct graph_task *t, const struct opera
 	struct operand o = { .route = ROUTE_STAGED, .slot = lane->slot, .producer = NO_TASK };
 
 	if (lane->enabled)
-		add_input(b, t, op, &o)->kind = LINK_KERNEL;
+		add_link(b, t, (struct link){ .kind = LINK_KERNEL }, origin(b, op, &o));
 }
 
 static void add_inputs(struct builder *b, struct graph_task *t, const struct operation *op)
@@ -139,16 +193,10 @@ static void add_inputs(struct builder *b, struct graph_task *t, const struct ope
 	bool has_kernel = operation_has_weights(op) && first->enabled;
 	struct operand kernel;
 
-	for (size_t i = 0; i < ARRAY_LEN(op->sources) && op->sources[i].used; i++) {
-		const struct operand *o = &op->sources[i];
-		const struct link *link = add_input(b, t, op, o);
-
-		t->l2[i] = (struct l2_use){ o->l2.base, cost_l2_end(o), NULL };
-		if (link->kind == LINK_L2 && link->other)
-			t->l2[i].since = link->other->task;
-	}
+	for (size_t i = 0; i < ARRAY_LEN(op->sources) && op->sources[i].used; i++)
+		add_source(b, t, op, &op->sources[i], &t->l2[i]);
 	if (summary_kernel_operand(op, &kernel))
-		add_input(b, t, op, &kernel);
+		add_link(b, t, link_of(b, op, &kernel), origin(b, op, &kernel));
 	else if (has_kernel)
 		add_lane(b, t, op, first);
 	if (operation_has_table(op) && !(has_kernel && first->slot == op->ne.table.slot))
@@ -194,6 +242,8 @@ static int add_task(struct builder *b, size_t index)
 		.l2[L2_OPERANDS - 1] = { op->result.l2.base, cost_l2_end(&op->result), NULL },
 	};
 	add_inputs(b, t, op);
+	b->unread[t->position % MAX_UNREAD] =
+		(struct unread){ v, reach_of(&op->result, t->output.kind) };
 	if (operation_has_table(op))
 		add_table(b, t, op);
 	t->cost = cost_of_task(b->flow, index, b->chip); /* last, since it moves the flow on */
@@ -242,6 +292,7 @@ static int add_procedure(struct builder *b, const struct program *p, const struc
 
 	memset(b->read, 0, sizeof(b->read));
 	memset(b->written, 0, sizeof(b->written));
+	memset(b->unread, 0, sizeof(b->unread));
 	for (size_t i = proc->first_task; i < proc->first_task + proc->ntasks; i++) {
 		if (!listing_wants(options, p, i))
 			continue;

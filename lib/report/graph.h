@@ -7,7 +7,6 @@
 #include "report/listing.h"
 
 enum {
-	MAX_INPUTS = 4,	 /* two sources, a kernel and a table */
 	L2_OPERANDS = 3, /* two sources and the result */
 };
 
@@ -23,6 +22,7 @@ struct link {
 	struct vertex *other; /* NULL if the result goes to no buffer's vertex */
 	enum link_kind kind;
 	const char *place, *shape; /* the shape may be "" */
+	bool part;		   /* a further writer of the source before it */
 };
 
 enum engine {
@@ -45,7 +45,7 @@ struct graph_task {
 	size_t position; /* among the chosen tasks */
 	const struct procedure *proc;
 	enum engine engine;
-	struct link inputs[MAX_INPUTS], output;
+	struct link *inputs, output;
 	size_t ninputs;
 	int result_slot;
 	bool result_stored, result_fetched;

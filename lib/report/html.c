@@ -24,8 +24,12 @@ static void begin_page(struct out *o, const char *title)
 
 void page_end(struct out *o)
 {
-	out_str(o, "</main>\n<footer>Written by anedump (anekit " ANEKIT_VERSION
-		   "). This page loads nothing.</footer>\n<script>");
+	out_str(o, "</main>\n<footer><p><span><kbd>/</kbd> search</span> "
+		   "<span><kbd>↑</kbd> <kbd>↓</kbd> choose</span> "
+		   "<span><kbd>Enter</kbd> registers, then docs</span> "
+		   "<span><kbd>z</kbd> zeros</span> <span><kbd>Esc</kbd> back</span></p>\n"
+		   "<p>Written by anedump (anekit " ANEKIT_VERSION
+		   "). This page loads nothing.</p></footer>\n<script>");
 	out_bytes(o, page_script.data, page_script.len);
 	out_str(o, "</script>\n</body>\n</html>\n");
 }
@@ -72,7 +76,7 @@ int page_add(struct page *page, const struct analysis *a)
 		html_write_figures(&art);
 		status = write_data(page, &art);
 	}
-	if (program_is_decoded(a->p))
+	if (art.graph->ntasks || art.findings.n)
 		html_write_findings(&art);
 	html_write_container(&art);
 	out_str(art.out, "</article>\n");

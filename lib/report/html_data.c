@@ -1,6 +1,7 @@
 /*
  * What the script needs, as JSON: each task's lines of the listing, and what the database says of
- * the registers. Tasks share most of their lines, so each line is stored once and cited by number.
+ * the registers. Tasks share most of their lines, so each is stored once and cited by number. A
+ * line that the listing wraps counts as one.
  */
 #include "base/text.h"
 #include "regdb/value.h"
@@ -75,17 +76,43 @@ static size_t line_number(struct task_data *d, struct span text)
 	return line->number;
 }
 
+/* The register that a line is about, with its indent; nothing for a comment. */
+static struct span subject(struct span line)
+{
+	size_t len = strlen("  ");
+
+	while (len < line.len && line.data[len] != ' ' && line.data[len] != '#')
+		len++;
+	return span_clip(line, 0, span_starts_with(line, "  ") && len > strlen("  ") ? len : 0);
+}
+
+static bool next_whole_line(struct span *text, struct span *whole)
+{
+	struct span rest, line;
+
+	if (!text_next_line(text, whole))
+		return false;
+	for (rest = *text; text_next_line(&rest, &line); *text = rest) {
+		if (subject(line).len ? !span_equal(subject(line), subject(*whole))
+				      : span_starts_with(line, "  #"))
+			break;
+		whole->len += 1 + line.len;
+	}
+	return true;
+}
+
 static void write_lines(struct task_data *d, const struct graph_task *t)
 {
 	const struct analysis *a = d->art->a;
+	const struct listing_options everything = { .all = true };
 	struct span rest, line;
 
 	d->text.len = 0;
 	state_load(d->state, &a->p->tasks[t->index]);
 	print_task(d->printer, &d->text, d->state, t->proc);
-	listing_write_remarks(&d->text, d->state, &a->p->tasks[t->index], a->options);
+	listing_write_remarks(&d->text, d->state, &a->p->tasks[t->index], &everything);
 	json_array(d->json, NULL);
-	for (rest = out_span(&d->text); text_next_line(&rest, &line);)
+	for (rest = out_span(&d->text); next_whole_line(&rest, &line);)
 		json_uint(d->json, NULL, line_number(d, line));
 	json_array_end(d->json);
 }
@@ -137,8 +164,8 @@ int html_write_task_data(const struct article *art)
 	const struct analysis *a = art->a;
 	struct task_data d = {
 		.art = art,
-		.printer = printer_new(a->p->gen, a->options->all ? PRINT_ALL : PRINT_NONZERO,
-				       a->options->selection, false, a->arena),
+		.printer =
+			printer_new(a->p->gen, PRINT_ALL, a->options->selection, false, a->arena),
 		.state = state_new(a->p->gen, a->arena),
 	};
 	struct out document = { 0 };
@@ -181,7 +208,9 @@ static void write_field(struct json *j, const struct field *f)
 	json_object(j, NULL);
 	write_item(j, f->item.name, &f->item);
 	json_string(j, "bits", bits);
+	json_string(j, "type", field_type_name(f->type));
 	json_bool(j, "guess", f->guess);
+	json_bool(j, "always", f->always_show);
 	json_array(j, "values");
 	for (size_t i = 0; i < f->names.n; i++) {
 		char text[NUMBER_MAX + VALUE_SIZE];
@@ -209,6 +238,7 @@ void html_write_register_data(const struct article *art)
 		json_object(&j, NULL);
 		write_item(&j, r->full_name, &r->item);
 		json_uint(&j, "address", r->addr);
+		json_uint(&j, "reset", r->reset.known ? r->reset.value : 0);
 		json_array(&j, "fields");
 		for (size_t k = 0; k < r->nfields; k++)
 			write_field(&j, r->fields[k]);

@@ -34,9 +34,10 @@ static void write_totals(const struct article *art)
 	write_total(o, "DMA traffic", amount_of_bytes(bytes).text);
 	write_total(o, "Estimated time", amount_of_time(c->time_us).text);
 	markup(o, "<div><dt>Checks</dt><dd><a class='%s' href='#%schecks'>",
-	       nerrors	  ? "error"
-	       : nremarks ? "remark"
-			  : "fine",
+	       nerrors		    ? "error"
+	       : nremarks	    ? "remark"
+	       : art->a->p->damaged ? "aside"
+				    : "fine",
 	       art->id);
 	if (n)
 		out_count(o, n, nerrors ? "error" : "remark");

@@ -11,7 +11,7 @@ enum {
 static void write_operands(struct out *o, const struct graph_task *t)
 {
 	for (size_t i = 0; i < t->ninputs; i++)
-		if (t->inputs[i].kind != LINK_KERNEL)
+		if (t->inputs[i].kind != LINK_KERNEL && !t->inputs[i].part)
 			markup(o, "%s%s", i ? ", " : "", t->inputs[i].place);
 	markup(o, " → %s %s", t->output.place, t->output.shape);
 }
@@ -46,7 +46,9 @@ static void write_rows(const struct article *art, int indent)
 	       ceil(log10((double)g->tasks[g->ntasks - 1]->index + 2)));
 	for (const struct vertex *v = g->first; v; v = v->next) {
 		if (v->row % ROWS_IN_A_GROUP == 0)
-			markup(o, "%s<div style='--rows:%zu'>\n", v->row ? "</div>" : "",
+			markup(o,
+			       v->row ? "</div><div style='--rows:%zu'>\n"
+				      : "<div style='--rows:%zu'>\n",
 			       MIN(g->nvertices - v->row, (size_t)ROWS_IN_A_GROUP));
 		if (v->task)
 			write_task_row(art, v, longest);

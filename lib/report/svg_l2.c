@@ -11,6 +11,8 @@ enum {
 	Y_TICKS = 4,
 };
 
+#define INSET 0.14 /* of a task's boxes within its column */
+
 struct l2_plot {
 	struct out *out;
 	const struct graph *graph;
@@ -39,7 +41,7 @@ static void draw_box(const struct l2_plot *p, const char *class, double from, do
 	double x = axis_place(&p->x, from), top = axis_place(&p->y, (double)use->end);
 	double height = fmax(axis_place(&p->y, (double)use->start) - top - 0.6, 1.2);
 
-	if (use->end <= use->start)
+	if (!use->end)
 		return;
 	markup(p->out,
 	       "<rect class='%s' x='%.1f' y='%.1f' width='%.1f' height='%.1f' rx='1.5'>"
@@ -54,6 +56,9 @@ static void draw_operands(const struct l2_plot *p)
 	const struct graph *g = p->graph;
 
 	for (size_t i = 0; i < g->ntasks; i++)
+		draw_box(p, "below", (double)i + INSET, (double)i + 1 - INSET,
+			 &(struct l2_use){ .end = g->tasks[i]->cost.l2_bytes });
+	for (size_t i = 0; i < g->ntasks; i++)
 		for (const struct l2_use *use = g->tasks[i]->l2;
 		     use < g->tasks[i]->l2 + L2_OPERANDS; use++)
 			if (use->since)
@@ -61,8 +66,8 @@ static void draw_operands(const struct l2_plot *p)
 					 (double)i + 0.5, use);
 	for (size_t i = 0; i < g->ntasks; i++)
 		for (size_t k = 0; k < L2_OPERANDS; k++)
-			draw_box(p, k == L2_OPERANDS - 1 ? "result" : "source", (double)i + 0.14,
-				 (double)i + 0.86, &g->tasks[i]->l2[k]);
+			draw_box(p, k == L2_OPERANDS - 1 ? "result" : "source", (double)i + INSET,
+				 (double)i + 1 - INSET, &g->tasks[i]->l2[k]);
 }
 
 /* Each column has the highest of its tasks, so that no peak is lost. */
@@ -110,7 +115,7 @@ void svg_l2(struct out *o, const struct graph *g, uint32_t capacity)
 	if (g->ntasks <= MAX_DETAILED)
 		out_str(o,
 			"<span class='keys'><i class='source'>source</i> <i class='result'>result</i> "
-			"<i class='kept'>kept for later</i></span> ");
+			"<i class='kept'>kept for later</i> <i class='below'>to the highest address</i></span> ");
 	else
 		out_str(o, "The highest address that each task uses. ");
 	out_str(o, "A DMA window is drawn at its least size.</p>\n");

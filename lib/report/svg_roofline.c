@@ -7,6 +7,7 @@
 enum {
 	NO_DMA_WIDTH = 48, /* the column for tasks that move no bytes */
 	MAX_TICKS = 6,
+	USUAL_RIDGE = 2, /* only places the axis where the ridge is unknown */
 	GIGA = 9,
 	TERA = 12,
 };
@@ -16,19 +17,23 @@ struct mark {
 	const struct graph_task *first;
 	double x, y;
 	size_t number, ntasks;
+	bool untimed;
 };
 
 /* All values are powers of ten: of operations a byte, and of operations or bytes a second. */
 struct roofline {
 	struct plot_axis x, y;
 	double peak, bandwidth;
+	bool roofless; /* the chip's speed is unknown, so heights are operations alone */
 	struct mark **marks;
 	size_t nmarks, untimed, unplaced;
 };
 
 /* By itself, also where it is chained. Infinite if it takes no time, and NaN if that is unknown. */
-static double speed(const struct cost *c)
+static double height(const struct roofline *r, const struct cost *c)
 {
+	if (c->operations && r->roofless)
+		return log10((double)c->operations);
 	if (!c->operations || cost_bound(c) == BOUND_UNKNOWN)
 		return NAN;
 	return log10((double)c->operations / fmax(c->compute_us, c->memory_us) * 1e6);
@@ -44,21 +49,23 @@ static void include(struct plot_axis *a, double v)
 
 static void fit_axes(struct roofline *r, const struct graph *g)
 {
-	double ridge = r->peak - r->bandwidth;
+	double ridge = r->roofless ? USUAL_RIDGE : r->peak - r->bandwidth;
+	double top = r->roofless ? log10((double)g->total.operations + 1) : r->peak;
 
 	r->x = (struct plot_axis){ floor(ridge) - 2, ridge + 0.8, PLOT_LEFT, PLOT_RIGHT };
-	r->y = (struct plot_axis){ floor(r->peak), r->peak + 0.5, PLOT_BOTTOM, PLOT_TOP };
+	r->y = (struct plot_axis){ floor(top) - 1, top + 0.5, PLOT_BOTTOM, PLOT_TOP };
 	for (size_t i = 0; i < g->ntasks; i++) {
 		const struct cost *c = &g->tasks[i]->cost;
 
-		if (isnan(speed(c)))
+		if (isnan(height(r, c)))
 			continue;
 		include(&r->x, log10(cost_intensity(c)));
-		include(&r->y, speed(c));
+		include(&r->y, height(r, c));
 		if (isinf(cost_intensity(c)))
 			r->x.end = PLOT_RIGHT - NO_DMA_WIDTH;
 	}
-	r->y.low = fmin(r->y.low, floor(r->bandwidth + r->x.low));
+	if (!r->roofless)
+		r->y.low = fmin(r->y.low, floor(r->bandwidth + r->x.low));
 }
 
 static void draw_axes(struct out *o, const struct roofline *r)
@@ -72,7 +79,8 @@ static void draw_axes(struct out *o, const struct roofline *r)
 		svg_x_tick(o, axis_place(&r->x, power), amount_of(pow(10, power), "").text);
 	if (r->x.end < PLOT_RIGHT)
 		svg_x_tick(o, PLOT_RIGHT - NO_DMA_WIDTH / 2.0, "no DMA");
-	markup(o, "<text class='y' x='%d' y='%d'>op/s</text>\n", PLOT_LEFT - 6, PLOT_TOP - 4);
+	markup(o, "<text class='y' x='%d' y='%d'>%s</text>\n", PLOT_LEFT - 6, PLOT_TOP - 9,
+	       r->roofless ? "ops" : "op/s");
 	svg_x_title(o, "operations for each byte of DMA");
 }
 
@@ -108,7 +116,8 @@ static void draw_roofs(struct out *o, const struct roofline *r, const struct chi
 static size_t place_task(struct roofline *r, const struct graph_task *t, struct table *spots,
 			 struct arena *a)
 {
-	double intensity = cost_intensity(&t->cost), y = axis_place(&r->y, speed(&t->cost));
+	double intensity = cost_intensity(&t->cost), level = height(r, &t->cost);
+	double y = axis_place(&r->y, level);
 	double x = isinf(intensity) ? PLOT_RIGHT - NO_DMA_WIDTH / 2.0
 				    : axis_place(&r->x, log10(intensity));
 	uint64_t spot = (uint64_t)lround(x) << 32 | (uint64_t)lround(y) << 8 | t->engine;
@@ -117,13 +126,13 @@ static size_t place_task(struct roofline *r, const struct graph_task *t, struct 
 
 	if (entry && !m && (m = *entry = ARENA_NEW(a, struct mark)) &&
 	    (listed = ARENA_PUSH(a, r->marks, r->nmarks))) {
-		*m = (struct mark){ t, x, y, r->nmarks, 0 };
+		*m = (struct mark){ t, x, y, r->nmarks, 0, isinf(level) };
 		*listed = m;
 	}
 	if (!m)
 		return 0;
 	m->ntasks++;
-	r->untimed += isinf(speed(&t->cost)) != 0;
+	r->untimed += m->untimed;
 	return m->number;
 }
 
@@ -134,8 +143,8 @@ static void draw_mark(struct out *o, const struct mark *m, const char *page)
 	markup(o,
 	       "<a href='#%st%zu' tabindex='-1'><circle class='%s%s' cx='%.1f' cy='%.1f' r='%.1f'>"
 	       "<title>task %zu",
-	       page, t->index, engine_class(t->engine), isinf(speed(&t->cost)) ? " untimed" : "",
-	       m->x, m->y, fmin(4 + log2((double)m->ntasks) / 2, 8), t->index);
+	       page, t->index, engine_class(t->engine), m->untimed ? " untimed" : "", m->x, m->y,
+	       fmin(4 + log2((double)m->ntasks) / 2, 8), t->index);
 	if (m->ntasks > 1)
 		markup(o, " and %zu more", m->ntasks - 1);
 	out_str(o, "</title></circle></a>\n");
@@ -143,9 +152,18 @@ static void draw_mark(struct out *o, const struct mark *m, const char *page)
 
 static void write_caption(struct out *o, const struct roofline *r, const struct chip *chip)
 {
-	markup(o, "<p>An estimate, not a measurement. The ridge is at %.0f operations a byte.",
-	       cost_ridge(chip));
-	if (chip_find_figure(chip, FIGURE_KERNEL_GBPS))
+	if (r->roofless)
+		markup(o,
+		       "<p>No roof: this chip’s %s unknown, so a task’s height is its work. "
+		       "<code>--chip</code> borrows another’s.",
+		       isfinite(r->peak)	? "bandwidth is"
+		       : isfinite(r->bandwidth) ? "peak speed is"
+						: "peak speed and bandwidth are");
+	else
+		markup(o,
+		       "<p>An estimate, not a measurement. The ridge is at %.0f operations a byte.",
+		       cost_ridge(chip));
+	if (!r->roofless && chip_find_figure(chip, FIGURE_KERNEL_GBPS))
 		out_str(o, " The dashed roof is for kernels.");
 	if (r->untimed)
 		out_str(o, " A ring is planar work within L2, whose speed is unknown.");
@@ -162,25 +180,18 @@ void svg_roofline(struct out *o, const struct graph *g, const struct chip *chip,
 			      .bandwidth = log10(chip_figure(chip, FIGURE_DRAM_GBPS)) + GIGA };
 	struct table spots = { 0 };
 
-	if (!isfinite(r.peak - r.bandwidth)) {
-		markup(o,
-		       "<p class='absent'><b>Unknown</b> The database lacks this chip’s %s. "
-		       "<span><code>--chip</code> picks another, and an overlay adds figures.</span></p>\n",
-		       isfinite(r.peak)	       ? "bandwidth"
-		       : isfinite(r.bandwidth) ? "peak speed"
-					       : "peak speed and bandwidth");
-		return;
-	}
+	r.roofless = !isfinite(r.peak - r.bandwidth);
 	fit_axes(&r, g);
 	for (size_t i = 0; i < g->ntasks; i++) {
-		if (isnan(speed(&g->tasks[i]->cost)))
+		if (isnan(height(&r, &g->tasks[i]->cost)))
 			r.unplaced++;
 		else
 			marks[i] = place_task(&r, g->tasks[i], &spots, a);
 	}
 	svg_open_plot(o, "Each task's estimated speed under the chip's roofline");
 	draw_axes(o, &r);
-	draw_roofs(o, &r, chip);
+	if (!r.roofless)
+		draw_roofs(o, &r, chip);
 	for (size_t i = 0; i < r.nmarks; i++)
 		draw_mark(o, r.marks[i], page);
 	out_str(o, "</svg>\n");

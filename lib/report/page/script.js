@@ -9,6 +9,9 @@ function element(tag, properties, ...children) {
 }
 
 const aside = text => element("p", { className: "aside" }, text);
+const shortName = line => line.name.replace(/^.*?\./, "");
+const registerName = text => /[^\s[]*/.exec(text.trimStart())[0];
+const mentions = (item, word) => item?.doc?.toLowerCase().includes(word);
 const byKey = (items, key) => new Map(items.map(item => [item[key], item]));
 
 // What the database says, for each generation on the page.
@@ -20,21 +23,34 @@ const databases = new Map([...document.querySelectorAll("[data-registers]")].map
 
 // A line of the listing: `Block.Register[0..3] Field=1 [5:4]=0x2 in slot 6  # comment`.
 function readLine(text, database) {
-	const [, name, rest, comment = ""] = /^\s*([^\s#]*)([^#]*)(?:# ?(.*))?$/s.exec(text);
-	const register = database.registers.get(name.replace(/\[.*/, ""));
+	const parts = text.split("\n").map(part => /^ {2}# (\S+) is ()(not written.*)/.exec(part) ??
+		/^\s*([^\s#]*)([^#]*)(?:# ?(.*))?$/s.exec(part));
+	const name = parts[0][1], rest = parts.map(part => part[2]).join(" ");
+	const register = database.registers.get(registerName(name));
 	const values = [...rest.matchAll(/(\S*)= ?(\S+)/g)].map(([, key, value]) => {
 		const field = register?.fields.find(f => f.name === key);
 		const tail = `${field ? "." : ""}${key}=${value}`;
 		const names = [name, register?.name, field && name.split(".")[0]].filter(n => n);
 		return {
 			key, value, field,
+			zero: field?.type !== "task" && (/^(0x)?0(\.0)?$/.test(value) || field?.values.includes(`0 ${value}`)),
 			names: names.map(n => n + tail).join(" ").toLowerCase() + " ",
-			docs: `${(field ?? register)?.doc ?? ""}`.toLowerCase(),
+			item: field ?? register,
 		};
 	});
+	if (values.some(v => !v.zero))
+		values.forEach(v => v.zero &&= !v.field?.always);
 	const slot = /in slot \d+/.exec(rest)?.[0];
-	return { name, register, values, notes: [slot, comment].filter(n => n),
-		continues: !name && text.startsWith("   ") };
+	const notes = parts.flatMap(part => part[3]?.split("; ") ?? [])
+		.filter(note => !/^guess($|: )/.test(note)); // guesses have a colour instead
+	return { name, register, values, slot, notes: [...new Set(notes)] };
+}
+
+// Zeros tell something where they replace a reset value or start a buffer, and in a field such as OpMode.
+function withoutZeros(line, found) {
+	if (line.values.some(v => !v.zero || found.has(v)))
+		return [{ ...line, values: line.values.filter(v => !v.zero || found.has(v)) }];
+	return !line.values.length || line.slot || line.register?.reset ? [line] : [];
 }
 
 // The order is that of write_task() in html_data.c.
@@ -42,21 +58,6 @@ function readTask(members, row, position) {
 	const [lines, mark, offset, damaged, cores, operations, source, kernel, result, bound] = members;
 	return { row, position, lines, mark, offset, damaged, cores, operations, source, kernel, result,
 		bound, index: Number(row.firstChild.textContent), findings: [] };
-}
-
-// The listing wraps long registers and comments; this joins them again.
-function joinLines(lines) {
-	const joined = [];
-	for (const line of lines) {
-		const last = joined.at(-1);
-		if (last && (line.continues || (line.name && line.name === last.name))) {
-			last.values = last.values.concat(line.values);
-			last.notes = [...new Set(last.notes.concat(line.notes))];
-		} else {
-			joined.push({ ...line });
-		}
-	}
-	return joined;
 }
 
 function describe(item, title, place, database) {
@@ -80,7 +81,7 @@ function docsOf({ register, values }, database) {
 		list.append(describe(register, code(register.name), `0x${register.address.toString(16)}`, database));
 	for (const { key, field } of values) {
 		if (field)
-			list.append(describe(field, code(key), field.bits, database));
+			list.append(describe(field, code(key), `${field.bits} ${field.type}`, database));
 		else if (key || !register)
 			list.append(element("li", { className: "aside" }, code(key), " Nobody has named this yet."));
 	}
@@ -95,8 +96,10 @@ class Program {
 		this.graph = article.querySelector(".graph");
 		this.inspector = article.querySelector(".inspector");
 		this.database = databases.get(script.dataset.tasks);
-		this.zeros = data.zeros;
-		this.lines = data.lines.map(text => readLine(text, this.database));
+		this.zeros = element("input", { type: "checkbox", checked: data.zeros, onchange: () => this.listRegisters() });
+		this.registerList = element("div", { className: "registers" });
+		this.texts = data.lines;
+		this.lines = new Array(data.lines.length);
 		this.tasks = this.matches = data.tasks.map((members, i) => readTask(members, rows[i], i));
 		this.byRow = byKey(this.tasks, "row");
 		this.byIndex = byKey(this.tasks, "index");
@@ -112,6 +115,10 @@ class Program {
 		this.addSearch();
 		this.addFigures();
 		this.choose(this.tasks[0], false);
+	}
+
+	line(number) {
+		return this.lines[number] ??= readLine(this.texts[number], this.database);
 	}
 
 	addList() {
@@ -140,6 +147,10 @@ class Program {
 				event.preventDefault();
 				(next || this.graph).focus();
 			}
+		};
+		this.graph.parentNode.parentNode.onkeydown = event => {
+			if (event.key === "z" && event.target !== this.input && !event.ctrlKey && !event.metaKey)
+				this.zeros.click();
 		};
 	}
 
@@ -182,12 +193,17 @@ class Program {
 		}
 		plot.onclick = event => {
 			const { x } = new DOMPoint(event.x, event.y).matrixTransform(plot.getScreenCTM().inverse());
-			this.visit(this.tasks[Math.floor((x - left) / this.usage.step)]);
+			follow(`#${this.tasks[Math.floor((x - left) / this.usage.step)]?.row.id}`);
 		};
 	}
 
+	// Reading all lines of a long program takes a while, so their text is sifted first.
+	valuesWhere(mayHave, wanted) {
+		return this.texts.flatMap((text, number) => mayHave(text) ? this.line(number).values.filter(wanted) : []);
+	}
+
 	// A word looks among the operations, operands and findings; if none has it, among the fields'
-	// names and values; and failing that, in their docs.
+	// names and values; and failing that, in their docs. A name alone prefers fields that are set.
 	tasksWith(word) {
 		if (/^\d+$/.test(word))
 			return task => task.index === Number(word);
@@ -196,10 +212,14 @@ class Program {
 		if (this.tasks.some(inHeading))
 			return inHeading;
 		const whole = /=./.test(word) ? `${word} ` : word; // Kw=1 is not Kw=15
-		const values = this.lines.flatMap(line => line.values);
-		const named = values.filter(v => v.names.includes(whole));
-		const found = new Set(named.length ? named : values.filter(v => v.docs.includes(word)));
-		const lines = this.lines.map(line => line.values.some(v => found.has(v)));
+		const lastName = word.split("=")[0].split(".").pop();
+		const named = this.valuesWhere(text => text.toLowerCase().includes(lastName), v => v.names.includes(whole));
+		const described = new Set([...this.database.registers.values()]
+			.filter(r => [r, ...r.fields].some(item => mentions(item, word))).map(r => r.name));
+		const meant = named.length ? named
+			: this.valuesWhere(text => described.has(registerName(text)), v => mentions(v.item, word));
+		const set = meant.filter(v => !v.zero), found = new Set(set.length ? set : meant);
+		const lines = this.lines.map(line => line.values.some(v => found.has(v))); // false where unread
 		found.forEach(v => this.found.add(v));
 		return task => task.lines.some(number => lines[number]);
 	}
@@ -263,12 +283,12 @@ class Program {
 	}
 
 	register(line, open) {
+		const notes = [line.slot, ...line.notes].filter(note => note).join("; ");
 		const values = line.values.map(v => element("span",
 			{ className: `${!v.field ? "unnamed" : v.field.guess ? "guess" : ""} ${this.found.has(v) ? "found" : ""}` },
-			`${v.key}=`, element("b", {}, v.value)));
-		const summary = element("summary", {}, element("span", {}, line.name.replace(/^.*?\./, "")),
-			element("span", { className: "values" }, ...values,
-				line.notes.length && element("i", {}, line.notes.join("; "))));
+			v.key && `${v.key}=`, element("b", {}, v.value)));
+		const summary = element("summary", {}, element("span", {}, shortName(line)),
+			element("span", { className: "values" }, ...values, notes && element("i", {}, notes)));
 		const details = element("details", { open: open || this.opened.has(line.name) }, summary);
 		const fill = () => details.children.length > 1 || details.append(docsOf(line, this.database));
 		summary.onclick = () => {
@@ -280,8 +300,9 @@ class Program {
 		return details;
 	}
 
-	registers(task) {
-		const all = joinLines(task.lines.map(number => this.lines[number]));
+	listRegisters() {
+		const all = this.chosen.lines.map(number => this.line(number))
+			.flatMap(line => this.zeros.checked ? [line] : withoutZeros(line, this.found));
 		const found = all.filter(line => line.values.some(v => this.found.has(v)));
 		const parts = [];
 		let block;
@@ -289,18 +310,16 @@ class Program {
 			const own = line.register ? line.name.split(".")[0] : "Not in the database";
 			if (line.name && own !== block)
 				parts.push(element("h3", {}, block = own));
-			if (line.name)
-				parts.push(this.register(line, found.length > 0 && found.length <= 4));
-			else if (parts.at(-1)?.matches("p") && !this.zeros)
-				parts.at(-1).append(` ${line.notes}`);
-			else
-				parts.push(aside(line.notes.join()));
+			parts.push(line.name ? this.register(line, found.length > 0 && found.length <= 4)
+				: aside(line.notes.join("; ")));
 		}
 		if (found.length)
 			parts.push(aside(`The search matches ${found.length} of ${all.length} registers.`));
-		else if (!this.zeros)
-			parts.push(aside("Fields that are zero are left out; anedump --html --all has them too."));
-		return parts;
+		const hadFocus = this.registerList.contains(document.activeElement);
+		this.registerList.replaceChildren(...parts);
+		this.registerList.style.setProperty("--names", `${Math.max(0, ...all.map(line => shortName(line).length))}ch`);
+		if (hadFocus)
+			this.registerList.querySelector("summary")?.focus();
 	}
 
 	inspect(task) {
@@ -317,7 +336,10 @@ class Program {
 			...(task.damaged ? [notice("error", "This task is incomplete.")] : []),
 			...task.findings.map(f => notice(f.severity, element("b", {}, `${f.rule} `),
 				f.field && element("code", {}, `${f.field} `), f.reason)),
-			...this.registers(task));
+			element("p", { className: "keys" }, element("span", { className: "guess" }, "a guess"),
+				element("span", { className: "unnamed" }, "unnamed"), element("label", {}, this.zeros, "Show zeros")),
+			this.registerList);
+		this.listRegisters();
 	}
 }
 
@@ -330,7 +352,7 @@ function follow(fragment) {
 	const program = programs.find(p => p.byRow.has(row));
 	program?.visit(program.byRow.get(row));
 	program?.graph.focus({ preventScroll: true });
-	program?.graph.parentNode.scrollIntoView({ block: "nearest" });
+	program?.article.scrollIntoView();
 	return Boolean(program);
 }
 
@@ -352,5 +374,4 @@ const articles = [...document.querySelectorAll("article")];
 if (articles.length > 1)
 	document.body.prepend(element("nav", { ariaLabel: "Files" }, ...articles.map(article =>
 		element("a", { href: `#${article.id}` }, article.querySelector("h1").textContent))));
-if (location.hash)
-	follow(location.hash);
+addEventListener("load", () => follow(location.hash)); // after the browser's own jump
