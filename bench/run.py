@@ -28,7 +28,7 @@ def long_commands(count):
         ("anediff, one change", [BIN / "anediff", stream, changed], 0.19),
         ("aneasm of its dump", [BIN / "aneasm", text, "-o", "-"], 0.8),
         *((f"anedump {option}", [BIN / "anedump", option, stream], None)
-          for option in ("--asm", "--json", "--check", "--cost")),
+          for option in ("--asm", "--json", "--check", "--cost", "--html", "--dot")),
         ("anediff, unrelated", [BIN / "anediff", stream, other], None),
     ]
 

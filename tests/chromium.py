@@ -104,6 +104,10 @@ class Chromium:
             raise RuntimeError(reply["result"].get("description"))
         return reply["result"].get("value")
 
+    def settle(self):
+        """Waits until what has changed is painted."""
+        self.evaluate("new Promise(r => requestAnimationFrame(() => requestAnimationFrame(r)))")
+
     def texts(self, selector):
         return self.evaluate(
             f"[...document.querySelectorAll({json.dumps(selector)})].map(e => e.textContent)")
@@ -134,4 +138,5 @@ class Chromium:
                 self.reported("Page.javascriptDialogOpening"))
 
     def screenshot(self):
+        self.settle()
         return base64.b64decode(self.call("Page.captureScreenshot")["data"])

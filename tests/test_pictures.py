@@ -1,0 +1,204 @@
+"""anedump --html and --dot, without a browser; browser_page.py has one."""
+
+import base64
+import hashlib
+import html.parser
+import json
+import math
+import re
+import shutil
+import subprocess
+import unittest
+
+import programs
+from support import BIN, CORPUS, ROOT, Case, needs_corpus
+
+NETWORK = BIN.parent / "dumps/network.hwx"
+needs_graphviz = unittest.skipUnless(shutil.which("dot"), "Graphviz is not installed")
+
+
+class Element:
+    def __init__(self, tag, attributes):
+        self.tag, self.attributes, self.children, self.text = tag, dict(attributes), [], ""
+
+    def find(self, tag=None, css_class=None):
+        found = []
+        for child in self.children:
+            classes = child.attributes.get("class", "").split()
+            if tag in (None, child.tag) and css_class in (None, *classes):
+                found.append(child)
+            found += child.find(tag, css_class)
+        return found
+
+    def number(self, name):
+        return float(self.attributes[name])
+
+
+class Page(html.parser.HTMLParser):
+    """Stricter than a browser: each element must be closed, and in order."""
+
+    def __init__(self, text):
+        super().__init__()
+        self.root = Element("", {})
+        self.open = [self.root]
+        self.feed(text)
+        assert self.open == [self.root], [element.tag for element in self.open]
+
+    def handle_starttag(self, tag, attrs):
+        self.open[-1].children.append(element := Element(tag, attrs))
+        if tag not in ("meta", "br"):
+            self.open.append(element)
+
+    def handle_endtag(self, tag):
+        assert self.open.pop().tag == tag, (tag, self.getpos())
+
+    def handle_data(self, data):
+        for element in self.open[-4:]:
+            element.text += data
+
+
+def long_stream(count):
+    return programs.linked_stream([programs.h13_task({0xc: i + 1, 0x10: i + 1})
+                                   for i in range(count)])
+
+
+class Html(Case):
+    def page(self, *args, **options):
+        return Page(self.run_tool("anedump", "--html", *args, **options).out).root
+
+    def test_rows_follow_the_program(self):
+        rows = self.page(NETWORK).find("div", "task")
+        self.assertEqual([row.find("b")[0].text for row in rows],
+                         ["conv 5x5, relu", "conv 3x3", "conv 1x1, sigmoid", "multiply", "conv 1x1",
+                          "add"])
+
+    def test_it_loads_nothing_and_runs_only_its_own_script(self):
+        page = self.page(NETWORK)
+        for element in page.find():
+            self.assertNotIn("src", element.attributes)
+            self.assertEqual(element.attributes.get("href", "#")[0], "#")
+        self.assertNotRegex(page.find("style")[0].text, r"url\(|@import")
+        script, = (s.text for s in page.find("script") if not s.attributes)
+        self.assertEqual(script, (ROOT / "lib/report/page/script.js").read_text())
+        policy = page.find("meta")[1].attributes["content"]
+        digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+        self.assertIn("default-src 'none'", policy)
+        self.assertTrue(policy.endswith(f"script-src 'sha256-{digest}'"), policy)
+
+    def test_a_task_lies_at_its_intensity_on_the_roofline(self):
+        plot = self.page(NETWORK, "--task", "5").find("figure", "roofline")[0]
+        ticks = {text.text: text.number("x") for text in plot.find("text", "x")
+                 if "x" in text.attributes}
+        # An addition moves three fp16 values for each operation.
+        expected = ticks["1"] + math.log10(1 / 6) * (ticks["10"] - ticks["1"])
+        self.assertAlmostEqual(plot.find("circle")[0].number("cx"), expected, delta=0.3)
+
+    def test_without_figures_the_tasks_are_drawn_but_no_roof(self):
+        program = BIN.parent / "dumps/mul-h16.hwx"
+        for options, roofs in (([], 0), (["--chip", "m5"], 1)):
+            plot = self.page(program, *options).find("figure", "roofline")[0]
+            self.assertEqual((len(plot.find("circle")), len(plot.find("path", "roof"))), (1, roofs))
+            self.assertEqual("No roof" in plot.find("p")[0].text, not roofs)
+
+    def test_l2_shows_where_results_stay(self):
+        boxes = self.page(NETWORK).find("figure", "usage")[0].find("rect", "result")
+        self.assertEqual([box.text for box in boxes[:4]],
+                         [f"32 KiB at {place}" for place in ("32 KiB", "64 KiB", "96 KiB", "0 B")])
+
+    def test_a_table_is_drawn_beside_its_function(self):
+        figure, = self.page(NETWORK).find("figure", "table")
+        levels = {text.text: text.number("y") - 3.5 for text in figure.find("text", "y")}
+        for name, tolerance in (("function", 0.002), ("curve", 0.006)):
+            numbers = re.findall(r"[\d.]+", figure.find("path", name)[0].attributes["d"])
+            heights = list(map(float, numbers[1::2]))
+            for i, y in enumerate(heights):
+                x = -8 + 16 * i / (len(heights) - 1)
+                self.assertAlmostEqual((y - levels["0"]) / (levels["1"] - levels["0"]),
+                                       1 / (1 + math.exp(-x)), delta=tolerance)
+
+    def test_findings_link_to_their_task(self):
+        self.run_tool("aneasm", "--base", NETWORK, "--set", "4:TileHeight=0", "-o", "bad.hwx")
+        rule, = self.page("bad.hwx").find("div", "rule")
+        self.assertEqual(rule.find("h3")[0].text, "error zero-geometry")
+        self.assertEqual(rule.find("a")[0].attributes["href"], "#t4")
+
+    def test_rows_come_in_groups_side_by_side(self):
+        groups = self.page(self.write("long", long_stream(120))).find("div", "rows")[0].children
+        self.assertEqual([len(group.children) for group in groups], [50, 50, 23])
+
+    def test_several_files_share_a_page_but_no_id(self):
+        page = self.page(NETWORK, NETWORK, BIN.parent / "dumps/mul-h16.hwx")
+        ids = [element.attributes["id"] for element in page.find() if "id" in element.attributes]
+        self.assertEqual((len(page.find("article")), len(set(ids))), (3, len(ids)))
+        for link in page.find("a"):
+            self.assertIn(link.attributes["href"][1:], ids)
+
+    def test_a_damaged_file_gives_a_whole_page_that_says_so(self):
+        stream = long_stream(3)
+        page = self.page(self.write("cut", stream[:0x700]), status=2)
+        self.assertIn("offset 0x700", page.find("p", "error")[0].text)
+        self.assertEqual(len(page.find("div", "task")), 3)
+        whole = NETWORK.read_bytes()
+        for size in range(0x7f00, 0x9400, 0x1f3):
+            self.page(self.write("cut", whole[:size]), status=2)
+
+    def test_no_page_is_written_for_what_is_no_program(self):
+        self.write("page.html", "as it was")
+        self.assert_fails("anedump", "--html", "absent", "-o", "page.html", saying="absent")
+        self.assertEqual(self.read("page.html"), b"as it was")
+
+    def test_json_holds_the_same_text(self):
+        for kind in ("html", "dot"):
+            self.assertEqual(self.run_json("anedump", f"--{kind}", NETWORK)[kind],
+                             self.run_tool("anedump", f"--{kind}", NETWORK).out)
+
+    @needs_corpus
+    def test_real_programs(self):
+        for folder in sorted(CORPUS.glob("[ht][0-9]*")):
+            files = [f for f in sorted(folder.iterdir()) if f.suffix in (".hwx", ".ane", ".td")]
+            text = self.run_tool("anedump", "--html", *files).out
+            self.assertEqual(len(Page(text).root.find("figure", "roofline")), len(files))
+            for picture in re.findall("<svg.*?</svg>", text, re.DOTALL):
+                self.assertNotRegex(picture, r"\b(nan|inf)\b|(width|height)='-")
+
+
+@needs_graphviz
+class Dot(Case):
+    def edges(self, *args):
+        """As Graphviz understands them. Tasks go by number, and buffers by name."""
+        text = self.run_tool("anedump", "--dot", *args).stdout
+        result = subprocess.run(["dot", "-Tjson"], input=text, capture_output=True, check=True)
+        self.assertEqual(result.stderr, b"")
+        graph = json.loads(result.stdout)
+        names = [int(node["name"][1:]) if node["name"][0] == "t" else
+                 next(step["text"] for step in node["_ldraw_"] if "text" in step)
+                 for node in graph["objects"]]
+        return {(names[edge["tail"]], names[edge["head"]]) for edge in graph["edges"]}
+
+    def test_the_edges_are_those_of_the_formula(self):
+        self.assertEqual(self.edges(NETWORK),
+                         {("x", 0), (0, 1), (0, 2), (1, 3), (2, 3), (3, 4), (4, 5), ("x", 5),
+                          (5, "y"), *(("weights", task) for task in (0, 1, 2, 4))})
+
+    def test_tasks_that_are_not_chosen_are_stubs(self):
+        self.assertEqual(self.edges(NETWORK, "--task", "3"), {("task 1", 3), ("task 2", 3)})
+
+    def test_each_part_of_a_concatenation_leads_to_its_reader(self):
+        half = {0xc: 16, 0x10: 16}
+        tasks = [programs.h13_task({**half, 0x17804: at}, slots=(5, 6, 3)) for at in (0, 16 * 64)]
+        tasks += [programs.h13_task({**half, 0x17804: 32 * 64}, slots=(5, 6, 3)),
+                  programs.h13_task(slots=(3, 6, 4))]
+        edges = self.edges(self.write("p", programs.linked_stream(tasks)))
+        self.assertEqual({tail for tail, head in edges if head == 3}, {0, 1, "slot6"})
+
+    def test_procedures_stay_apart(self):
+        procedures = {name: ([programs.h13_task()], programs.ADD_PORTS) for name in ("p", "q")}
+        self.assertEqual(self.edges(self.write("p", programs.hwx(procedures))),
+                         {edge for t in (0, 1) for edge in (("a", t), ("b", t), (t, "sum"))})
+
+    @needs_corpus
+    def test_graphviz_accepts_real_programs(self):
+        files = [f for f in CORPUS.glob("[ht][0-9]*/*") if f.suffix in (".hwx", ".ane", ".td")]
+        result = subprocess.run(["dot", "-Tplain"], capture_output=True, check=True,
+                                input=self.run_tool("anedump", "--dot", *files).stdout)
+        self.assertEqual((result.stderr, result.stdout.count(b"\nstop\n")), (b"", len(files)))
