@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "cli/cli.h"
 #include "program/stream.h"
+#include "regdb/firmware.h"
 #include "report/database.h"
 #include "report/survey.h"
 #include "report/trace.h"
@@ -219,7 +220,7 @@ static enum exit_status check(struct cli *cli, struct names args)
 	struct out *o;
 
 	(void)args;
-	if (load_all(cli) < 0)
+	if (load_all(cli) < 0 || !regdb_firmware(cli->db))
 		return EXIT_TROUBLE;
 	for (size_t i = 0; i < cli->db->ngenerations; i++)
 		if (cli->db->generations[i]->framing)
