@@ -20,6 +20,10 @@
 #define STT_GNU_IFUNC 10
 #endif
 
+#ifndef SHT_RELR
+#define SHT_RELR 19
+#endif
+
 #ifndef NT_GNU_BUILD_ID
 #define NT_GNU_BUILD_ID 3
 #endif

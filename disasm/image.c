@@ -45,6 +45,13 @@ const struct image_symbol *image_symbol_before(const struct image *image, uint64
 	return image_symbol_at(image, image->symbols[n - 1].addr);
 }
 
+const char *image_symbol_spelling(const struct image *image, const struct image_symbol *s)
+{
+	const char *name = s->link_name;
+
+	return name + (image->format == IMAGE_MACHO && !s->given && name[0] == '_' && name[1]);
+}
+
 const struct image_section *image_find_section(const struct image *image, const char *name)
 {
 	for (size_t i = 0; i < image->nsections; i++)

@@ -7,6 +7,10 @@
 
 #include "base/arena.h"
 
+enum {
+	POINTER_SIZE = 8,
+};
+
 enum image_format {
 	IMAGE_MACHO,
 	IMAGE_ELF,
@@ -52,7 +56,9 @@ struct image {
 	struct span file; /* the Mach-O, ELF or dump itself, out of any wrapper */
 	enum image_format format;
 	const char *architecture; /* "arm64" or "arm64e" */
-	struct span uuid;	  /* or ELF's build id; may be empty */
+	const char **slices;	  /* the 64-bit ARM ones, if it is from a fat file */
+	size_t nslices;
+	struct span uuid; /* or ELF's build id; may be empty */
 	bool has_entry;
 	uint64_t entry;
 
@@ -62,19 +68,17 @@ struct image {
 	struct image_symbol *symbols; /* of several at one address, the best name is first */
 	size_t nsegments, nsections, npointers, nsymbols;
 
-	/* The file lists no pointers, so they are the aligned words that could be one, but for 0.
-	 */
-	bool pointers_guessed;
+	bool pointers_guessed; /* none are listed, so they are the words that could be, but for 0 */
+	bool damaged;	       /* an error has been reported, and this is what could be read */
 };
 
 struct image_options {
-	bool raw; /* the file is a dump of the memory at `base` */
+	bool raw; /* unless it is a Mach-O or an ELF, it is a dump of the memory at `base` */
 	uint64_t base;
 	const char *slice; /* of a fat file, by architecture; NULL for the first 64-bit ARM one */
 };
 
-/* Unwraps `file` and loads what is in it. The result borrows `file` and `name`, and lives in `a`.
- */
+/* Unwraps `file` and loads what is in it. The result borrows `file` and `name`; it is in `a`. */
 struct image *image_load(const char *name, struct span file, const struct image_options *options,
 			 struct arena *a);
 
@@ -89,11 +93,20 @@ const struct image_symbol *image_symbol_at(const struct image *image, uint64_t a
 /* The best of the symbols that are nearest at or below `addr` in its section, or NULL. */
 const struct image_symbol *image_symbol_before(const struct image *image, uint64_t addr);
 
+/* Its link name, less the underscore that Mach-O puts before each. */
+const char *image_symbol_spelling(const struct image *image, const struct image_symbol *s);
+
 /* The first of that name, or NULL. */
 const struct image_section *image_find_section(const struct image *image, const char *name);
 
 /* From `addr` to the end of what the file holds of its segment; empty if it holds nothing there. */
 struct span image_bytes(const struct image *image, uint64_t addr);
+
+/* A file without sections of its own has data among its code. `s` may be NULL. */
+static inline bool section_is_only_code(const struct image_section *s)
+{
+	return s && s->code && s->size != s->segment->size;
+}
 
 /* Whether a whole instruction can start at `addr`. */
 bool image_is_code(const struct image *image, uint64_t addr);

@@ -15,12 +15,14 @@ enum {
 	DER_LONG_TAG = 0x1f,
 	DER_MORE = 0x80,
 	MAX_TEXT = 1 << 12,
+	MAX_PROPERTIES = 1 << 10,
 };
 
 struct parser {
 	struct img4 *w;
 	struct span file;
 	struct arena *arena;
+	bool cut_off;
 };
 
 struct element {
@@ -57,19 +59,23 @@ static struct loc place(const struct parser *p, struct span s)
 	return loc_offset(p->w->name, (uint64_t)(s.data - p->file.data));
 }
 
-static int take(const struct parser *p, struct span *s, uint8_t tag, const char *what,
-		struct span *body)
+/* A length that is too great is reported once, and then gives what there is. */
+static int take(struct parser *p, struct span *s, uint8_t tag, const char *what, struct span *body)
 {
 	struct loc at = place(p, *s);
 	struct element e;
 
 	if (!s->len)
-		return diag_error(p->arena->diag, at, "%s is missing", what);
-	if (!der_next(s, &e))
-		return diag_error(p->arena->diag, at,
-				  "cut off or damaged: %s claims %" PRIu64
-				  " bytes, but %zu are left",
-				  what, e.size, e.body.len);
+		return p->cut_off ? -1 : diag_error(p->arena->diag, at, "%s is missing", what);
+	if (!der_next(s, &e)) {
+		if (!p->cut_off)
+			diag_error(p->arena->diag, at,
+				   "cut off or damaged: %s claims %" PRIu64
+				   " bytes, but %zu are left",
+				   what, e.size, e.body.len);
+		p->cut_off = true;
+		*s = span_from(*s, s->len);
+	}
 	if (e.tag != tag)
 		return diag_error(p->arena->diag, at,
 				  "%s should have the DER tag 0x%02x, not 0x%02x", what, tag,
@@ -78,7 +84,7 @@ static int take(const struct parser *p, struct span *s, uint8_t tag, const char 
 	return 0;
 }
 
-static int take_text(const struct parser *p, struct span *s, const char *what, const char **text)
+static int take_text(struct parser *p, struct span *s, const char *what, const char **text)
 {
 	struct span body;
 
@@ -99,7 +105,7 @@ static bool der_number(struct span body, uint64_t *v)
 	return true;
 }
 
-static int take_number(const struct parser *p, struct span *s, const char *what, uint64_t *v)
+static int take_number(struct parser *p, struct span *s, const char *what, uint64_t *v)
 {
 	struct span body;
 
@@ -124,7 +130,7 @@ static size_t count_keybags(struct span octets)
 	return n;
 }
 
-static int read_size(const struct parser *p, struct span record)
+static int read_size(struct parser *p, struct span record)
 {
 	uint64_t algorithm;
 
@@ -136,27 +142,29 @@ static int read_size(const struct parser *p, struct span record)
 	return 0;
 }
 
-static int read_property(const struct parser *p, struct span *set)
+static int read_property(struct parser *p, struct span *set)
 {
-	struct img4_property *property = ARENA_PUSH(p->arena, p->w->properties, p->w->nproperties);
+	struct img4_property property = { 0 }, *added;
 	uint8_t tag;
 	struct span s;
 
-	if (!property || take(p, set, DER_PROPERTY, "a property", &s) < 0 ||
+	if (take(p, set, DER_PROPERTY, "a property", &s) < 0 ||
 	    take(p, &s, DER_SEQUENCE, "a property", &s) < 0 ||
-	    take_text(p, &s, "a property's name", &property->name) < 0)
+	    take_text(p, &s, "a property's name", &property.name) < 0)
 		return -1;
 	tag = span_u8(s, 0);
-	if (take(p, &s, tag, "a property's value", &property->bytes) < 0)
+	if (take(p, &s, tag, "a property's value", &property.bytes) < 0)
 		return -1;
-	property->is_number = (tag == DER_INTEGER || tag == DER_BOOLEAN) &&
-			      der_number(property->bytes, &property->number);
+	property.is_number = (tag == DER_INTEGER || tag == DER_BOOLEAN) &&
+			     der_number(property.bytes, &property.number);
 	if (tag == DER_BOOLEAN)
-		property->number = property->number != 0;
-	return 0;
+		property.number = property.number != 0;
+	if ((added = ARENA_PUSH(p->arena, p->w->properties, p->w->nproperties)))
+		*added = property;
+	return added ? 0 : -1;
 }
 
-static int read_properties(const struct parser *p, struct span s)
+static int read_properties(struct parser *p, struct span s)
 {
 	const char *name;
 
@@ -164,14 +172,18 @@ static int read_properties(const struct parser *p, struct span s)
 	    take_text(p, &s, "the PAYP's name", &name) < 0 ||
 	    take(p, &s, DER_SET, "the set of properties", &s) < 0)
 		return -1;
-	while (s.len)
+	while (s.len) {
+		if (p->w->nproperties == MAX_PROPERTIES)
+			return diag_error(p->arena->diag, place(p, s), "more than %d properties",
+					  MAX_PROPERTIES);
 		if (read_property(p, &s) < 0)
 			return -1;
+	}
 	return 0;
 }
 
 /* Tools disagree on the order of these, so each is told by its tag. */
-static int read_optional(const struct parser *p, struct span *s)
+static int read_optional(struct parser *p, struct span *s)
 {
 	uint8_t tag = span_u8(*s, 0);
 	struct span body;
@@ -185,23 +197,23 @@ static int read_optional(const struct parser *p, struct span *s)
 	return tag == DER_CONTEXT_0 ? read_properties(p, body) : 0;
 }
 
-static int read_im4p(const struct parser *p, struct span s)
+static int read_im4p(struct parser *p, struct span s)
 {
 	struct img4 *w = p->w;
+	int status = 0;
 
 	if (take_text(p, &s, "the payload's type", &w->type) < 0 ||
 	    take_text(p, &s, "the description", &w->description) < 0 ||
 	    take(p, &s, DER_OCTETS, "the payload", &w->stored) < 0)
 		return -1;
 	w->stored_off = place(p, w->stored).offset;
-	while (s.len)
-		if (read_optional(p, &s) < 0)
-			return -1;
+	while (s.len && status == 0)
+		status = read_optional(p, &s);
 	if (!w->nkeybags)
 		w->compression = is_lzss(w->stored)    ? IMG4_LZSS
 				 : is_lzfse(w->stored) ? IMG4_LZFSE
 						       : IMG4_PLAIN;
-	return 0;
+	return p->cut_off ? -1 : status;
 }
 
 bool is_img4(struct span file)
@@ -215,7 +227,7 @@ bool is_img4(struct span file)
 
 int img4_parse(struct img4 *w, const char *name, struct span file, struct arena *a)
 {
-	const struct parser p = { w, file, a };
+	struct parser p = { w, file, a, false };
 	struct span s = file, inner;
 	const char *kind;
 

@@ -34,7 +34,7 @@ struct img4 {
 
 bool is_img4(struct span file);
 
-/* `w` borrows `file` and `name`. */
+/* `w` borrows `file` and `name`. After an error it has what could be read. */
 int img4_parse(struct img4 *w, const char *name, struct span file, struct arena *a);
 
 /* Decompressed, if need be into `a`. An encrypted one is refused. */

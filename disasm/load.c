@@ -1,6 +1,11 @@
 /* Telling what a file is from its bytes, and handing it to its loader. */
+#include "disasm/chains.h"
 #include "disasm/img4.h"
 #include "disasm/loader.h"
+
+enum {
+	MAX_IMAGE_MIB = 128, /* the engine's firmware has 5 */
+};
 
 static int load_raw(struct loader *l, uint64_t base)
 {
@@ -8,9 +13,10 @@ static int load_raw(struct loader *l, uint64_t base)
 	struct image_segment all = { "", base, size, 0, { 0 }, true, true };
 
 	l->image->format = IMAGE_RAW;
-	if (loader_add_segment(l, all, size) < 0 || loader_end_segments(l) < 0)
+	if (loader_add_segment(l, all, size) < 0 || loader_end_segments(l) < 0 ||
+	    loader_end_sections(l) < 0)
 		return -1;
-	return loader_end_sections(l);
+	return chains_find_in_dump(l);
 }
 
 static int load(struct loader *l, const struct image_options *options)
@@ -20,40 +26,42 @@ static int load(struct loader *l, const struct image_options *options)
 
 	if (!file.len)
 		return diag_error(l->arena->diag, at, "it is empty");
-	if (options->raw && (is_macho(file) || is_elf(file)))
-		return diag_error(
-			l->arena->diag, at,
-			"this is %s file, which states its own addresses; leave out --base",
-			is_elf(file) ? "an ELF" : "a Mach-O");
+	if (file.len > (size_t)MAX_IMAGE_MIB << 20)
+		return diag_error(l->arena->diag, at, "it has %zu bytes; the limit is %d MiB",
+				  file.len, MAX_IMAGE_MIB);
 	if (options->slice && !is_macho(file))
 		return diag_error(l->arena->diag, at, "only a Mach-O file has slices");
-	if (options->raw)
-		return load_raw(l, options->base);
 	if (is_macho(file))
 		return load_macho(l, options->slice);
 	if (is_elf(file))
 		return load_elf(l);
-	if (span_starts_with(file, "PK\3\4"))
-		return diag_error(
-			l->arena->diag, at,
-			"this is a ZIP archive; if it is an IPSW, unzip 'Firmware/ane/*' from it");
+	if (options->raw)
+		return load_raw(l, options->base);
 	return diag_error(l->arena->diag, at,
 			  "this is not Image4, Mach-O or ELF; if it is a dump of memory, give its "
 			  "address with --base");
+}
+
+static int unwrap(struct image *image, struct arena *a)
+{
+	struct img4 w;
+
+	image->damaged = img4_parse(&w, image->name, image->file, a) < 0;
+	if (image->damaged && (!w.stored.len || w.compression != IMG4_PLAIN))
+		return -1;
+	image->name = arena_printf(a, "%s (payload)", image->name);
+	return image->name ? img4_payload(&w, &image->file, a) : -1;
 }
 
 struct image *image_load(const char *name, struct span file, const struct image_options *options,
 			 struct arena *a)
 {
 	struct loader l = { .image = ARENA_NEW(a, struct image), .arena = a };
-	struct img4 wrapper;
 
 	if (!l.image)
 		return NULL;
-	if (is_img4(file) &&
-	    (img4_parse(&wrapper, name, file, a) < 0 || img4_payload(&wrapper, &file, a) < 0 ||
-	     !(name = arena_printf(a, "%s (payload)", name))))
-		return NULL;
 	*l.image = (struct image){ .name = name, .file = file, .architecture = "arm64" };
+	if (is_img4(file) && unwrap(l.image, a) < 0)
+		return NULL;
 	return load(&l, options) < 0 || loader_finish(&l) < 0 ? NULL : l.image;
 }

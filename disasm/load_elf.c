@@ -62,9 +62,8 @@ static int read_section(struct loader *l, const char *name, const GElf_Shdr *h)
 	struct image_section s = { .addr = h->sh_addr, .size = h->sh_size };
 
 	/* Threads have their .tbss elsewhere, and U-Boot lays its .bss over its relocations. */
-	if (!(h->sh_flags & SHF_ALLOC) || (zero_fill && h->sh_flags & SHF_TLS) ||
-	    (zero_fill &&
-	     (image_bytes(l->image, s.addr).len || !image_segment_at(l->image, s.addr))))
+	if (!(h->sh_flags & SHF_ALLOC) || !image_segment_at(l->image, s.addr) ||
+	    (zero_fill && (h->sh_flags & SHF_TLS || image_bytes(l->image, s.addr).len)))
 		return 0;
 	s.name = arena_string(l->arena, span_clip(span_of_string(name ? name : ""), 0, NAME_LIMIT));
 	s.code = h->sh_flags & SHF_EXECINSTR && !zero_fill;
@@ -128,6 +127,23 @@ static int read_relocations(struct loader *l, Elf *elf, Elf_Data *data, const GE
 	return 0;
 }
 
+/* An even word is the address of a pointer, and an odd one a bitmap of the 63 slots that follow. */
+static int read_packed_relocations(struct loader *l, struct span table)
+{
+	for (uint64_t off = 0, next = 0; off < table.len; off += 8) {
+		uint64_t word = span_u64(table, off), bits = word & 1 ? word >> 1 : 1;
+		struct image_pointer p = { .addr = word & 1 ? next : word };
+
+		next = p.addr + (word & 1 ? 63 * 8 : 8);
+		for (; bits; bits >>= 1, p.addr += 8) {
+			p.target = span_u64(image_bytes(l->image, p.addr), 0);
+			if (bits & 1 && loader_add_pointer(l, p) < 0)
+				return -1;
+		}
+	}
+	return 0;
+}
+
 static void read_build_id(struct loader *l, const GElf_Shdr *h)
 {
 	struct span note = span_clip(l->image->file, h->sh_offset, h->sh_size);
@@ -156,7 +172,19 @@ static int read_sections(struct loader *l, Elf *elf, const GElf_Ehdr *header, bo
 			read_build_id(l, &h);
 		*has_symtab |= h.sh_type == SHT_SYMTAB;
 	}
-	return loader_end_sections(l);
+	return 0;
+}
+
+static int read_table(struct loader *l, Elf *elf, Elf_Scn *s, const GElf_Shdr *h)
+{
+	Elf_Data *data;
+
+	if (h->sh_type == SHT_RELR)
+		return read_packed_relocations(l,
+					       span_clip(l->image->file, h->sh_offset, h->sh_size));
+	if (!(data = elf_getdata(s, NULL)))
+		return elf_failed(l, "the symbols and relocations");
+	return (h->sh_type == SHT_RELA ? read_relocations : read_symbols)(l, elf, data, h);
 }
 
 static int read_tables(struct loader *l, Elf *elf, unsigned symbols_type)
@@ -165,16 +193,14 @@ static int read_tables(struct loader *l, Elf *elf, unsigned symbols_type)
 	GElf_Shdr h;
 
 	for (Elf_Scn *s = NULL; (s = elf_nextscn(elf, s)) && gelf_getshdr(s, &h);) {
-		Elf_Data *data;
-
-		if (!h.sh_size || (h.sh_type != symbols_type && h.sh_type != SHT_RELA))
+		if (!h.sh_size ||
+		    (h.sh_type != symbols_type && h.sh_type != SHT_RELA && h.sh_type != SHT_RELR))
 			continue;
-		if (!(data = elf_getdata(s, NULL)))
-			return elf_failed(l, "the symbols and relocations");
 		if ((total += h.sh_size) > l->image->file.len)
-			return loader_error(l, h.sh_offset,
-					    "tables of symbols or relocations overlap");
-		if ((h.sh_type == SHT_RELA ? read_relocations : read_symbols)(l, elf, data, &h) < 0)
+			return loader_error(
+				l, h.sh_offset,
+				"the symbols and relocations claim more bytes than the file has");
+		if (read_table(l, elf, s, &h) < 0)
 			return -1;
 	}
 	return 0;
@@ -191,11 +217,13 @@ static int read_elf(struct loader *l, Elf *elf)
 		return loader_error(
 			l, offsetof(Elf64_Ehdr, e_type),
 			"this is an object file, which has no addresses until it is linked");
-	if (read_segments(l, elf, &header) < 0 || read_sections(l, elf, &header, &has_symtab) < 0)
+	if (read_segments(l, elf, &header) < 0 ||
+	    loader_carry_on(l, read_sections(l, elf, &header, &has_symtab)) < 0 ||
+	    loader_end_sections(l) < 0)
 		return -1;
 	l->image->entry = header.e_entry;
 	l->image->has_entry = image_is_code(l->image, header.e_entry);
-	return read_tables(l, elf, has_symtab ? SHT_SYMTAB : SHT_DYNSYM);
+	return loader_carry_on(l, read_tables(l, elf, has_symtab ? SHT_SYMTAB : SHT_DYNSYM));
 }
 
 int load_elf(struct loader *l)

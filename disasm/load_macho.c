@@ -1,7 +1,6 @@
-/* Thin and fat Mach-O files, and the chains in which firmware keeps its pointers. */
-#include "disasm/loader.h"
-
+/* Thin and fat Mach-O files. */
 #include "base/macho.h"
+#include "disasm/chains.h"
 
 #define MAGIC_64 UINT32_C(0xfeedfacf)
 #define MAGIC_32 UINT32_C(0xfeedface)
@@ -31,6 +30,7 @@ enum {
 	SYMBOL_EXTERNAL = 0x01,
 };
 
+#define COMMAND_MAIN UINT32_C(0x80000028)
 #define COMMAND_CHAINED_FIXUPS UINT32_C(0x80000034)
 
 static bool is_fat(struct span file)
@@ -67,7 +67,8 @@ static int take_slice(struct loader *l, uint64_t record_off, bool wide)
 
 static int choose_slice(struct loader *l, const char *wanted)
 {
-	struct span file = l->image->file;
+	struct image *image = l->image;
+	struct span file = image->file;
 	bool wide = span_be32(file, 0) == MAGIC_FAT_64;
 	uint64_t count = span_be32(file, 4), size = wide ? 32 : 20, chosen = 0;
 	const char *name = NULL, *other = NULL;
@@ -75,13 +76,18 @@ static int choose_slice(struct loader *l, const char *wanted)
 	if (count > MAX_SLICES || !span_holds(file, 8, count * size))
 		return loader_error(l, 4, "a fat file of %zu bytes cannot have %" PRIu64 " slices",
 				    file.len, count);
+	if (!(image->slices = arena_alloc(l->arena, count, sizeof(*image->slices))))
+		return -1;
 	for (uint64_t off = 8; off < 8 + count * size; off += size) {
 		const char *found = architecture(span_be32(file, off), span_be32(file, off + 4));
 
-		if (found && !name && (!wanted || strcmp(found, wanted) == 0)) {
+		if (!found)
+			continue;
+		image->slices[image->nslices++] = found;
+		if (!name && (!wanted || strcmp(found, wanted) == 0)) {
 			name = found;
 			chosen = off;
-		} else if (found) {
+		} else if (!name || strcmp(found, name) != 0) {
 			other = found;
 		}
 	}
@@ -115,20 +121,26 @@ static int check_machine(struct loader *l, const char *slice)
 	return 0;
 }
 
+static bool is_loaded(const struct macho_segment *s)
+{
+	bool guard = !s->prot && !s->file_size; /* as __PAGEZERO is */
+
+	return s->nsections || !(guard || strcmp(s->name, "__LINKEDIT") == 0);
+}
+
 static int read_layout(struct loader *l, const struct macho *m)
 {
-	for (const struct macho_segment *s = m->segments; s && s < m->segments + m->nsegments;
-	     s++) {
-		struct image_segment segment = { s->name,
-						 s->addr,
-						 s->size,
-						 s->file_off,
-						 { 0 },
-						 s->prot & PROT_WRITE,
-						 s->prot & PROT_EXECUTE };
-		bool guard = !s->prot && !s->file_size && !s->nsections; /* as __PAGEZERO is */
+	ARRAY_EACH(const struct macho_segment, s, m->segments, m->nsegments) {
+		struct image_segment segment = {
+			.name = s->name,
+			.addr = s->addr,
+			.size = s->size,
+			.file_off = s->file_off,
+			.writable = s->prot & PROT_WRITE,
+			.executable = s->prot & PROT_EXECUTE,
+		};
 
-		if (!guard && loader_add_segment(l, segment, s->file_size) < 0)
+		if (is_loaded(s) && loader_add_segment(l, segment, s->file_size) < 0)
 			return -1;
 	}
 	if (loader_end_segments(l) < 0)
@@ -139,7 +151,7 @@ static int read_layout(struct loader *l, const struct macho *m)
 		bool code = s->flags & SECTION_INSTRUCTIONS || strcmp(s->name, "__text") == 0;
 		struct image_section section = { s->name, NULL, s->addr, s->size, { 0 }, code };
 
-		if (loader_add_section(l, section, zero_fill) < 0)
+		if (loader_carry_on(l, loader_add_section(l, section, zero_fill)) < 0)
 			return -1;
 	}
 	return loader_end_sections(l);
@@ -162,95 +174,35 @@ static int read_symbols(struct loader *l, const struct macho *m)
 	return 0;
 }
 
-/* The arm64e formats, by their numbers in dyld. They differ only in these two ways. */
-static const struct chain_format {
-	uint32_t number, stride;
-	bool plain_is_offset;
-} chain_formats[] = {
-	{ 1, 8, false }, { 7, 4, true }, { 9, 8, true }, { 10, 4, false }, { 12, 8, true },
-};
-
-static struct image_pointer decode_pointer(const struct chain_format *format, uint64_t base,
-					   uint64_t addr, uint64_t word)
-{
-	struct image_pointer p = { .addr = addr, .authenticated = word >> 63 };
-
-	if (p.authenticated) {
-		p.target = base + (uint32_t)word;
-		p.diversity = (uint16_t)(word >> 32);
-		p.address_diversity = word >> 48 & 1;
-		p.key = word >> 49 & 3;
-	} else {
-		p.target =
-			(format->plain_is_offset ? base : 0) + (word & ((UINT64_C(1) << 43) - 1));
-		p.target |= (word >> 43 & 0xff) << 56;
-	}
-	return p;
-}
-
-/* Links only lead forward, so a chain loops by meeting another: the loader sees the overlap. */
-static int follow_chain(struct loader *l, const struct chain_format *format, uint32_t start)
-{
-	uint64_t base = l->image->segments[0].addr, next;
-
-	for (uint64_t addr = base + start;; addr += next * format->stride) {
-		uint64_t word = span_u64(image_bytes(l->image, addr), 0);
-		bool imported = word >> 62 & 1;
-
-		if (imported)
-			return diag_error(l->arena->diag, loc_file(l->image->name),
-					  "the chained pointer at 0x%" PRIx64
-					  " is to be imported, which firmware cannot do",
-					  addr);
-		if (loader_add_pointer(l, decode_pointer(format, base, addr, word)) < 0)
-			return -1;
-		if (!(next = word >> 51 & 0x7ff))
-			return 0;
-	}
-}
-
-static int read_chains(struct loader *l)
-{
-	const struct image_section *s = image_find_section(l->image, "__chain_starts");
-	const struct chain_format *format = NULL;
-	uint64_t off, count;
-
-	if (!s || span_is_zero(s->bytes))
-		return 0;
-	off = s->segment->file_off + (s->addr - s->segment->addr);
-	count = span_u32(s->bytes, 4);
-	for (size_t i = 0; i < ARRAY_LEN(chain_formats); i++)
-		if (chain_formats[i].number == span_u32(s->bytes, 0))
-			format = &chain_formats[i];
-	if (!format)
-		return loader_error(l, off,
-				    "pointer chains of format %" PRIu32
-				    " are unknown; 1, 7, 9, 10 and 12 are read",
-				    span_u32(s->bytes, 0));
-	if (!span_holds(s->bytes, 8, 4 * count))
-		return loader_error(l, off + 4,
-				    "%zu bytes cannot hold the starts of %" PRIu64 " chains",
-				    s->bytes.len, count);
-	for (uint64_t i = 0; i < count; i++)
-		if (follow_chain(l, format, span_u32(s->bytes, 8 + 4 * i)) < 0)
-			return -1;
-	return 0;
-}
-
-static void read_identity(struct loader *l, const struct macho *m)
+static void read_identity(struct image *image, const struct macho *m)
 {
 	const struct macho_command *uuid = macho_find_command(m, COMMAND_UUID);
 	const struct macho_command *thread = macho_find_command(m, COMMAND_UNIXTHREAD);
+	const struct macho_command *entry = macho_find_command(m, COMMAND_MAIN);
 
 	if (uuid)
-		l->image->uuid = span_clip(uuid->bytes, MACHO_COMMAND_SIZE, UUID_SIZE);
-	l->image->has_entry = thread && span_holds(thread->bytes, THREAD_PC, 8);
-	if (l->image->has_entry)
-		l->image->entry = span_u64(thread->bytes, THREAD_PC);
-	if (macho_find_command(m, COMMAND_CHAINED_FIXUPS))
-		diag_remark(
-			l->arena->diag, loc_file(l->image->name),
-			"this is a program for dyld, not firmware; its pointers stay unresolved");
+		image->uuid = span_clip(uuid->bytes, MACHO_COMMAND_SIZE, UUID_SIZE);
+	if (thread && span_holds(thread->bytes, THREAD_PC, 8)) {
+		image->entry = span_u64(thread->bytes, THREAD_PC);
+		image->has_entry = true;
+	} else if (entry) {
+		image->entry = image->segments[0].addr + span_u64(entry->bytes, MACHO_COMMAND_SIZE);
+		image->has_entry = true;
+	}
+}
+
+/* Firmware says where its chains start in a section, and a program for dyld in a command. */
+static int read_chains(struct loader *l, const struct macho *m)
+{
+	const struct image_section *starts = image_find_section(l->image, "__chain_starts");
+	const struct macho_command *fixups = macho_find_command(m, COMMAND_CHAINED_FIXUPS);
+
+	if (starts)
+		return chains_read_section(l, starts);
+	if (fixups)
+		return chains_read_fixups(l, span_u32(fixups->bytes, 8),
+					  span_u32(fixups->bytes, 12));
+	return 0;
 }
 
 int load_macho(struct loader *l, const char *slice)
@@ -265,8 +217,11 @@ int load_macho(struct loader *l, const char *slice)
 			return -1;
 	}
 	if (check_machine(l, slice) < 0 ||
-	    macho_parse(&m, image->name, image->file, l->arena) < 0 || read_layout(l, &m) < 0)
+	    loader_carry_on(l, macho_parse(&m, image->name, image->file, l->arena)) < 0 ||
+	    (image->damaged && !m.nsegments) || read_layout(l, &m) < 0)
 		return -1;
-	read_identity(l, &m);
-	return read_symbols(l, &m) < 0 ? -1 : read_chains(l);
+	read_identity(image, &m);
+	if (loader_carry_on(l, read_symbols(l, &m)) < 0)
+		return -1;
+	return loader_carry_on(l, read_chains(l, &m));
 }

@@ -6,16 +6,19 @@
 #include "disasm/demangle.h"
 
 enum {
-	MAX_SEGMENTS = 1 << 8,
 	MAX_SECTIONS = 1 << 12,
-	MAX_NAME_MIB =
-		64, /* symbols can share their names' bytes, so the file's size is no bound */
-	POINTER_SIZE = 8,
+	MAX_POINTERS = 1 << 21,
+	MAX_SYMBOLS = 1 << 20,
+	MAX_NAME_MIB = 64, /* names can share their bytes, so the file's size is no bound */
 };
 
-#define image_error(l, ...) diag_error((l)->arena->diag, loc_file((l)->image->name), __VA_ARGS__)
-
 #define SORT(array, n, compare) ((n) ? qsort(array, n, sizeof(*(array)), compare) : (void)0)
+
+int loader_carry_on(struct loader *l, int status)
+{
+	l->image->damaged |= status < 0;
+	return l->arena->diag && l->arena->diag->no_memory ? -1 : 0;
+}
 
 int loader_add_segment(struct loader *l, struct image_segment segment, uint64_t file_size)
 {
@@ -24,11 +27,13 @@ int loader_add_segment(struct loader *l, struct image_segment segment, uint64_t 
 
 	if (!segment.size)
 		return 0;
-	if (file_size && !span_holds(image->file, segment.file_off, file_size))
-		return loader_error(l, image->file.len,
-				    "the file ends here, cut off or damaged: a segment should take "
-				    "0x%" PRIx64 " bytes from offset 0x%" PRIx64,
-				    file_size, segment.file_off);
+	if (file_size && !span_holds(image->file, segment.file_off, file_size) && !image->damaged) {
+		loader_error(l, image->file.len,
+			     "the file ends here, cut off or damaged: a segment should take "
+			     "0x%" PRIx64 " bytes from offset 0x%" PRIx64,
+			     file_size, segment.file_off);
+		image->damaged = true;
+	}
 	if (segment.size > UINT64_MAX - segment.addr)
 		return image_error(l, "0x%" PRIx64 " bytes at 0x%" PRIx64 " pass the end of memory",
 				   segment.size, segment.addr);
@@ -103,7 +108,7 @@ static int compare_sections(const void *a, const void *b)
 static int fill_bare_segment(struct loader *l, const struct image_segment *segment)
 {
 	struct image_section whole = {
-		.name = segment->executable ? "text" : "data",
+		.name = segment->executable ? ".text" : ".data",
 		.addr = segment->addr,
 		.size = segment->size,
 		.code = segment->executable,
@@ -141,8 +146,8 @@ int loader_add_pointer(struct loader *l, struct image_pointer pointer)
 	if (image_bytes(image, pointer.addr).len < POINTER_SIZE)
 		return image_error(l, "a pointer at 0x%" PRIx64 " lies outside the file's data",
 				   pointer.addr);
-	if (image->npointers > image->file.len / 4)
-		return image_error(l, "it lists more pointers than it has room for");
+	if (image->npointers == MAX_POINTERS)
+		return image_error(l, "more than %d pointers", MAX_POINTERS);
 	if (!(p = ARENA_PUSH(l->arena, image->pointers, image->npointers)))
 		return -1;
 	*p = pointer;
@@ -158,11 +163,19 @@ int loader_add_symbol(struct loader *l, struct image_symbol symbol, struct span 
 	l->name_bytes += link_name.len;
 	if (l->name_bytes > (size_t)MAX_NAME_MIB << 20)
 		return image_error(l, "its symbols' names take more than %d MiB", MAX_NAME_MIB);
+	if (l->image->nsymbols == MAX_SYMBOLS)
+		return image_error(l, "more than %d symbols", MAX_SYMBOLS);
 	symbol.link_name = arena_string(l->arena, link_name);
 	if (!symbol.link_name || !(s = ARENA_PUSH(l->arena, l->image->symbols, l->image->nsymbols)))
 		return -1;
 	*s = symbol;
 	return 0;
+}
+
+static bool may_be_address(const struct image *image, uint64_t word)
+{
+	return word && image_segment_at(image, word) &&
+	       (word % 4 == 0 || !section_is_only_code(image_section_at(image, word)));
 }
 
 static int guess_pointers(struct loader *l, const struct image_section *s)
@@ -172,8 +185,7 @@ static int guess_pointers(struct loader *l, const struct image_section *s)
 		struct image_pointer p = { .addr = s->addr + off,
 					   .target = span_u64(s->bytes, off) };
 
-		if (p.target && image_segment_at(l->image, p.target) &&
-		    loader_add_pointer(l, p) < 0)
+		if (may_be_address(l->image, p.target) && loader_add_pointer(l, p) < 0)
 			return -1;
 	}
 	return 0;
@@ -183,7 +195,7 @@ static int compare_pointers(const void *a, const void *b)
 {
 	const struct image_pointer *x = a, *y = b;
 
-	return COMPARE(x->addr, y->addr);
+	return x->addr != y->addr ? COMPARE(x->addr, y->addr) : COMPARE(x->target, y->target);
 }
 
 /* Gives the segment bytes of its own, with the targets in place of their encodings. */
@@ -204,21 +216,23 @@ static int resolve_segment(struct loader *l, struct image_segment *s)
 		store_le32(copy + off, (uint32_t)p->target);
 		store_le32(copy + off + 4, (uint32_t)(p->target >> 32));
 	}
-	for (struct image_section *t = image->sections; t < image->sections + image->nsections; t++)
+	ARRAY_EACH(struct image_section, t, image->sections, image->nsections)
 		if (t->segment == s)
 			t->bytes = span_clip(s->bytes, t->addr - s->addr, t->bytes.len);
 	return 0;
 }
 
+/* An ELF file that kept its static relocations lists a pointer twice. */
 static int resolve_pointers(struct loader *l)
 {
 	struct image *image = l->image;
+	size_t n = 0;
 
 	SORT(image->pointers, image->npointers, compare_pointers);
-	for (size_t i = 1; i < image->npointers; i++)
-		if (image->pointers[i].addr - image->pointers[i - 1].addr < POINTER_SIZE)
-			return image_error(l, "two pointers overlap at 0x%" PRIx64,
-					   image->pointers[i].addr);
+	ARRAY_EACH(const struct image_pointer, p, image->pointers, image->npointers)
+		if (!n || p->addr - image->pointers[n - 1].addr >= POINTER_SIZE)
+			image->pointers[n++] = *p;
+	image->npointers = n;
 	for (size_t i = 0; i < image->nsegments; i++)
 		if (resolve_segment(l, &image->segments[i]) < 0)
 			return -1;
@@ -253,10 +267,8 @@ static int name_symbols(struct loader *l)
 
 	for (size_t i = 0; i < image->nsymbols; i++) {
 		struct image_symbol *s = &image->symbols[i];
-		bool prefixed =
-			image->format == IMAGE_MACHO && s->link_name[0] == '_' && s->link_name[1];
 
-		if (!(s->name = demangle(&demangler, s->link_name + prefixed)))
+		if (!(s->name = demangle(&demangler, image_symbol_spelling(image, s))))
 			return -1;
 	}
 	image_sort_symbols(image);
@@ -267,12 +279,11 @@ int loader_finish(struct loader *l)
 {
 	struct image *image = l->image;
 
-	image->pointers_guessed = !image->npointers;
+	image->pointers_guessed = !image->npointers && !l->lists_pointers;
 	for (size_t i = 0; image->pointers_guessed && i < image->nsections; i++) {
 		const struct image_section *s = &image->sections[i];
-		bool may_hold_data = !s->code || s->size == s->segment->size;
 
-		if (may_hold_data && guess_pointers(l, s) < 0)
+		if (!section_is_only_code(s) && guess_pointers(l, s) < 0)
 			return -1;
 	}
 	return resolve_pointers(l) < 0 ? -1 : name_symbols(l);

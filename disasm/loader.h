@@ -1,17 +1,26 @@
-/* Private to the loaders: each adds what its format states, in any order, and image.c sorts it. */
+/* Private to the loaders: each adds what its format states, in any order, and loader.c sorts it. */
 #ifndef ANE_DISASM_LOADER_H
 #define ANE_DISASM_LOADER_H
 
 #include "disasm/image.h"
 
+enum {
+	MAX_SEGMENTS = 1 << 8,
+};
+
 struct loader {
 	struct image *image;
 	struct arena *arena;
-	size_t name_bytes; /* that the symbols have taken so far */
+	size_t name_bytes;   /* that the symbols have taken so far */
+	bool lists_pointers; /* so none are to be guessed, even if the list was damaged */
 };
 
 #define loader_error(l, off, ...) \
 	diag_error((l)->arena->diag, loc_offset((l)->image->name, off), __VA_ARGS__)
+#define image_error(l, ...) diag_error((l)->arena->diag, loc_file((l)->image->name), __VA_ARGS__)
+
+/* Takes the status of a part that the rest can do without. Fails only for want of memory. */
+int loader_carry_on(struct loader *l, int status);
 
 /* First the segments. `file_size` of their bytes are in the file. */
 int loader_add_segment(struct loader *l, struct image_segment segment, uint64_t file_size);

@@ -1,11 +1,11 @@
 #include "disasm/names.h"
 
 #include "base/number.h"
+#include "base/sha256.h"
 #include "base/table.h"
 #include "base/text.h"
 #include "disasm/demangle.h"
 #include "disasm/loader.h"
-#include "disasm/sha256.h"
 
 enum {
 	FORMAT = 1,
@@ -16,11 +16,11 @@ struct reader {
 	struct image *image;
 	struct arena *arena;
 	struct demangler demangler;
-	struct sha256 hash; /* "" until it is needed */
-	struct table given; /* by address, where in the image's symbols a name is */
+	struct sha256_hex hash; /* "" until it is needed */
+	struct table given;	/* by address, where in the image's symbols a name is */
 	struct loc at;
-	bool has_format;
-	bool for_other, any_for_other, any_for_this;
+	bool for_other, any_for_this; /* whether the lines here are, and any so far was */
+	bool any_unscoped;	      /* whether a name came before the first .image */
 };
 
 static struct loc place(const struct reader *r, struct span word)
@@ -51,19 +51,17 @@ static struct span take_word(struct span *line)
 	return word;
 }
 
-static int read_format(struct reader *r, struct span word, struct span rest)
+static int read_format(struct reader *r, struct span rest)
 {
 	uint64_t format;
 
-	if (!name_is(".format", word) || !parse_uint(rest, &format) || !format)
-		return diag_error(r->arena->diag, place(r, word),
-				  "a names file starts with '.format %d'", FORMAT);
+	if (!parse_uint(rest, &format) || !format)
+		return diag_error(r->arena->diag, place(r, rest), "expected '.format %d'", FORMAT);
 	if (format != FORMAT)
 		return diag_error(r->arena->diag, place(r, rest),
 				  "this names file is of format %" PRIu64
 				  ", from a later anekit; this one reads format %d",
 				  format, FORMAT);
-	r->has_format = true;
 	return 0;
 }
 
@@ -71,14 +69,13 @@ static int read_image(struct reader *r, struct span digits)
 {
 	bool valid = digits.len >= MIN_DIGITS && digits.len <= SHA256_DIGITS;
 
-	if (!*r->hash.hex)
-		r->hash = sha256(r->image->file);
+	if (!*r->hash.digits)
+		r->hash = sha256_hex(r->image->file);
 	r->for_other = false;
 	for (size_t i = 0; valid && i < digits.len; i++) {
 		valid = hex_digit(digits.data[i]) >= 0;
-		r->for_other |= ascii_lower(digits.data[i]) != r->hash.hex[i];
+		r->for_other |= ascii_lower(digits.data[i]) != r->hash.digits[i];
 	}
-	r->any_for_other |= r->for_other;
 	r->any_for_this |= !r->for_other;
 	if (!valid)
 		return diag_error(
@@ -114,12 +111,14 @@ static int add_name(struct reader *r, uint64_t addr, struct span name)
 		return -1;
 	*slot = s;
 	r->any_for_this = true;
+	r->any_unscoped |= !*r->hash.digits;
 	return 0;
 }
 
 static int read_name(struct reader *r, struct span word, struct span name)
 {
 	struct diag *d = r->arena->diag;
+	const struct image_section *section;
 	uint64_t addr;
 
 	/* A column of bare hex from another tool would be taken for decimal now and then. */
@@ -131,11 +130,10 @@ static int read_name(struct reader *r, struct span word, struct span name)
 		return diag_error(d, place(r, word), "a name must follow the address");
 	if (r->for_other)
 		return 0;
-	if (!image_section_at(r->image, addr))
+	if (!(section = image_section_at(r->image, addr)))
 		return diag_error(d, place(r, word), "%s has nothing at 0x%" PRIx64, r->image->name,
 				  addr);
-	if (image_is_code(r->image, addr - addr % 4) && addr % 4 &&
-	    image_section_at(r->image, addr)->size != image_segment_at(r->image, addr)->size)
+	if (addr % 4 && section_is_only_code(section))
 		return diag_error(d, place(r, word), "0x%" PRIx64 " is inside an instruction",
 				  addr);
 	return add_name(r, addr, name);
@@ -152,8 +150,8 @@ static int read_lines(struct reader *r, struct span text)
 		r->at.quote = line;
 		if (!word.len)
 			continue;
-		if (!r->has_format || name_is(".format", word)) {
-			if (read_format(r, word, rest) < 0)
+		if (name_is(".format", word)) {
+			if (read_format(r, rest) < 0)
 				return -1;
 		} else {
 			status |= name_is(".image", word) ? read_image(r, rest)
@@ -163,36 +161,47 @@ static int read_lines(struct reader *r, struct span text)
 	return status;
 }
 
-int names_apply(struct image *image, const char *file, struct span text, struct arena *a)
+static void remark_on_scope(const struct reader *r, enum names_scope scope)
+{
+	if (scope == NAMES_ONE_IMAGE && r->for_other && !r->any_for_this)
+		diag_remark(r->arena->diag, loc_file(r->at.file),
+			    "none of these names is for %s, whose SHA-256 is %s", r->image->name,
+			    r->hash.digits);
+	if (scope == NAMES_FIRST_OF_TWO && r->any_unscoped)
+		diag_remark(r->arena->diag, loc_file(r->at.file),
+			    "names with no .image line above them are taken to be for %s",
+			    r->image->name);
+}
+
+int names_apply(struct image *image, const char *file, struct span text, enum names_scope scope,
+		struct arena *a)
 {
 	struct reader r = { .image = image, .arena = a, .demangler.arena = a, .at.file = file };
 	int status;
 
+	if (!looks_like_text(text) && text.len)
+		return diag_error(a->diag, loc_file(file), "a names file is text, and this is not");
 	if (text_normalise(text, a, &text) < 0)
 		return -1;
 	for (size_t i = 0; i < image->nsymbols; i++)
 		if (image->symbols[i].given && !index_of_given(&r, image->symbols[i].addr, i))
 			return -1;
+	r.for_other = scope == NAMES_SECOND_OF_TWO;
 	status = read_lines(&r, text);
 	image_sort_symbols(image);
-	if (status == 0 && r.any_for_other && !r.any_for_this)
-		diag_remark(a->diag, loc_file(file),
-			    "none of these names is for %s, whose SHA-256 is %s", image->name,
-			    r.hash.hex);
+	if (status == 0)
+		remark_on_scope(&r, scope);
 	return status;
 }
 
 void names_write_head(struct out *o, const struct image *image)
 {
-	out_printf(o, ".format %d\n.image %s\n", FORMAT, sha256(image->file).hex);
+	out_printf(o, ".format %d\n.image %s\n", FORMAT, sha256_hex(image->file).digits);
 }
 
-void names_write(struct out *o, uint64_t addr, const char *name, const char *comment)
+void names_write(struct out *o, uint64_t addr, const char *name)
 {
 	out_hex(o, addr);
 	out_char(o, ' ');
 	out_text(o, name);
-	out_str(o, comment ? "  # " : "");
-	out_text(o, comment ? comment : "");
-	out_char(o, '\n');
 }

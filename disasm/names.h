@@ -10,10 +10,20 @@
 
 #include "disasm/image.h"
 
+/* Where there are two images, lines that name no image are for the first. */
+enum names_scope {
+	NAMES_ONE_IMAGE,
+	NAMES_FIRST_OF_TWO,
+	NAMES_SECOND_OF_TWO,
+};
+
 /* Adds the names to the image's symbols. Of two for one address, the later holds. */
-int names_apply(struct image *image, const char *file, struct span text, struct arena *a);
+int names_apply(struct image *image, const char *file, struct span text, enum names_scope scope,
+		struct arena *a);
 
 void names_write_head(struct out *o, const struct image *image);
-void names_write(struct out *o, uint64_t addr, const char *name, const char *comment);
+
+/* Without the end of the line, so that a comment can follow. */
+void names_write(struct out *o, uint64_t addr, const char *name);
 
 #endif

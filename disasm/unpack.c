@@ -3,7 +3,7 @@
 #include "disasm/library.h"
 
 enum {
-	MAX_UNPACKED_MIB = 512, /* firmware has 5 and a kernel cache 120 */
+	MAX_UNPACKED_MIB = 256, /* firmware has 5 and a kernel cache 120 */
 
 	LZSS_DATA = 0x180,
 	LZSS_RING = 4096,
@@ -156,7 +156,7 @@ int unpack_lzfse(struct span packed, struct loc at, struct span *unpacked, struc
 		return diag_error(
 			a->diag, loc_file(at.file),
 			"the payload is compressed with LZFSE, and liblzfse is not installed; "
-			"install your system's lzfse package, or build "
+			"install your system's lzfse or liblzfse1 package or, where there is none, build "
 			"https://github.com/lzfse/lzfse and put liblzfse.so on LD_LIBRARY_PATH");
 	if (n != size)
 		return diag_error(a->diag, at,

@@ -131,6 +131,14 @@ void json_uint(struct json *j, const char *key, uint64_t v)
 	out_uint(j->out, v);
 }
 
+void json_uint_if(struct json *j, const char *key, bool known, uint64_t v)
+{
+	if (known)
+		json_uint(j, key, v);
+	else
+		json_null(j, key);
+}
+
 void json_uints(struct json *j, const char *key, const uint64_t *values, size_t n)
 {
 	json_array(j, key);

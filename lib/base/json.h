@@ -22,6 +22,7 @@ void json_array_end(struct json *j);
 void json_string(struct json *j, const char *key, const char *s);
 void json_strings(struct json *j, const char *key, const char *const *strings, size_t n);
 void json_uint(struct json *j, const char *key, uint64_t v);
+void json_uint_if(struct json *j, const char *key, bool known, uint64_t v); /* or null */
 void json_uints(struct json *j, const char *key, const uint64_t *values, size_t n);
 void json_int(struct json *j, const char *key, int64_t v);
 void json_given(struct json *j, const char *key, int64_t v); /* null if negative */

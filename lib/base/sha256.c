@@ -69,3 +69,14 @@ void sha256(struct span message, uint8_t digest[static SHA256_SIZE])
 	for (size_t i = 0; i < WORDS; i++)
 		store_le32(digest + 4 * i, __builtin_bswap32(hash[i]));
 }
+
+struct sha256_hex sha256_hex(struct span message)
+{
+	struct sha256_hex hex = { 0 };
+	uint8_t digest[SHA256_SIZE];
+
+	sha256(message, digest);
+	for (size_t i = 0; i < SHA256_DIGITS; i++)
+		hex.digits[i] = "0123456789abcdef"[digest[i / 2] >> (i % 2 ? 0 : 4) & 0xf];
+	return hex;
+}

@@ -6,8 +6,14 @@
 
 enum {
 	SHA256_SIZE = 32,
+	SHA256_DIGITS = 2 * SHA256_SIZE,
+};
+
+struct sha256_hex {
+	char digits[SHA256_DIGITS + 1];
 };
 
 void sha256(struct span message, uint8_t digest[static SHA256_SIZE]);
+struct sha256_hex sha256_hex(struct span message);
 
 #endif

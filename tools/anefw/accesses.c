@@ -124,14 +124,6 @@ void write_access(struct out *o, const struct mmio_access *access)
 	write_access_operands(o, access);
 }
 
-static void json_uint_if(struct json *j, const char *key, bool known, uint64_t v)
-{
-	if (known)
-		json_uint(j, key, v);
-	else
-		json_null(j, key);
-}
-
 void write_access_json(struct json *j, const struct mmio_access *access)
 {
 	json_uint(j, "at", access->at);

@@ -23,9 +23,15 @@ enum exit_status verb_elf(struct cli *cli, struct names args);
 
 int read_input(struct cli *cli, const char *path, const char **name, struct span *bytes);
 
-/* These honour --base, --slice and --names. */
+/* Honours --base and --slice. */
 struct image *load_image(struct cli *cli, const char *name, struct span bytes);
+
+/* Adds the names in PATH.names, if there is such a file, and in those of --names. */
+int name_image(struct cli *cli, struct image *image, const char *path);
+
+/* All three in turn. Of two images, only one need be a dump for --base to be given. */
 struct image *open_image(struct cli *cli, const char *path);
+int open_two_images(struct cli *cli, struct names paths, struct image *images[static 2]);
 
 /* Whether any of `globs` matches; with none, everything does. */
 bool globs_match(struct names globs, const char *name);
@@ -93,5 +99,13 @@ void write_access_json(struct json *j, const struct mmio_access *access);
 
 /* overlay.c */
 int write_overlay(struct cli *cli, struct out *o, const struct mmio_report *report);
+
+/* output.c: whether there is somewhere for bytes to go, and then sending them there. */
+bool check_binary_output(struct cli *cli);
+void write_binary(struct cli *cli, struct span bytes);
+
+/* carry.c */
+struct matching;
+enum exit_status write_carried_names(struct cli *cli, const struct matching *m);
 
 #endif

@@ -31,10 +31,7 @@ static void json_command(struct json *j, const struct host_command *c,
 	json_string(j, "name", c->name);
 	json_uint(j, "address", c->addr);
 	json_string(j, "status", status_name(c, known));
-	if (known)
-		json_uint(j, "known_id", known->id);
-	else
-		json_null(j, "known_id");
+	json_uint_if(j, "known_id", known, known ? known->id : 0);
 	json_string(j, "direction", known ? command_direction_name(known->direction) : NULL);
 	json_string(j, "doc", known ? known->fact.doc : NULL);
 	json_object_end(j);

@@ -27,10 +27,7 @@ static void write_json(struct out *o, const struct image *image, struct names gl
 			continue;
 		json_object(&j, NULL);
 		json_uint(&j, "address", s->addr);
-		if (s->size)
-			json_uint(&j, "size", s->size);
-		else
-			json_null(&j, "size");
+		json_uint_if(&j, "size", s->size, s->size);
 		json_string(&j, "name", s->name);
 		json_string(&j, "link_name", s->link_name);
 		json_string(&j, "kind", s->function ? "function" : "data");
@@ -68,7 +65,7 @@ static size_t write_table(struct out *o, const struct image *image, struct names
 enum exit_status verb_symbols(struct cli *cli, struct names args)
 {
 	const struct image *image = open_image(cli, args.at[0]);
-	struct names globs = { args.at + 1, args.n - 1 };
+	struct names globs = after_file(args);
 	struct out *o = image ? cli_output(cli) : NULL;
 
 	if (!o)
