@@ -43,7 +43,8 @@ static uint32_t add_name(struct out *table, const char *prefix, const char *name
 
 static void add_header(struct writer *w, const char *name, struct section_header h)
 {
-	bool dotted = strncmp(name, "__", 2) == 0; /* gdb looks for .text and .data */
+	/* gdb looks for .text and .data */
+	bool dotted = w->image->format == IMAGE_MACHO && strncmp(name, "__", 2) == 0;
 
 	out_le32(&w->headers,
 		 add_name(&w->section_names, dotted ? "." : "", dotted ? name + 2 : name));

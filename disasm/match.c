@@ -11,26 +11,18 @@
 #include "disasm/export.h"
 #include "disasm/image.h"
 #include "disasm/noise.h"
+#include "disasm/pairing.h"
 
 enum {
 	MAX_ROUNDS = 16,
-	MAX_HASHED = 1 << 10, /* bytes of a string */
+	MAX_HASHED = 1 << 8, /* bytes of a string */
 	MIN_TELLING = 16,     /* bytes of code: shorter functions are alike by chance */
-	MIN_LIKENESS = 60,    /* per cent */
-	NEAR = 4,	      /* functions that may have come or gone between neighbours */
-	BUCKETS = 256,
 };
 
 struct keyed {
 	uint64_t key;
 	bool is_new;
 	struct match *match;
-};
-
-struct matcher {
-	struct match_side *old, *new;
-	struct keyed *keyed; /* room for all functions */
-	uint64_t npairs;
 };
 
 typedef uint64_t key_function(const struct match_side *side, const struct match *m); /* 0: none */
@@ -68,57 +60,6 @@ static uint64_t id_at(const struct match_side *side, uint64_t addr)
 	return m ? m->id : 0;
 }
 
-static void count_words(const struct match_side *side, const struct function *f, int64_t sign,
-			int64_t counts[BUCKETS])
-{
-	struct span bytes = span_clip(image_bytes(side->an->code.image, f->addr), 0, f->size);
-
-	for (size_t off = 0; off < bytes.len; off += A64_SIZE) {
-		uint32_t word = span_u32(bytes, off);
-		bool is_branch = (word >> 26 & 7) == 5, is_adr = (word >> 24 & 0x1f) == 0x10;
-
-		/* Distances and the choice of registers say nothing. */
-		word = is_branch ? word >> 26 : is_adr ? 0 : word >> 10;
-		counts[hash_mix(1, word) % BUCKETS] += sign;
-	}
-}
-
-/* How many of their instructions they have in common, in any order, in per cent. */
-static unsigned likeness(const struct matcher *m, const struct match *old, const struct match *new)
-{
-	const struct function *f = old->function, *g = new->function;
-	uint64_t total = (f->size + g->size) / A64_SIZE, apart = 0;
-	int64_t counts[BUCKETS] = { 0 };
-
-	if (f->shape == g->shape)
-		return 100;
-	if ((old->string_set && new->string_set && !(old->string_set & new->string_set)) ||
-	    !total || MAX(f->size, g->size) > 3 * MIN(f->size, g->size))
-		return 0;
-	count_words(m->old, f, 1, counts);
-	count_words(m->new, g, -1, counts);
-	for (size_t i = 0; i < BUCKETS; i++)
-		apart += (uint64_t)llabs(counts[i]);
-	return (unsigned)(100 * (total - MIN(apart, total)) / total);
-}
-
-static bool may_pair(const struct match *old, const struct match *new, enum match_reason reason)
-{
-	return !old->partner && !new->partner &&
-	       (reason == MATCHED_BY_CODE || !symbols_differ(old->function, new->function));
-}
-
-static void pair(struct matcher *m, struct match *old, struct match *new, enum match_reason reason)
-{
-	if (!old || !new || !may_pair(old, new, reason) ||
-	    (reason > MATCHED_BY_STRINGS && likeness(m, old, new) < MIN_LIKENESS))
-		return;
-	old->partner = new;
-	new->partner = old;
-	old->reason = new->reason = reason;
-	old->id = new->id = hash_mix(1, ++m->npairs);
-}
-
 static int compare_keyed(const void *a, const void *b)
 {
 	const struct keyed *x = a, *y = b;
@@ -152,7 +93,7 @@ static void pair_by_key(struct matcher *m, key_function *key_of, enum match_reas
 		if (end != i + 2 && reason != MATCHED_AS_TWIN)
 			continue;
 		for (size_t d = 0; i + d < first_new && first_new + d < end; d++)
-			pair(m, k[i + d].match, k[first_new + d].match, reason);
+			pair_up(m, k[i + d].match, k[first_new + d].match, reason);
 	}
 }
 
@@ -240,37 +181,8 @@ static void pair_callees(struct matcher *m, const struct match *old)
 	if (old->function->shape != old->partner->function->shape || x.n != y.n)
 		return;
 	for (size_t i = 0; i < x.n; i++)
-		pair(m, match_at(m->old, x.at[i].to), match_at(m->new, y.at[i].to),
+		pair_up(m, match_at(m->old, x.at[i].to), match_at(m->new, y.at[i].to),
 		     MATCHED_BY_CALLS);
-}
-
-/* The unpaired function `steps` away, or NULL. */
-static struct match *neighbour(const struct match_side *side, const struct match *m, int steps)
-{
-	ptrdiff_t i = m - side->at + steps;
-
-	return i >= 0 && (size_t)i < side->an->nfunctions && !side->at[i].partner ? &side->at[i]
-										  : NULL;
-}
-
-static void pair_neighbours(struct matcher *m, const struct match *old, int direction)
-{
-	struct match *best_old = NULL, *best_new = NULL, *x, *y;
-	unsigned best = 0;
-
-	for (int i = 1; i <= NEAR && (x = neighbour(m->old, old, i * direction)); i++) {
-		for (int k = 1; k <= NEAR && (y = neighbour(m->new, old->partner, k * direction));
-		     k++) {
-			unsigned score = may_pair(x, y, MATCHED_BY_ORDER) ? likeness(m, x, y) : 0;
-
-			if (score > best) {
-				best = score;
-				best_old = x;
-				best_new = y;
-			}
-		}
-	}
-	pair(m, best_old, best_new, MATCHED_BY_ORDER);
 }
 
 static void pair_by_context(struct matcher *m)
@@ -281,20 +193,6 @@ static void pair_by_context(struct matcher *m)
 	pair_by_key(m, key_code_and_callees, MATCHED_BY_CALLS);
 	pair_by_key(m, key_calls, MATCHED_BY_CALLS);
 	pair_by_key(m, key_table, MATCHED_BY_TABLE);
-}
-
-static void pair_by_order(struct matcher *m)
-{
-	size_t n = m->old->an->nfunctions;
-
-	if (n && m->new->an->nfunctions)
-		pair(m, m->old->at, m->new->at, MATCHED_BY_ORDER);
-	for (size_t i = 0; i < n; i++)
-		if (m->old->at[i].partner)
-			pair_neighbours(m, &m->old->at[i], 1);
-	for (size_t i = n; i-- > 0;)
-		if (m->old->at[i].partner)
-			pair_neighbours(m, &m->old->at[i], -1);
 }
 
 static void hash_strings(const struct analysis *an, struct match *m)
@@ -327,7 +225,7 @@ static int open_side(struct match_side *side, const struct analysis *an, struct 
 int match_functions(struct matching *result, const struct analysis *old, const struct analysis *new,
 		    struct arena *a)
 {
-	struct matcher m = { &result->old, &result->new, NULL, 0 };
+	struct matcher m = { .old = &result->old, .new = &result->new };
 
 	m.keyed = arena_alloc(a, old->nfunctions + new->nfunctions, sizeof(*m.keyed));
 	if (!m.keyed || open_side(m.old, old, a) < 0 || open_side(m.new, new, a) < 0)
