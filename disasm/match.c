@@ -16,7 +16,7 @@
 enum {
 	MAX_ROUNDS = 16,
 	MAX_HASHED = 1 << 8, /* bytes of a string */
-	MIN_TELLING = 16,     /* bytes of code: shorter functions are alike by chance */
+	MIN_TELLING = 16,    /* bytes of code: shorter functions are alike by chance */
 };
 
 struct keyed {
@@ -182,7 +182,7 @@ static void pair_callees(struct matcher *m, const struct match *old)
 		return;
 	for (size_t i = 0; i < x.n; i++)
 		pair_up(m, match_at(m->old, x.at[i].to), match_at(m->new, y.at[i].to),
-		     MATCHED_BY_CALLS);
+			MATCHED_BY_CALLS);
 }
 
 static void pair_by_context(struct matcher *m)

@@ -9,11 +9,15 @@ void fuzz_target(struct fuzz *f, struct span input)
 					 &(struct image_options){ .raw = true }, &f->arena);
 
 	fuzz_require(f, image, "a dump loads");
-	if (names_apply(image, "input", input, &f->arena) < 0)
+	if (names_apply(image, "input", input, NAMES_ONE_IMAGE, &f->arena) < 0)
 		return;
 	names_write_head(&f->out, image);
-	ARRAY_EACH(const struct image_symbol, s, image->symbols, image->nsymbols)
-		names_write(&f->out, s->addr, s->name, NULL);
-	fuzz_require(f, names_apply(image, "written", out_span(&f->out), &f->arena) == 0,
+	ARRAY_EACH(const struct image_symbol, s, image->symbols, image->nsymbols) {
+		names_write(&f->out, s->addr, s->name);
+		out_char(&f->out, '\n');
+	}
+	fuzz_require(f,
+		     names_apply(image, "written", out_span(&f->out), NAMES_ONE_IMAGE, &f->arena) ==
+			     0,
 		     "what we write can be read");
 }
