@@ -22,6 +22,9 @@ struct backend {
 	int (*read)(struct device *dev, uint64_t addr, unsigned bytes, uint64_t *value);
 	int (*write)(struct device *dev, uint64_t addr, unsigned bytes, uint64_t value);
 
+	/* Whether read() has a value for the address. If this is NULL, it has one for all. */
+	bool (*holds)(const struct device *dev, uint64_t addr);
+
 	/* The platform's own switch. Without `memory`, that is all there is to powering up. */
 	int (*power)(struct device *dev, bool on);
 

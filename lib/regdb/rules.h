@@ -14,6 +14,7 @@ enum rule_level {
 struct rule_entry {
 	const struct node *name;
 	enum rule_level level;
+	bool hangs; /* breaking it has hung an engine */
 	const char *doc;
 	struct names sources;
 };

@@ -105,14 +105,22 @@ blocks:
         fields:
           ADDR: {bits: [30, 0], type: addr, shift: 12}
           VALID: {bits: 31}
+
+constants:
+  iova_end:
+    {value: 0xe0000000, confidence: reported, sources: [eiln], doc: Device addresses lie below it.}
 ---
 soc: t8103
 blocks:
   dart: {needs: PS_SYS}
+constants:
+  ram_base: {value: 0x800000000, confidence: inferred, sources: [m1c], doc: Where RAM starts.}
 ---
 soc: t600x
 blocks:
   dart: {needs: PS_CPU}    # for DART 0, PS_SYS is enough
+constants:
+  ram_base: {value: 0x10000000000, confidence: inferred, sources: [m1c], doc: Where RAM starts.}
 ---
 soc: [t8112, t602x]
 blocks:

@@ -36,6 +36,26 @@ blocks:
         hazard: reset, confidence: reported, sources: [omdt, m1c]}
       PS_SET: {offset: 0xc010, count: 5, stride: 8, needs: PS_BASE, fieldset: power_state, access: rw,
         hazard: reset, confidence: reported, sources: [omdt, m1c], doc: Element 0 is SET1.}
+sequences:
+  power_down:
+    confidence: reported
+    sources: [m1ane]
+    doc: This resets the task manager and the queues, and so it comes before each power_up too.
+    steps:
+      - pmgr.PS_SET[4]: 0x300
+      - pmgr.PS_SET[3]: 0x300
+      - pmgr.PS_SET[2]: 0x300
+      - pmgr.PS_SET[1]: 0x300
+      - pmgr.PS_SET[0]: 0x300
+      - pmgr.PS_BASE: 0x300
+      - pmgr.PS_CPU: 0x300
+  power_up:
+    confidence: reported
+    sources: [m1ane]
+    steps:
+      - pmgr.PS_CPU: 0xf
+      - pmgr.PS_BASE: 0xf
+      - pmgr.PS_SET: 0xf
 ---
 soc: t600x
 blocks:
@@ -51,6 +71,23 @@ blocks:
         hazard: reset, confidence: reported, sources: [omdt, m1c]}
       PS_SET: {offset: 0xc010, count: 4, stride: 8, needs: PS_BASE, fieldset: power_state, access: rw,
         hazard: reset, confidence: reported, sources: [omdt, m1c], doc: Element 0 is SET1.}
+sequences:
+  power_up:
+    confidence: inferred
+    sources: [omdt, m1c]
+    doc: Nobody is known to have driven this chip from m1n1. The steps follow those of Linux.
+    steps:
+      - pmgr.PS_SYS.TARGET: "on"
+      - pmgr.PS_CPU.TARGET: "on"
+      - pmgr.PS_SET0.TARGET: "on"
+      - pmgr.PS_BASE.TARGET: "on"
+      - pmgr.PS_SET.TARGET: "on"
+constants:
+  keeps_state:
+    value: 1
+    confidence: reported
+    sources: [aur]
+    doc: The task manager of t6001 outlasts its power words.
 ---
 soc: t8112
 blocks:
@@ -66,6 +103,18 @@ blocks:
         hazard: reset, confidence: reported, sources: [omdt, m1c]}
       PS_SET: {offset: 0xc020, count: 4, stride: 8, needs: PS_BASE, fieldset: power_state, access: rw,
         hazard: reset, confidence: reported, sources: [omdt, m1c], doc: Element 0 is SET1.}
+sequences:
+  power_up:
+    confidence: inferred
+    sources: [omdt, m1c]
+    doc: Nobody is known to have powered this chip up from m1n1. It gives named access only,
+      since its task manager belongs to the firmware.
+    steps:
+      - pmgr.PS_SYS.TARGET: "on"
+      - pmgr.PS_CPU.TARGET: "on"
+      - pmgr.PS_TD.TARGET: "on"
+      - pmgr.PS_BASE.TARGET: "on"
+      - pmgr.PS_SET.TARGET: "on"
 ---
 soc: t602x
 blocks:
@@ -83,3 +132,28 @@ blocks:
         hazard: reset, confidence: reported, sources: [omdt, m1c]}
       PS_SET: {offset: 0x4018, count: 4, stride: 8, needs: PS_BASE, fieldset: power_state, access: rw,
         hazard: reset, confidence: reported, sources: [omdt, m1c], doc: Element 0 is SET1.}
+sequences:
+  power_up:
+    confidence: inferred
+    sources: [omdt, m1c, lx]
+    doc: Raised by hand only under Linux so far. This chip gives named access only, since its
+      task manager belongs to the firmware.
+    steps:
+      - pmgr.PS_SYS.TARGET: "on"
+      - pmgr.PS_CPU.TARGET: "on"
+      - pmgr.PS_SYS_MPM.TARGET: "on"
+      - pmgr.PS_TD.TARGET: "on"
+      - pmgr.PS_BASE.TARGET: "on"
+      - pmgr.PS_SET.TARGET: "on"
+---
+soc: [t600x, t8112, t602x]
+sequences:
+  power_down:
+    confidence: inferred
+    sources: [aur, m1c]
+    doc: The other words stay on, since lowering PS_SET0 under Linux has reset t6001.
+    steps:
+      - pmgr.PS_SET[3].TARGET: "off"
+      - pmgr.PS_SET[2].TARGET: "off"
+      - pmgr.PS_SET[1].TARGET: "off"
+      - pmgr.PS_SET[0].TARGET: "off"

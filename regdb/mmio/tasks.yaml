@@ -253,11 +253,31 @@ sequences:
       - tq.PRIORITY[7]: 0x1f
       - tm.IRQ_ENABLE1: 0x4000000
       - tm.IRQ_ENABLE2: 6
+  acknowledge:
+    confidence: reported
+    sources: [eiln, m1ane, aur]
+    doc: After the events of both lines have been read.
+    steps:
+      - tm.IRQ_ACK[1:1]: 1
 
 constants:
   queue: {value: 4, confidence: reported, sources: [eiln, m1ane, aur], doc: The one that drivers use.}
   network_id:
     {value: 0x40, confidence: reported, sources: [eiln, m1ane, aur], doc: The one that drivers use.}
+  max_events:
+    {value: 64, confidence: reported, sources: [aur], doc: A higher count is taken for an error.}
+---
+soc: t600x
+sequences:
+  halt:
+    confidence: reported
+    sources: [aur]
+    doc: After a hang. It does not always help; results may be wrong until a reboot.
+    steps:
+      - tm.TQ_ENABLE[13:12]: 0
+      - tm.IRQ_ACK[1:0]: 3
+      - tq.NID1: 0
+      - tq.STATUS: 0
 ---
 soc: t602x
 blocks:

@@ -20,41 +20,50 @@ stream:
   rules:
     zero-geometry:
       level: error
+      hangs: true
       sources: [ab]
       doc: An M1 hung when any one of InDepth, OutDepth, ConvCfg, GroupConvCfg and TileCfg was
         zeroed.
     bypass-channels:
       level: error
+      hangs: true
       sources: [ab]
       doc: An M1 hung making 64 channels out of 1; making 1 out of 64 did no harm.
     patch-on-cores:
       level: error
+      hangs: true
       sources: [ab]
       doc: An M1 hung on a relu with PatchWidth=4.
     planar-with-cores:
       level: error
+      hangs: true
       sources: [ab]
       doc: An M1 hung on a relu made into a planar task, though the cause was not isolated. The
         compiler always writes 0.
     kernel-dma-off:
       level: error
+      hangs: true
       sources: [ab]
       doc: An M1 hung when a task without kernel DMA was given a table, and when it was made a
         convolution.
     source-dma-off:
       level: error
+      hangs: true
       sources: [ab]
       doc: An M1 hung when SrcDMAConfig was zeroed.
     result-not-staged:
       level: error
+      hangs: true
       sources: [ab]
       doc: An M1 hung when ResultCfg was zeroed in a task that writes to memory.
     zero-format:
       level: error
+      hangs: true
       sources: [ab]
       doc: An M1 hung when the format word of the source or of the result was zeroed.
     narrow-window:
       level: error
+      hangs: true
       sources: [ab, real]
       doc: For 77 pixels an M1 ran with 0xa0, and hung with 0x9f, 0x10 and 0, once until the driver
         was reloaded. The width of a strip is fitted to real programs.
@@ -65,6 +74,7 @@ stream:
         overrun has not been tried.
     unbound-slot:
       level: error
+      hangs: true
       sources: [lx]
       doc: An M1 hung on a program that was submitted without its scratch buffer.
     buffer-overrun:

@@ -1,0 +1,211 @@
+/* Opening a device, and the accesses that a user makes. */
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "device/guard.h"
+#include "device/host.h"
+#include "device/log.h"
+
+static const struct backend *const backends[] = {
+	&sim_backend,
+};
+
+static const struct backend *find_backend(struct span name, struct diag *d)
+{
+	struct out known = { 0 };
+
+	for (size_t i = 0; i < ARRAY_LEN(backends); i++)
+		if (name_is(backends[i]->name, name))
+			return backends[i];
+	for (size_t i = 0; i < ARRAY_LEN(backends); i++)
+		out_printf(&known, "%s%s", i ? ", " : "", backends[i]->name);
+	diag_error(d, LOC_NONE, "there is no device '%.*s'; the kinds are %s", SPAN_ARG(name),
+		   out_string(&known));
+	out_release(&known);
+	return NULL;
+}
+
+static int start(struct device *dev, const char *argument)
+{
+	if (dev->backend->open(dev, argument) < 0)
+		return -1;
+	if (dev->unit.soc && !(dev->wiring = wiring_new(dev->unit.soc, &dev->arena)))
+		return -1;
+	if (dev->backend->memory && !(dev->host = ARENA_NEW(&dev->arena, struct host)))
+		return -1;
+
+	/* Only now, so that a device that is not there does not cost the log of its hang. */
+	if (dev->options.log && !(dev->log = log_open(dev->options.log, dev->diag)))
+		return -1;
+	return log_unit(dev->log, &dev->unit);
+}
+
+struct device *device_open(struct regdb *db, const char *spec, const struct device_options *options,
+			   struct diag *d)
+{
+	struct span rest = span_of_string(spec), name;
+	const struct backend *backend;
+	struct device *dev;
+
+	span_cut(&rest, ':', &name);
+	backend = find_backend(name, d);
+	if (!backend)
+		return NULL;
+	dev = calloc(1, backend->size);
+	if (!dev) {
+		diag_no_memory(d);
+		return NULL;
+	}
+	*dev = (struct device){ backend, db, d, *options, .arena.diag = d };
+	if (start(dev, rest.len ? (const char *)rest.data : NULL) == 0)
+		return dev;
+	device_close(dev);
+	return NULL;
+}
+
+void device_close(struct device *dev)
+{
+	if (!dev)
+		return;
+	dev->options.interrupted = NULL;
+	if (dev->host)
+		host_leave(dev);
+	dev->backend->close(dev);
+	log_close(dev->log);
+	arena_release(&dev->arena);
+	free(dev);
+}
+
+int device_set_database(struct device *dev, struct regdb *db)
+{
+	if (dev->unit.soc) {
+		const struct soc *soc =
+			regdb_soc(db, span_of_string(dev->unit.soc->name), LOC_NONE);
+		struct wiring *wiring = soc ? wiring_new(soc, &dev->arena) : NULL;
+
+		if (!wiring)
+			return -1;
+		dev->unit.soc = soc;
+		dev->wiring = wiring;
+	}
+	dev->db = db;
+	return 0;
+}
+
+int device_log(struct device *dev, const char *fmt, ...)
+{
+	struct out text = { 0 };
+	va_list args;
+	int status;
+
+	if (!dev->log)
+		return 0;
+	va_start(args, fmt);
+	out_vprintf(&text, fmt, args);
+	va_end(args);
+	status = log_remark(dev->log, out_string(&text));
+	out_release(&text);
+	return status;
+}
+
+static int require_registers(const struct device *dev)
+{
+	if (dev->backend->read && dev->unit.soc)
+		return 0;
+	return diag_error(dev->diag, LOC_NONE, "the device %s gives no access to registers",
+			  dev->backend->name);
+}
+
+int device_read(struct device *dev, const struct site *site, uint64_t *value)
+{
+	struct bus b = { dev, false };
+
+	if (require_registers(dev) < 0 || guard_access(dev, site, INTENT_READ) < 0)
+		return -1;
+	*value = bus_read_site(&b, site);
+	return bus_status(&b);
+}
+
+int device_write(struct device *dev, const struct site *site, uint64_t value)
+{
+	const struct ref *ref = &site->ref;
+	bool whole = ref->width == 32 && (site->bytes <= 4 || !ref->field);
+	unsigned width = whole ? 8 * site->bytes : ref->width;
+	struct bus b = { dev, false };
+	char name[FULL_NAME_SIZE];
+
+	if (require_registers(dev) < 0)
+		return -1;
+	if (width < 64 && value >> width)
+		return diag_error(dev->diag, LOC_NONE,
+				  "%s holds 0 to 0x%" PRIx32 ", not 0x%" PRIx64,
+				  site_name(site, name), bits_mask(0, width), value);
+	if (guard_access(dev, site, whole ? INTENT_WRITE : INTENT_CHANGE) < 0)
+		return -1;
+	if (!whole)
+		value = (bus_read_site(&b, site) & ~(uint64_t)ref_mask(ref)) | value << ref->lsb;
+	if (dev->host && !site->in_aperture)
+		dev->host->prepared = false; /* a power word may have reset the queues */
+	bus_write_site(&b, site, value);
+	return bus_status(&b);
+}
+
+int device_power_state(struct device *dev, uint32_t *on)
+{
+	struct bus b = { dev, false };
+
+	if (require_registers(dev) < 0 || guard_layout(dev, "to read the power words") < 0)
+		return -1;
+	*on = bus_power_state(&b, all_power_words(dev->unit.soc));
+	return bus_status(&b);
+}
+
+int device_power(struct device *dev, bool on)
+{
+	const char *action = on ? "to turn the power on" : "to turn the power off";
+
+	if (guard_consent(dev, action) < 0)
+		return -1;
+	if (!dev->backend->power)
+		return diag_error(dev->diag, LOC_NONE, "the device %s has no power switch",
+				  dev->backend->name);
+	if (!dev->host)
+		return dev->backend->power(dev, on);
+	return guard_layout(dev, action) < 0 ? -1 : host_power(dev, on);
+}
+
+static int require_driver(const struct device *dev, const char *action)
+{
+	if (guard_consent(dev, action) < 0)
+		return -1;
+	if (dev->host)
+		return guard_layout(dev, action);
+	if (dev->backend->run)
+		return 0;
+	return diag_error(dev->diag, LOC_NONE,
+			  "the device %s has no memory that the engine can reach, so it runs no "
+			  "programs; drm and m1n1 do",
+			  dev->backend->name);
+}
+
+int device_run(struct device *dev, const struct job *job, struct outcome *outcome)
+{
+	if (require_driver(dev, "to run a program") < 0)
+		return -1;
+	return (dev->host ? host_run : dev->backend->run)(dev, job, outcome);
+}
+
+int device_recover(struct device *dev, bool power_cycle)
+{
+	const struct backend *backend = dev->backend;
+
+	if (require_driver(dev, "to reset the engine") < 0)
+		return -1;
+	if (dev->host)
+		return host_recover(dev, power_cycle);
+
+	/* Somebody else's driver does its own recovering. */
+	if (!power_cycle)
+		return 0;
+	return device_power(dev, false) < 0 ? -1 : backend->power(dev, true);
+}

@@ -1,0 +1,228 @@
+#include "device/guard.h"
+
+#include "base/text.h"
+
+#define OTHER_UNIT \
+	"the database has the registers and power words of another of this chip's engines"
+
+struct attempt {
+	struct device *dev;
+	struct site site; /* as the device's own database has it */
+	enum intent intent;
+	struct out reason;
+};
+
+static const char *lead(const char *hint)
+{
+	return hint ? "; " : "";
+}
+
+static const char *or_nothing(const char *hint)
+{
+	return hint ? hint : "";
+}
+
+static int refuse(const struct device *dev, const char *action, const char *reason)
+{
+	const char *hint = dev->options.force_hint;
+
+	if (!dev->force)
+		return diag_error(dev->diag, LOC_NONE, "refused %s: %s%s%s", action, reason,
+				  lead(hint), or_nothing(hint));
+	diag_remark(dev->diag, LOC_NONE, "forced %s, though %s", action, reason);
+	return 0;
+}
+
+int guard_consent(const struct device *dev, const char *action)
+{
+	const struct backend *backend = dev->backend;
+	const char *hint = dev->options.write_hint;
+
+	if (!backend->write && !backend->run)
+		return diag_error(dev->diag, LOC_NONE, "refused %s: a %s is read-only", action,
+				  backend->name);
+	if (dev->options.write || backend->imaginary)
+		return 0;
+	return diag_error(dev->diag, LOC_NONE, "refused %s: the device is read-only%s%s", action,
+			  lead(hint), or_nothing(hint));
+}
+
+static bool is_other_unit(const struct unit *u)
+{
+	return u->soc->nunits > 1 && soc_find_unit(u->soc, u->node) != u->soc->units;
+}
+
+int guard_layout(const struct device *dev, const char *action)
+{
+	return is_other_unit(&dev->unit) ? refuse(dev, action, OTHER_UNIT) : 0;
+}
+
+static bool is_power_word(const struct site *s)
+{
+	return s->ref.reg && s->ref.reg->block->in_power_manager;
+}
+
+/* Why no access at all is safe, or NULL. */
+static const char *standing_danger(const struct unit *u, const struct site *s)
+{
+	if (is_other_unit(u))
+		return OTHER_UNIT;
+	if (s->hazards & HAZARD_HANG)
+		return hazard_meaning(HAZARD_HANG);
+	if (!site_is_known(s))
+		return s->in_aperture ? "it is outside the known windows, where an access may hang "
+					"the machine"
+				      : "it is outside the engine and its known windows";
+	if (s->in_aperture && !u->soc->npower)
+		return "the power words of this chip are unknown, so its domain may be off";
+	return NULL;
+}
+
+const char *device_avoids(const struct device *dev, const struct site *site)
+{
+	struct site s = unit_site(&dev->unit, site->addr);
+	const struct backend *backend = dev->backend;
+	const char *danger = standing_danger(&dev->unit, &s);
+
+	if (backend->holds && !backend->holds(dev, site->addr))
+		return "it was not saved";
+	if (backend->inert)
+		return NULL;
+	if (danger)
+		return danger;
+	if (s.hazards & HAZARD_POP)
+		return hazard_meaning(HAZARD_POP);
+	if (!s.window && s.ref.reg->mmio->access == ACCESS_WRITE)
+		return "nobody is known to have read it";
+	return NULL;
+}
+
+/* An address that is right for another chip is the likeliest mistake, so name that chip. */
+static void name_other_layout(struct attempt *a)
+{
+	struct regdb *db = a->dev->db;
+	const struct unit *own = &a->dev->unit;
+	char name[FULL_NAME_SIZE];
+
+	for (size_t i = 0; i < 2 * db->nsocs; i++) {
+		struct soc *soc = db->socs[i % db->nsocs];
+		struct unit u = soc->units[0];
+		struct site there;
+
+		if (soc == own->soc || soc_load(db, soc) < 0)
+			continue;
+		if (i >= db->nsocs) /* no chip has it at this address; one may at this offset */
+			u.base = own->base;
+		there = unit_site(&u, a->site.addr);
+		if (!there.ref.reg || there.hazards & HAZARD_HANG)
+			continue;
+		out_printf(&a->reason, " (this is %s in the layout of %s, but the chip is a %s)",
+			   site_name(&there, name), soc->name, own->soc->name);
+		return;
+	}
+}
+
+static void check_place(struct attempt *a)
+{
+	const char *danger = standing_danger(&a->dev->unit, &a->site);
+
+	if (!danger)
+		return;
+	out_str(&a->reason, danger);
+	if (!a->site.ref.reg || reg_is_window(a->site.ref.reg))
+		name_other_layout(a);
+}
+
+static void check_width(struct attempt *a, unsigned bytes)
+{
+	const struct site *s = &a->site;
+
+	if (bytes != s->bytes)
+		out_printf(&a->reason, "it takes accesses of %u bits, and %u is the wrong width",
+			   8 * s->bytes, 8 * bytes);
+	else if (s->skew || s->addr % bytes)
+		out_printf(&a->reason, "it is not aligned to the width of the register, %u bits",
+			   8 * bytes);
+}
+
+static void check_hazards(struct attempt *a)
+{
+	const struct site *s = &a->site;
+
+	if (a->intent == INTENT_CHANGE && s->hazards & HAZARD_POP)
+		out_printf(&a->reason, "the other bits would have to be read, and %s",
+			   hazard_meaning(HAZARD_POP));
+	else if (a->intent == INTENT_READ || !(s->hazards & HAZARD_RESET))
+		return;
+	else if (!is_power_word(s))
+		out_str(&a->reason, hazard_meaning(HAZARD_RESET));
+	else if (!a->dev->backend->memory)
+		out_printf(&a->reason, "the power words belong to Linux here, and %s",
+			   hazard_meaning(HAZARD_RESET));
+}
+
+static void check_power(struct attempt *a, struct bus *b)
+{
+	const struct soc *soc = a->dev->unit.soc;
+	uint32_t off = a->site.needs & ~bus_power_state(b, a->site.needs);
+	char name[FULL_NAME_SIZE];
+
+	if (off && !b->failed)
+		out_printf(&a->reason,
+			   "its power domain is off (%s), and the access would hang the machine "
+			   "unless 'power on' comes first",
+			   ref_name(&soc->power[__builtin_ctz(off)].ref, name));
+}
+
+static void check_darts(struct attempt *a, struct bus *b)
+{
+	char name[FULL_NAME_SIZE];
+	struct ref error;
+	int dart;
+
+	if (a->intent == INTENT_WRITE || !a->dev->wiring->hosted ||
+	    !unit_is_engine(&a->dev->unit, a->site.addr) || (dart = bus_faulted_dart(b)) < 0)
+		return;
+	error = ref_of_reg(a->dev->wiring->dart.fault->reg, (unsigned)dart);
+	out_printf(&a->reason,
+		   "%s reports a DART fault, after which a read of the engine hangs the machine "
+		   "until the power has been off",
+		   ref_name(&error, name));
+}
+
+/* The first reason is enough, and those that cost an access come last. */
+static int find_reason(struct attempt *a, unsigned bytes)
+{
+	struct bus b = { a->dev, false };
+
+	check_place(a);
+	if (!a->reason.len)
+		check_width(a, bytes);
+	if (!a->reason.len)
+		check_hazards(a);
+	if (!a->reason.len)
+		check_power(a, &b);
+	if (!a->reason.len)
+		check_darts(a, &b);
+	return a->reason.error ? diag_no_memory(a->dev->diag) : bus_status(&b);
+}
+
+int guard_access(struct device *dev, const struct site *site, enum intent intent)
+{
+	struct attempt a = { dev, unit_site(&dev->unit, site->addr), intent, { 0 } };
+	bool consumes = a.site.hazards & HAZARD_POP && intent == INTENT_READ;
+	char action[FULL_NAME_SIZE + sizeof("a consuming read of ")];
+	const char *verb = consumes ? "a consuming read of " : "to read ";
+	int status;
+
+	if (dev->backend->inert && intent == INTENT_READ)
+		return 0;
+	site_name(site, stpcpy(action, intent == INTENT_READ ? verb : "to write "));
+	if ((intent != INTENT_READ || consumes) && guard_consent(dev, action) < 0)
+		return -1;
+	status = find_reason(&a, site->bytes);
+	if (status == 0 && a.reason.len)
+		status = refuse(dev, action, out_string(&a.reason));
+	out_release(&a.reason);
+	return status;
+}

@@ -1,0 +1,20 @@
+/* Private to device/: what stands between a user's access and the bus. */
+#ifndef ANE_DEVICE_GUARD_H
+#define ANE_DEVICE_GUARD_H
+
+#include "device/bus.h"
+
+enum intent {
+	INTENT_READ,
+	INTENT_WRITE,
+	INTENT_CHANGE, /* a read, and a write of much the same */
+};
+
+/* These give -1 for a refusal, which says why and how to override it. */
+int guard_access(struct device *dev, const struct site *site, enum intent intent);
+
+/* `action` is as in "turning the power on". */
+int guard_consent(const struct device *dev, const char *action);
+int guard_layout(const struct device *dev, const char *action);
+
+#endif

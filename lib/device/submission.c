@@ -1,0 +1,65 @@
+#include "device/submission.h"
+
+#include "program/stream.h"
+
+struct span job_contents(const struct job *job, int slot)
+{
+	const struct buffer *b = procedure_buffer(job->procedure, slot);
+
+	if (job->slots[slot].bytes)
+		return (struct span){ job->slots[slot].bytes, job->slots[slot].size };
+	return b && b->role == ROLE_WEIGHTS ? b->bytes : (struct span){ 0 };
+}
+
+/* The links of a later procedure may count from the start of the first. */
+static size_t link_base(const struct task *tasks, size_t ntasks, const struct field *pointer)
+{
+	uint64_t link = (uint64_t)task_header_field(tasks, pointer) << pointer->shift;
+	size_t distance = ntasks > 1 ? tasks[1].file_off - tasks[0].file_off : SIZE_MAX;
+
+	return link > distance ? (size_t)(link - distance) : 0;
+}
+
+static int check_job(const struct job *job, struct diag *d)
+{
+	const struct program *p = job->program;
+
+	if (p->damaged || !program_is_decoded(p))
+		return diag_error(d, loc_file(p->name), "not run: its tasks cannot all be decoded");
+	if (p->gen->framing != FRAMING_LINKED)
+		return diag_error(d, loc_file(p->name),
+				  "not run: only firmware submits the tasks of %s", p->gen->name);
+	if (!job->procedure->ntasks)
+		return diag_error(d, loc_file(p->name), "there is no task to run");
+	return 0;
+}
+
+int submission_make(struct submission *s, const struct job *job, uint32_t network, struct arena *a)
+{
+	const struct program *p = job->program;
+	const struct procedure *proc = job->procedure;
+	const struct task *first;
+	const struct field *id;
+	struct out stream = { 0 };
+	struct links links;
+	uint8_t *copy;
+
+	if (check_job(job, a->diag) < 0 || links_bind(&links, p->gen, a->diag) < 0 ||
+	    !(id = name_bind(p->gen->map, "Header.W0.NID", a->diag)))
+		return -1;
+	first = &p->tasks[proc->first_task];
+	copy = arena_copy(a, first->bytes, 4 * (size_t)first->nwords);
+	if (!copy)
+		return -1;
+	store_le32(copy + id->reg->addr, field_put(id, task_word(first, id->reg->cell), network));
+
+	out_pad_to(&stream, link_base(first, proc->ntasks, links.next_pointer));
+	out_bytes(&stream, p->bytes.data + proc->file_off,
+		  span_clip(p->bytes, proc->file_off, proc->size).len);
+	*s = (struct submission){
+		.stream = arena_take(a, &stream),
+		.bootstrap = { copy, 4 * (size_t)first->nwords },
+		.ntasks = proc->ntasks,
+	};
+	return s->stream.data ? 0 : -1;
+}

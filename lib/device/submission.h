@@ -1,0 +1,19 @@
+/* Private to device/: a procedure of linked tasks in the form that every driver hands over. */
+#ifndef ANE_DEVICE_SUBMISSION_H
+#define ANE_DEVICE_SUBMISSION_H
+
+#include "device/job.h"
+
+struct submission {
+	struct span stream;    /* slot 0, where the links of the tasks count from */
+	struct span bootstrap; /* a copy of the first task, with the network's id in it */
+	size_t ntasks;
+};
+
+/* The spans live in `a`. An error for a program that cannot be submitted in this form. */
+int submission_make(struct submission *s, const struct job *job, uint32_t network, struct arena *a);
+
+/* What the slot starts with: the job's memory, or else the program's weights, or nothing. */
+struct span job_contents(const struct job *job, int slot);
+
+#endif

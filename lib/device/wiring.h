@@ -1,0 +1,103 @@
+/* The database's names for what drivers and the simulated chip both work with, bound once. */
+#ifndef ANE_DEVICE_WIRING_H
+#define ANE_DEVICE_WIRING_H
+
+#include "program/packet.h"
+#include "regdb/site.h"
+
+/* What all power words have. */
+struct power_wiring {
+	const struct field *target, *actual, *was_power_gated, *was_clock_gated, *automatic;
+	uint32_t on;
+};
+
+struct dart_wiring {
+	const struct reg *select, *streams, *fault_low, *fault_high;
+	const struct field *invalidate, *busy, *lock, *translate, *bypass, *table, *table_valid;
+	const struct field *fault, *no_table, *no_directory, *no_page, *is_write;
+};
+
+/* The words of an event, in the order in which they are read. */
+enum {
+	EVENT_INFO,
+	EVENT_WORD1,
+	EVENT_TIME,
+	EVENT_WORD3,
+	EVENT_WORDS,
+};
+
+struct task_wiring {
+	const struct reg *first_task, *event_count, *event_words[EVENT_WORDS];
+	const struct field *task_count, *first_words, *priority, *queue, *enable, *committed, *idle;
+	const struct field *event_task, *event_network, *event_kind;
+	uint32_t finish;
+};
+
+struct queue_wiring {
+	const struct reg *status, *priority, *bars, *first_task;
+	const struct field *network, *network_valid, *first_words;
+};
+
+struct wiring {
+	struct power_wiring power; /* if the SoC has power words */
+
+	/* The rest only where a host can drive the engine. */
+	bool hosted;
+	struct dart_wiring dart;
+	struct task_wiring tm;
+	struct queue_wiring tq;
+	uint64_t queue, network; /* those that drivers use */
+	uint64_t iova_end, max_events;
+	bool keeps_state; /* the task manager outlasts its power words */
+
+	/* NULL where the SoC has none. */
+	const struct reg *timer, *bytes_read, *bytes_moved;
+	uint64_t timer_hz; /* or 0 */
+};
+
+/* NULL once the arena's diag has the missing names. */
+struct wiring *wiring_new(const struct soc *soc, struct arena *a);
+
+/* NULL, without a message, if there is none. */
+const struct reg *wiring_find(const struct soc *soc, const char *name);
+
+/* A register of DARTs, queues or event lines has a row for each. */
+static inline unsigned reg_rows(const struct reg *r)
+{
+	return r->naxes > 1 ? r->axes[0].count : r->count;
+}
+
+/* The first element of that row. */
+static inline unsigned reg_row(const struct reg *r, unsigned row)
+{
+	return row * (r->count / reg_rows(r));
+}
+
+static inline unsigned wiring_slots(const struct wiring *w)
+{
+	return MIN(reg_row(w->tq.bars, 1), MAX_SLOTS);
+}
+
+/* The first word of the event that ends a job. */
+static inline uint32_t wiring_finish_event(const struct task_wiring *w, uint32_t network,
+					   uint32_t ntasks)
+{
+	return field_put(w->event_kind, 0, w->finish) | field_put(w->event_network, 0, network) |
+	       field_put(w->event_task, 0, ntasks - 1);
+}
+
+static inline uint32_t all_power_words(const struct soc *soc)
+{
+	return bits_mask(0, (unsigned)soc->npower);
+}
+
+/* The part that a DART fault makes unreadable, and that a reset clears. */
+static inline bool unit_is_engine(const struct unit *u, uint64_t addr)
+{
+	uint64_t offset = addr - u->base;
+
+	return u->soc->engine_offset && offset >= u->soc->engine_offset &&
+	       offset < u->soc->aperture;
+}
+
+#endif
