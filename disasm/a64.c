@@ -200,17 +200,17 @@ static void control(struct a64 *i, uint32_t w)
 {
 	if (MATCHES(w, 0x7c000000, 0x14000000)) {
 		i->op = BIT(w, 31) ? A64_CALL : A64_BRANCH;
-		i->imm = signed_field(w, 0, 26) * A64_SIZE;
+		i->imm = a64_jump_distance(i->op, w);
 	} else if (MATCHES(w, 0x7e000000, 0x36000000)) {
 		i->op = A64_TEST_BIT;
 		i->rn = reg_or_zero(w, 0);
 		i->shift = (uint8_t)(BIT(w, 31) << 5 | a64_field(w, 19, 5));
-		i->imm = signed_field(w, 5, 14) * A64_SIZE;
+		i->imm = a64_jump_distance(i->op, w);
 	} else if (MATCHES(w, 0x7e000000, 0x34000000) || MATCHES(w, 0xff000000, 0x54000000)) {
 		i->op = A64_BRANCH_IF;
 		i->uses_flags = BIT(w, 30);
 		i->rn = i->uses_flags ? A64_ZR : reg_or_zero(w, 0);
-		i->imm = signed_field(w, 5, 19) * A64_SIZE;
+		i->imm = a64_jump_distance(i->op, w);
 	} else if (MATCHES(w, 0xffc00000, 0xd5000000)) {
 		system_instruction(i, w);
 	} else if (MATCHES(w, 0xfe000000, 0xd6000000)) {
@@ -360,6 +360,14 @@ struct a64 a64_decode(uint32_t word)
 		i.writes |= a64_bit(i.rd);
 	}
 	return i;
+}
+
+enum a64_op a64_classify(uint32_t w)
+{
+	bool is_plain = MATCHES(w, 0x0a000000, 0x0a000000) | MATCHES(w, 0x38000000, 0x38000000) |
+			MATCHES(w, 0x1e000000, 0x10000000) | MATCHES(w, 0x78000000, 0x28000000);
+
+	return is_plain ? A64_OTHER : (enum a64_op)a64_decode(w).op;
 }
 
 uint32_t a64_distance_bits(uint32_t w)

@@ -90,6 +90,9 @@ struct a64 {
 
 struct a64 a64_decode(uint32_t word);
 
+/* Its op, but A64_OTHER for most arithmetic, loads and stores, which saves decoding them. */
+enum a64_op a64_classify(uint32_t word);
+
 /* Those of a branch, adr, adrp or literal load that hold the distance to its target; or else 0. */
 uint32_t a64_distance_bits(uint32_t word);
 
@@ -109,6 +112,14 @@ static inline int64_t a64_signed(uint64_t v, unsigned bits)
 	uint64_t sign = UINT64_C(1) << (bits - 1);
 
 	return (int64_t)(((v & a64_ones(bits)) ^ sign) - sign);
+}
+
+/* For a call or a jump. */
+static inline int64_t a64_jump_distance(enum a64_op op, uint32_t word)
+{
+	if (op == A64_CALL || op == A64_BRANCH)
+		return a64_signed(word, 26) * A64_SIZE;
+	return a64_signed(word >> 5, op == A64_TEST_BIT ? 14 : 19) * A64_SIZE;
 }
 
 static inline uint32_t a64_bit(unsigned reg)

@@ -68,6 +68,14 @@ const char *reference_kind_name(enum reference_kind kind)
 	return names[kind];
 }
 
+bool has_room(const struct analysis *an, size_t n, size_t limit, const char *things,
+	      struct arena *a)
+{
+	return n < limit ||
+	       !diag_error(a->diag, loc_file(an->code.image->name),
+			   "too large to analyse: it has more than %zu %s", limit, things);
+}
+
 static bool stays_within(const struct function *f, const struct a64 *i, uint64_t addr)
 {
 	return a64_is_jump(i) && a64_target(i, addr) - f->addr < f->size;
@@ -85,14 +93,13 @@ static void survey(const struct code *c, struct function *f)
 	for (size_t k = first; k < end; k++) {
 		bool leaves;
 
-		i = region_decode(r, k);
+		i = region_skim(r, k);
 		leaves = a64_is_jump(&i) || i.op == A64_BRANCH_REGISTER;
 		if (stays_within(f, &i, region_addr(r, k))) {
 			r->marks[region_index(r, a64_target(&i, region_addr(r, k)))] |= MARK_LABEL;
 			leaves = false;
 		}
 		f->returns |= leaves || i.op == A64_RETURN;
-		f->clobbers |= i.writes;
 		leaf &= !leaves && !a64_is_call(&i);
 		nbranches += a64_is_jump(&i) || a64_stops(&i);
 	}
@@ -101,20 +108,23 @@ static void survey(const struct code *c, struct function *f)
 		leaf = false;
 	}
 	f->straight = leaf && nbranches == 1 && i.op == A64_RETURN && f->size <= MAX_STRAIGHT;
-	f->clobbers = leaf ? (f->clobbers | VENEER_REGS) & A64_CALLER_SAVED : A64_CALLER_SAVED;
+	f->clobbers = leaf ? VENEER_REGS : A64_CALLER_SAVED;
+	for (size_t k = first; leaf && k < end; k++)
+		f->clobbers |= region_decode(r, k).writes & A64_CALLER_SAVED;
 }
 
 /* The bits of a word that a rebuild leaves alone. */
-static uint32_t lasting_bits(const struct function *f, uint32_t word, uint64_t addr, unsigned marks)
+static uint32_t lasting_bits(const struct function *f, const struct region *r, size_t k)
 {
-	struct a64 i;
+	struct a64 i = region_skim(r, k);
+	uint32_t word = region_word(r, k);
+	unsigned marks = r->marks[k];
 
 	if (marks & MARK_DATA)
 		return 0;
-	if (a64_distance_bits(word)) {
-		i = a64_decode(word);
-		return stays_within(f, &i, addr) ? UINT32_MAX : ~a64_distance_bits(word);
-	}
+	if (a64_distance_bits(word))
+		return stays_within(f, &i, region_addr(r, k)) ? UINT32_MAX
+							      : ~a64_distance_bits(word);
 	if (marks & MARK_LINE)
 		return 0xffe0001f;
 	return marks & MARK_OFFSET ? 0xffc003ff : UINT32_MAX;
@@ -126,11 +136,8 @@ static uint64_t shape_of(const struct code *c, const struct function *f)
 	size_t first = (size_t)region_index(r, f->addr);
 	uint64_t hash = f->size;
 
-	for (size_t k = first; k < first + f->size / A64_SIZE; k++) {
-		uint32_t word = region_word(r, k);
-
-		hash = hash_mix(hash, word & lasting_bits(f, word, region_addr(r, k), r->marks[k]));
-	}
+	for (size_t k = first; k < first + f->size / A64_SIZE; k++)
+		hash = hash_mix(hash, region_word(r, k) & lasting_bits(f, r, k));
 	return hash;
 }
 

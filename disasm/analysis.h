@@ -21,8 +21,9 @@ struct function {
 	enum naming naming;
 	bool sure; /* that it starts here: something names or calls it */
 	bool returns;
-	bool straight;	   /* a few instructions and a return, with no branch */
-	uint32_t clobbers; /* the registers that a call to it may change */
+	bool straight;	     /* a few instructions and a return, with no branch */
+	uint32_t clobbers;   /* the registers that a call to it may change */
+	uint64_t least_wide; /* of the numbers above 32 bits that it makes, as for MMIO; or 0 */
 
 	/*
 	 * A hash of its words without what a rebuild moves: distances to other functions and to

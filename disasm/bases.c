@@ -13,6 +13,8 @@ enum {
 	MAX_METHODS = 256,
 	MAX_TABLE = 16, /* of bases, as one for each instance of a block */
 	MAX_HOPS = 8,
+	MAX_LINKS = 1 << 20,
+	MAX_VARIABLES = 1 << 12,
 	POINTER = sizeof(uint64_t),
 };
 
@@ -119,30 +121,69 @@ static void note_transfer(struct bases *b, const struct flow *flow, uint64_t add
 		join_vtable(b, key, stored.n);
 }
 
+static void note_call(struct bases *b, const struct flow *flow, const struct function *callee,
+		      const struct machine *m)
+{
+	struct known self = machine_get(m, 0);
+	const struct image_pointer *vtable;
+	uint64_t key;
+
+	if (!key_of(flow->function, self, &key))
+		return;
+	vtable = self.form == FORM_EXACT ? image_pointer_at(b->an->code.image, self.n) : NULL;
+	if (vtable && !table_get(&b->objects, key))
+		join_vtable(b, key, vtable->target);
+	join(b, key, key_in(callee, SITE_ARGUMENT, 0), true);
+}
+
 void bases_note_links(struct bases *b, const struct flow *flow, uint64_t addr, const struct a64 *i,
 		      const struct machine *m)
 {
 	const struct function *callee = flow_callee(flow, i, addr);
-	uint64_t key;
 
-	if (callee && key_of(flow->function, m->regs[0], &key))
-		join(b, key, key_in(callee, SITE_ARGUMENT, 0), true);
+	if (b->nlinks >= MAX_LINKS)
+		return;
+	if (callee)
+		note_call(b, flow, callee, m);
 	else if (i->op >= A64_LOAD && i->size == POINTER && !i->vector && i->rn != A64_SP)
 		note_transfer(b, flow, addr, i, m);
 }
 
-bool bases_is_engine(const struct bases *b, const struct known *v)
+static const struct unit *unit_at(const struct bases *b, uint64_t addr)
 {
-	if (v->n <= UINT32_MAX || v->form == FORM_LOADED)
-		return false;
 	for (size_t k = 0; k < b->db->nsocs; k++) {
 		const struct soc *soc = b->db->socs[k];
 
 		for (size_t u = 0; u < soc->nunits && (!b->soc || b->soc == soc); u++)
-			if (unit_reaches(&soc->units[u], v->n))
-				return true;
+			if (unit_reaches(&soc->units[u], addr))
+				return &soc->units[u];
 	}
-	return false;
+	return NULL;
+}
+
+bool bases_is_engine(const struct bases *b, const struct known *v)
+{
+	return v->n > UINT32_MAX && v->n <= b->highest && v->form != FORM_LOADED &&
+	       unit_at(b, v->n);
+}
+
+/* One SoC has its engine at 5 << 32, which is also what two small numbers look like. */
+static bool is_likely_base(const struct bases *b, uint64_t addr)
+{
+	const struct soc *soc = unit_at(b, addr)->soc;
+
+	if (addr % sizeof(uint32_t))
+		return false;
+	return (uint32_t)addr > UINT16_MAX || soc == b->expected.soc ||
+	       (soc->chip && soc->chip->generation == b->expected.generation);
+}
+
+/* By code that reads it, or that may be given an object around it. */
+static bool is_used(const struct bases *b, uint64_t addr)
+{
+	uint64_t below = MIN(addr, MAX_OBJECT);
+
+	return references_to(b->an, addr - below, below + 1).n;
 }
 
 static void add_field(struct bases *b, struct base_field field, uint64_t holder)
@@ -173,7 +214,7 @@ static void add_variable(struct bases *b, uint64_t addr, struct known value,
 		b->grown |= known_merge(&v->value, &value);
 		return;
 	}
-	v = ARENA_NEW(b->arena, struct variable);
+	v = b->variable_at.n < MAX_VARIABLES ? ARENA_NEW(b->arena, struct variable) : NULL;
 	entry = v ? table_entry(&b->variable_at, addr, b->arena) : NULL;
 	if (!entry)
 		return;
@@ -185,7 +226,7 @@ static void add_variable(struct bases *b, uint64_t addr, struct known value,
 void bases_note_store(struct bases *b, const struct function *f, const struct known *address,
 		      const struct known *value)
 {
-	if (tag_basis(value->tag) == BASIS_GUESS)
+	if (tag_basis(value->tag) == BASIS_GUESS || !is_likely_base(b, value->n))
 		return;
 	if (address->form == FORM_EXACT)
 		add_variable(b, address->n, *value, f);
@@ -202,6 +243,10 @@ int bases_open(struct bases *b, const struct mmio_options *options)
 	b->fields = arena_alloc(b->arena, MMIO_MAX_FIELDS, sizeof(*b->fields));
 	if (!b->fields)
 		return -1;
+	for (size_t k = 0; k < b->db->nsocs; k++)
+		ARRAY_EACH(const struct unit, u, b->db->socs[k]->units, b->db->socs[k]->nunits)
+			b->highest = MAX(b->highest, add_saturating(MAX(u->base, u->power_manager),
+								    UINT32_MAX));
 	for (; b->nfields < MIN(options->nfields, MMIO_MAX_FIELDS); b->nfields++)
 		b->fields[b->nfields] = options->fields[b->nfields];
 	ARRAY_EACH(const struct image_section, s, image->sections, image->nsections) {
@@ -209,7 +254,8 @@ int bases_open(struct bases *b, const struct mmio_options *options)
 		     off += POINTER) {
 			struct known v = known_exact(span_u64(s->bytes, off));
 
-			if (bases_is_engine(b, &v))
+			if (bases_is_engine(b, &v) && is_likely_base(b, v.n) &&
+			    is_used(b, s->addr + off))
 				add_variable(b, s->addr + off, v, NULL);
 		}
 	}

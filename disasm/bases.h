@@ -4,6 +4,7 @@
 
 #include "base/table.h"
 #include "disasm/flow.h"
+#include "disasm/identify.h"
 #include "disasm/mmio.h"
 
 /* Set the members down to `arena`, and leave the rest zero. */
@@ -11,6 +12,7 @@ struct bases {
 	const struct analysis *an;
 	const struct regdb *db;
 	const struct soc *soc; /* NULL for any */
+	struct identity expected;
 	struct arena *arena;
 
 	struct base_field *fields;
@@ -20,7 +22,8 @@ struct bases {
 	struct link *links; /* one object is also another */
 	size_t nlinks;
 	struct table objects;
-	bool grown; /* whether anything was learnt since this was cleared */
+	uint64_t highest; /* no engine has an address above it */
+	bool grown;	  /* whether anything was learnt since this was cleared */
 };
 
 /* A value's tag says how it is known. */
@@ -45,6 +48,12 @@ static inline size_t tag_field(uint16_t tag)
 int bases_open(struct bases *b, const struct mmio_options *options);
 
 bool bases_is_engine(const struct bases *b, const struct known *v);
+
+/* Whether it has any, without which only a function that makes an address can use one. */
+static inline bool bases_any(const struct bases *b)
+{
+	return b->nfields || b->variables;
+}
 
 /* Learns how objects are passed about, from one instruction of `flow`. Once for each is enough. */
 void bases_note_links(struct bases *b, const struct flow *flow, uint64_t addr, const struct a64 *i,

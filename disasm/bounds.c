@@ -34,7 +34,8 @@ static void mark_targets(const struct code *c, const struct region *r)
 	size_t cases_left = r->nwords + 4096;
 
 	for (size_t k = 0; k < r->nwords; k++) {
-		struct a64 i = region_decode(r, k);
+		struct a64 i = region_op(r, k) == A64_LOAD_LITERAL ? region_decode(r, k)
+								   : region_skim(r, k);
 		uint64_t target = a64_target(&i, region_addr(r, k));
 
 		if (i.op == A64_CALL && i.imm != A64_SIZE)
@@ -98,7 +99,7 @@ static void tie(const struct gap *g, size_t from, uint64_t to)
 /* Padding ends at an aligned address, so a nop that stands on one is part of what follows. */
 static size_t true_start(const struct region *r, size_t index)
 {
-	bool after_nop = index && region_decode(r, index - 1).op == A64_NOP;
+	bool after_nop = index && region_op(r, index - 1) == A64_NOP;
 
 	return after_nop && region_addr(r, index - 1) % 16 == 0 ? index - 1 : index;
 }
@@ -111,14 +112,14 @@ static void propose(const struct gap *g)
 	size_t last_switch = SIZE_MAX;
 
 	for (size_t k = g->first; k < g->end; k++) {
-		struct a64 i = region_decode(r, k);
+		struct a64 i = region_skim(r, k);
 
 		open |= i.op == A64_INVALID;
 		if (is_filler(&i))
 			continue;
 		if (r->marks[k] & MARK_CASE)
 			tie(g, k, last_switch);
-		else if ((open || after_call) && entry_is_plausible(r, k))
+		else if (open || after_call)
 			r->marks[MAX(true_start(r, k), g->first)] |= MARK_START;
 		if (a64_is_conditional(&i))
 			tie(g, k, jump_index(&i, k));
@@ -142,11 +143,19 @@ static void drop_tied(const struct gap *g)
 	}
 }
 
+static void drop_implausible(const struct gap *g)
+{
+	for (size_t k = g->first; k < g->end; k++)
+		if ((g->r->marks[k] & (MARK_START | MARK_SURE)) == MARK_START &&
+		    !entry_is_plausible(g->r, k))
+			g->r->marks[k] &= (uint8_t)~MARK_START;
+}
+
 /* A plain branch to what may be a start is a tail call. Any other stays within its function. */
 static void tie_branches(const struct gap *g)
 {
 	for (size_t k = g->first; k < g->end; k++) {
-		struct a64 i = region_decode(g->r, k);
+		struct a64 i = region_skim(g->r, k);
 		uint64_t to = jump_index(&i, k);
 
 		if (i.op == A64_BRANCH && in_gap(g, to) &&
@@ -169,7 +178,9 @@ static bool starts(const struct gap *g, size_t k, bool apart)
 static struct function *add_function(struct analysis *an, const struct gap *g, size_t k,
 				     struct arena *a)
 {
-	struct function *f = ARENA_PUSH(a, an->functions, an->nfunctions);
+	struct function *f = has_room(an, an->nfunctions, MAX_FUNCTIONS, "functions", a)
+				     ? ARENA_PUSH(a, an->functions, an->nfunctions)
+				     : NULL;
 
 	if (f)
 		*f = (struct function){ .addr = region_addr(g->r, k),
@@ -187,7 +198,7 @@ static int collect(struct analysis *an, const struct gap *g, struct arena *a)
 	bool open = true;
 
 	for (size_t k = g->first; k < g->end; k++) {
-		struct a64 i = region_decode(g->r, k);
+		struct a64 i = region_skim(g->r, k);
 
 		if (starts(g, k, open && k >= tied_end && !is_filler(&i))) {
 			f = add_function(an, g, k, a);
@@ -220,6 +231,7 @@ static void weigh(struct gap *g)
 		tie_symbol(g);
 		propose(g);
 		drop_tied(g);
+		drop_implausible(g);
 		tie_branches(g);
 		drop_tied(g);
 	}

@@ -14,11 +14,15 @@ int code_open(struct code *c, const struct image *image, struct arena *a)
 		r = ARENA_PUSH(a, c->regions, c->nregions);
 		if (!r)
 			return -1;
-		*r = (struct region){ section->name, section->addr + skipped, bytes,
-				      bytes.len / A64_SIZE,
-				      arena_alloc(a, bytes.len / A64_SIZE, 1) };
-		if (!r->marks)
+		*r = (struct region){ section->name, section->addr + skipped,
+				      bytes,	     bytes.len / A64_SIZE,
+				      NULL,	     NULL };
+		r->marks = arena_alloc(a, r->nwords, 1);
+		r->ops = arena_alloc(a, r->nwords, 1);
+		if (!r->marks || !r->ops)
 			return -1;
+		for (size_t index = 0; index < r->nwords; index++)
+			r->ops[index] = (uint8_t)a64_classify(region_word(r, index));
 	}
 	return 0;
 }

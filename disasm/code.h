@@ -22,7 +22,7 @@ struct region {
 	uint64_t addr;
 	struct span bytes;
 	size_t nwords;
-	uint8_t *marks; /* for each word */
+	uint8_t *marks, *ops; /* for each word */
 };
 
 struct code {
@@ -61,6 +61,22 @@ static inline uint32_t region_word(const struct region *r, size_t index)
 static inline struct a64 region_decode(const struct region *r, size_t index)
 {
 	return a64_decode(r->marks[index] & MARK_DATA ? 0 : region_word(r, index));
+}
+
+/* As a64_classify() gives it. */
+static inline enum a64_op region_op(const struct region *r, size_t index)
+{
+	return r->marks[index] & MARK_DATA ? A64_INVALID : (enum a64_op)r->ops[index];
+}
+
+/* Quicker, where only the flow of control matters: most words get nothing but their `op`. */
+static inline struct a64 region_skim(const struct region *r, size_t index)
+{
+	struct a64 i = { .op = (uint8_t)region_op(r, index) };
+
+	if (i.op == A64_CALL || a64_is_jump(&i))
+		i.imm = a64_jump_distance(i.op, region_word(r, index));
+	return i;
 }
 
 #endif

@@ -51,6 +51,8 @@ static enum verdict judge(struct path *p, const struct a64 *i)
 	if (i->op == A64_INVALID || (i->reads & ~p->set & ~saving) ||
 	    (i->uses_flags && !p->flags) || (i->writes & guarded & ~p->saved) || p->depth < 0)
 		return UNSOUND;
+	if ((saving & a64_bit(A64_LR)) && p->depth > 0)
+		return SOUND;
 	p->set |= i->writes;
 	p->flags |= i->sets_flags;
 	if (a64_is_call(i))

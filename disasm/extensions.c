@@ -81,8 +81,7 @@ static char *put_register(char *p, uint32_t word, unsigned lsb, bool wide, bool 
 	return n == 31 ? stpcpy(p, "zr") : put_uint(p, n);
 }
 
-/* As capstone writes them. */
-static char *put_immediate(char *p, int64_t v)
+char *put_immediate(char *p, int64_t v)
 {
 	uint64_t magnitude = v < 0 ? 0 - (uint64_t)v : (uint64_t)v;
 

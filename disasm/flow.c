@@ -11,7 +11,9 @@
 enum {
 	MAX_WORDS = 1 << 16,
 	MAX_LABELS = 1 << 12,
-	STEPS_PER_WORD = 64,
+	STEPS_PER_WORD = 64, /* in any one function */
+	AVERAGE_STEPS = 12,
+	MAX_OWED = 1 << 24,
 	MERGE_STEPS = 4, /* what a merge counts as */
 };
 
@@ -24,13 +26,14 @@ struct label {
 /* Untouched pages of it cost nothing. */
 struct flow_scratch {
 	struct a64 words[MAX_WORDS];
+	const struct function *callees[MAX_WORDS];
 	uint16_t label_at[MAX_WORDS + 1]; /* from 1 */
 	struct label labels[MAX_LABELS + 1];
 	struct machine states[MAX_LABELS + 1];
 
 	const struct region *region;
 	size_t first, nwords, nlabels;
-	long steps_left;
+	int64_t steps_left;
 	bool loops;
 	bool in_orphan;
 
@@ -67,16 +70,14 @@ static void step_through(const struct flow *flow, struct machine *m, const struc
 	}
 }
 
-/* Says if control goes on to the next word. */
-static bool step(const struct flow *flow, struct machine *m, const struct a64 *i, uint64_t addr)
+/* Says if control goes on to the next word. `f` is the callee, or NULL. */
+static bool step(const struct flow *flow, struct machine *m, const struct a64 *i, uint64_t addr,
+		 const struct function *f)
 {
-	const struct function *f;
-
 	if (!a64_is_call(i)) {
 		machine_step(m, i, addr, flow_site(flow, addr), &flow->memory);
 		return !a64_stops(i);
 	}
-	f = callee(flow, i, addr);
 	if (f && f->straight)
 		step_through(flow, m, f, flow_site(flow, addr));
 	else
@@ -107,7 +108,7 @@ static bool find_labels(const struct flow *flow)
 			s->labels[s->nlabels++] = (struct label){ .word = word };
 			s->label_at[word] = (uint16_t)s->nlabels;
 		}
-		f = callee(flow, i, addr_of(s, word));
+		f = s->callees[word] = callee(flow, i, addr_of(s, word));
 		stopped = a64_stops(i) || (f && !f->returns);
 		s->loops |=
 			(a64_is_jump(i) && i->imm <= 0 && (uint64_t)-i->imm <= word * A64_SIZE) ||
@@ -129,7 +130,7 @@ static void reach(struct flow_scratch *s, uint64_t addr, const struct machine *m
 	if (label->reached) {
 		label->dirty |= machine_merge(&s->states[k - 1], m);
 	} else {
-		s->states[k - 1] = *m;
+		machine_copy(&s->states[k - 1], m);
 		label->reached = label->dirty = true;
 		label->orphan = s->in_orphan;
 	}
@@ -149,7 +150,7 @@ static void reach_cases(const struct flow *flow, size_t word, const struct machi
 	if (s->has_switch)
 		machine_merge(&s->at_switch, m);
 	else
-		s->at_switch = *m;
+		machine_copy(&s->at_switch, m);
 	s->has_switch = true;
 }
 
@@ -158,19 +159,20 @@ static void run_block(const struct flow *flow, size_t k, bool visiting, bool spr
 {
 	struct flow_scratch *s = flow->scratch;
 	size_t end = k + 1 < s->nlabels ? s->labels[k + 1].word : s->nwords;
-	struct machine m = s->states[k];
+	struct machine m;
 	bool goes_on = true;
 
+	machine_copy(&m, &s->states[k]);
 	s->labels[k].dirty = false;
 	s->in_orphan = s->labels[k].orphan;
-	s->steps_left -= (long)(end - s->labels[k].word);
+	s->steps_left -= (int64_t)(end - s->labels[k].word);
 	for (size_t word = s->labels[k].word; word < end; word++) {
 		const struct a64 *i = &s->words[word];
 		uint64_t addr = addr_of(s, word);
 
 		if (visiting && i->op != A64_INVALID)
 			flow->visit(flow->memory.context, addr, i, &m);
-		goes_on = step(flow, &m, i, addr);
+		goes_on = step(flow, &m, i, addr, s->callees[word]);
 		if (spreading && a64_is_jump(i))
 			reach(s, a64_target(i, addr), &m);
 		else if (spreading && i->op == A64_BRANCH_REGISTER)
@@ -180,14 +182,16 @@ static void run_block(const struct flow *flow, size_t k, bool visiting, bool spr
 		reach(s, addr_of(s, end), &m);
 }
 
-static void adopt(struct flow_scratch *s, size_t k)
+static void adopt(const struct flow *flow, size_t k)
 {
+	struct flow_scratch *s = flow->scratch;
 	bool is_padding = s->words[s->labels[k].word].op == A64_NOP;
 
 	s->labels[k].reached = s->labels[k].dirty = true;
 	s->labels[k].orphan = !s->has_switch || is_padding;
+	s->states[k].coarse = flow->coarse;
 	if (s->has_switch)
-		s->states[k] = s->at_switch;
+		machine_copy(&s->states[k], &s->at_switch);
 	else
 		machine_reset(&s->states[k], false);
 }
@@ -203,7 +207,7 @@ static bool settle(const struct flow *flow)
 
 		for (size_t k = 0; k < s->nlabels && s->steps_left > 0; k++) {
 			if (adopting && !s->labels[k].reached)
-				adopt(s, k);
+				adopt(flow, k);
 			ran |= s->labels[k].dirty;
 			if (s->labels[k].dirty)
 				run_block(flow, k, false, true);
@@ -211,7 +215,7 @@ static bool settle(const struct flow *flow)
 		if (!ran && adopting)
 			return true;
 		adopting |= !ran;
-		s->steps_left -= (long)s->nlabels / MERGE_STEPS;
+		s->steps_left -= (int64_t)s->nlabels / MERGE_STEPS;
 	}
 	return false;
 }
@@ -228,7 +232,7 @@ static void run_forgetfully(const struct flow *flow, struct machine *m)
 			machine_reset(m, false);
 		if (i.op != A64_INVALID)
 			flow->visit(flow->memory.context, addr_of(s, word), &i, m);
-		goes_on = step(flow, m, &i, addr_of(s, word));
+		goes_on = step(flow, m, &i, addr_of(s, word), callee(flow, &i, addr_of(s, word)));
 	}
 }
 
@@ -236,7 +240,6 @@ static bool run_fully(const struct flow *flow, const struct machine *entry)
 {
 	struct flow_scratch *s = flow->scratch;
 
-	s->steps_left = (long)s->nwords * STEPS_PER_WORD;
 	s->loops = s->has_switch = s->in_orphan = false;
 	if (!find_labels(flow))
 		return false;
@@ -245,7 +248,7 @@ static bool run_fully(const struct flow *flow, const struct machine *entry)
 		return false;
 	for (size_t k = 0; k < s->nlabels; k++) {
 		if (!s->labels[k].reached)
-			adopt(s, k);
+			adopt(flow, k);
 		run_block(flow, k, true, !s->loops);
 	}
 	return true;
@@ -256,6 +259,7 @@ int flow_run(struct flow *flow, const struct function *f, const struct known *ar
 	struct flow_scratch *s =
 		flow->scratch ? flow->scratch : ARENA_NEW(flow->arena, struct flow_scratch);
 	struct machine entry;
+	int64_t allowed;
 
 	if (!s)
 		return -1;
@@ -264,10 +268,14 @@ int flow_run(struct flow *flow, const struct function *f, const struct known *ar
 	s->region = code_region(&flow->an->code, f->addr);
 	s->first = (size_t)region_index(s->region, f->addr);
 	s->nwords = (size_t)(f->size / A64_SIZE);
+	entry.coarse = flow->coarse;
 	machine_reset(&entry, true);
-	if (arguments)
-		memcpy(entry.regs, arguments, A64_ARGUMENTS * sizeof(*arguments));
-	if (s->nwords > MAX_WORDS || !run_fully(flow, &entry))
+	for (unsigned reg = 0; arguments && reg < A64_ARGUMENTS; reg++)
+		machine_set(&entry, reg, arguments[reg]);
+	s->steps_left = allowed =
+		flow->steps_owed > MAX_OWED ? 0 : (int64_t)s->nwords * STEPS_PER_WORD;
+	if (s->nwords > MAX_WORDS || !allowed || !run_fully(flow, &entry))
 		run_forgetfully(flow, &entry);
+	flow->steps_owed += allowed - s->steps_left - (int64_t)s->nwords * AVERAGE_STEPS;
 	return flow->arena->diag->no_memory ? -1 : 0;
 }

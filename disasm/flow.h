@@ -12,10 +12,12 @@ struct flow {
 
 	/* Called once for each instruction, in order, with what holds before it on every path. */
 	void (*visit)(void *context, uint64_t addr, const struct a64 *i, const struct machine *m);
+	bool coarse; /* as in struct machine */
 	struct arena *arena;
 
 	const struct function *function;
 	struct flow_scratch *scratch;
+	int64_t steps_owed; /* taken beyond the average that is allowed */
 };
 
 /* `arguments` is NULL, or what x0 to x7 hold. */

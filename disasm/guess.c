@@ -109,7 +109,7 @@ static int add(struct clues *clues, const struct function *f, enum naming naming
 {
 	struct clue *clue;
 
-	if (text.len < MIN_NAME)
+	if (text.len < MIN_NAME || clues->n == MAX_FUNCTIONS)
 		return 0;
 	clue = ARENA_PUSH(a, clues->at, clues->n);
 	if (clue)

@@ -6,11 +6,12 @@
 
 enum {
 	MNEMONIC_SIZE = 16,
-	OPERANDS_SIZE = 64,
+	OPERANDS_SIZE = 72,
 };
 
 /* Where the word holds a distance, the last operand is missing: the caller knows the target. */
 struct instruction {
+	uint8_t mnemonic_len, operands_len;
 	char mnemonic[MNEMONIC_SIZE]; /* ".inst" if nothing decodes it */
 	char operands[OPERANDS_SIZE];
 };
@@ -22,7 +23,12 @@ void decoder_close(struct decoder *d);
 /* Valid until the next call. */
 const struct instruction *decoder_text(struct decoder *d, uint32_t word);
 
-/* extensions.c: what capstone 4 lacks, or spells otherwise than 5. False for any other word. */
+/* extensions.c */
+
+/* As capstone writes them, and as with put_hex(). */
+char *put_immediate(char *p, int64_t v);
+
+/* What capstone 4 lacks, or spells otherwise than 5. False for any other word. */
 bool extension_text(struct instruction *text, uint32_t word);
 
 #endif

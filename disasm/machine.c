@@ -1,11 +1,45 @@
 #include "disasm/machine.h"
 
+#define EACH_REG(reg, regs)                                                                    \
+	for (uint32_t left = (regs), reg; left && (reg = (uint32_t)__builtin_ctz(left), true); \
+	     left &= left - 1)
+
 void machine_reset(struct machine *m, bool entry)
 {
-	for (uint32_t reg = 0; reg < A64_NREGS; reg++)
-		m->regs[reg] = known_nothing(UINT64_MAX, entry ? SITE_ARGUMENT + reg : SITE_NONE);
-	m->regs[A64_SP].site = entry ? SITE_STACK : SITE_NONE;
+	m->followed = 0;
 	m->nspills = 0;
+	for (uint32_t reg = 0; entry && !m->coarse && reg < A64_SP; reg++)
+		machine_set(m, reg, known_nothing(UINT64_MAX, SITE_ARGUMENT + reg));
+	if (entry)
+		machine_set(m, A64_SP, known_nothing(UINT64_MAX, SITE_STACK));
+}
+
+void machine_copy(struct machine *to, const struct machine *from)
+{
+	to->coarse = from->coarse;
+	to->followed = from->followed;
+	EACH_REG(reg, from->followed)
+		to->regs[reg] = from->regs[reg];
+	for (to->nspills = 0; to->nspills < from->nspills; to->nspills++)
+		to->spills[to->nspills] = from->spills[to->nspills];
+}
+
+static bool is_on_stack(const struct known *address)
+{
+	return address->site == SITE_STACK && known_is_member(address);
+}
+
+static bool is_kept(const struct machine *m, const struct known *v)
+{
+	return !m->coarse || v->form == FORM_EXACT || is_on_stack(v);
+}
+
+static void keep(struct machine *m, unsigned reg, const struct known *v)
+{
+	if (is_kept(m, v))
+		machine_set(m, reg, *v);
+	else
+		m->followed &= ~a64_bit(reg);
 }
 
 static const struct spill *find_spill(const struct machine *m, int64_t offset, unsigned size)
@@ -18,27 +52,26 @@ static const struct spill *find_spill(const struct machine *m, int64_t offset, u
 
 bool machine_merge(struct machine *into, const struct machine *other)
 {
-	bool changed = false;
+	bool changed = into->followed & ~other->followed;
 	size_t kept = 0;
 
-	for (size_t reg = 0; reg < A64_NREGS; reg++)
-		if (!known_same(&into->regs[reg], &other->regs[reg]))
-			changed |= known_merge(&into->regs[reg], &other->regs[reg]);
+	into->followed &= other->followed;
+	EACH_REG(reg, into->followed) {
+		if (known_same(&into->regs[reg], &other->regs[reg]))
+			continue;
+		changed |= known_merge(&into->regs[reg], &other->regs[reg]);
+		keep(into, reg, &into->regs[reg]);
+	}
 	for (size_t i = 0; i < into->nspills; i++) {
 		const struct spill *twin =
 			find_spill(other, into->spills[i].offset, into->spills[i].size);
 
 		changed |= !twin || known_merge(&into->spills[i].value, &twin->value);
-		if (twin)
+		if (twin && is_kept(into, &into->spills[i].value))
 			into->spills[kept++] = into->spills[i];
 	}
 	into->nspills = kept;
 	return changed;
-}
-
-static bool is_on_stack(const struct known *address)
-{
-	return address->site == SITE_STACK && known_is_member(address);
 }
 
 /* The registers that a prologue saves would fill every slot. */
@@ -61,7 +94,7 @@ static void spill(struct machine *m, int64_t offset, unsigned size, const struct
 			m->spills[kept++] = m->spills[i];
 	}
 	m->nspills = kept;
-	if (!v || !is_worth_keeping(v))
+	if (!v || !is_worth_keeping(v) || !is_kept(m, v))
 		return;
 	if (m->nspills == MACHINE_SLOTS)
 		memmove(m->spills, m->spills + 1, --m->nspills * sizeof(*m->spills));
@@ -78,7 +111,7 @@ struct known machine_operand(const struct machine *m, const struct a64 *i)
 	struct known v = known_exact((uint64_t)i->imm);
 
 	if (i->rm != A64_ZR) {
-		v = known_extend(m->regs[i->rm], i->bits, i->is_signed);
+		v = known_extend(machine_get(m, i->rm), i->bits, i->is_signed);
 		if (i->shift_kind == A64_LSL)
 			v = shifted_left(v, i->shift);
 		else if (i->shift_kind == A64_LSR)
@@ -94,8 +127,8 @@ struct known machine_address(const struct machine *m, const struct a64 *i, uint6
 	if (i->op == A64_LOAD_LITERAL)
 		return (struct known){ .n = a64_target(i, addr), .pointer = POINTER_WHOLE };
 	if (i->indexing == A64_POST_INDEX)
-		return known_number(m->regs[i->rn]);
-	return known_add(m->regs[i->rn], machine_operand(m, i));
+		return known_number(machine_get(m, i->rn));
+	return known_add(machine_get(m, i->rn), machine_operand(m, i));
 }
 
 static struct known extract(const struct machine *m, const struct a64 *i)
@@ -154,8 +187,9 @@ static struct known result_of(const struct machine *m, const struct a64 *i, uint
 
 static void forget(struct machine *m, uint32_t regs, uint32_t site)
 {
-	for (; regs; regs &= regs - 1, site = SITE_NONE)
-		m->regs[__builtin_ctz(regs)] = known_nothing(UINT64_MAX, site);
+	m->followed &= ~regs;
+	if (regs && !m->coarse)
+		machine_set(m, (unsigned)__builtin_ctz(regs), known_nothing(UINT64_MAX, site));
 }
 
 static struct known load(const struct machine *m, const struct known *address, unsigned size,
@@ -180,19 +214,32 @@ static void transfer(struct machine *m, const struct a64 *i, uint64_t addr, uint
 
 	for (unsigned half = 0; half <= i->pair; half++, address.n += i->size) {
 		unsigned reg = half ? i->ra : i->rd;
-		struct known stored = machine_get(m, reg);
+		struct known v = machine_get(m, reg);
 
 		if (i->op == A64_STORE && is_on_stack(&address)) {
-			spill(m, (int64_t)address.n, i->size,
-			      i->vector || i->atomic ? NULL : &stored);
+			spill(m, (int64_t)address.n, i->size, i->vector || i->atomic ? NULL : &v);
 		} else if (i->op != A64_STORE && reg != A64_ZR) {
-			m->regs[reg] = load(m, &address, i->size, site + half, memory);
+			v = load(m, &address, i->size, site + half, memory);
+			keep(m, reg, &v);
 			undone &= ~a64_bit(reg);
 		}
 	}
 	forget(m, undone, site);
-	if (i->indexing != A64_OFFSET)
-		m->regs[i->rn] = known_add(base, known_exact((uint64_t)i->imm));
+	if (i->indexing != A64_OFFSET) {
+		base = known_add(base, known_exact((uint64_t)i->imm));
+		keep(m, i->rn, &base);
+	}
+}
+
+/* In a coarse machine, most instructions need not be worked out. */
+static bool gives_nothing(const struct machine *m, const struct a64 *i)
+{
+	if (i->op == A64_STORE)
+		return !(m->followed & a64_bit(i->rn)) ||
+		       (!m->nspills && i->indexing == A64_OFFSET &&
+			!(m->followed & (a64_bit(i->rd) | a64_bit(i->ra))) &&
+			(i->rd != A64_ZR || i->vector));
+	return i->reads & ~m->followed;
 }
 
 void machine_step(struct machine *m, const struct a64 *i, uint64_t addr, uint32_t site,
@@ -200,26 +247,29 @@ void machine_step(struct machine *m, const struct a64 *i, uint64_t addr, uint32_
 {
 	struct known v;
 
+	if (i->op < A64_ADR || (i->op < A64_LOAD && i->rd == A64_ZR) ||
+	    (m->coarse && gives_nothing(m, i))) {
+		forget(m, i->writes, site);
+		return;
+	}
 	if (i->op >= A64_LOAD) {
 		transfer(m, i, addr, site, memory);
 		return;
 	}
-	if (i->op < A64_ADR || i->rd == A64_ZR) {
-		forget(m, i->writes, site);
-		return;
-	}
 	/* x + 4x is 5x only if both are known to be the same x. */
-	if (i->rn != A64_ZR && !m->regs[i->rn].site)
-		m->regs[i->rn].site = site + 1;
+	if (!m->coarse && i->rn != A64_ZR && !(v = machine_get(m, i->rn)).site) {
+		v.site = site + 1;
+		machine_set(m, i->rn, v);
+	}
 	v = known_extend(result_of(m, i, addr), i->size * 8u, false);
 	if (!v.site || (v.form == FORM_EXACT && i->rm == A64_ZR))
 		v.site = site;
-	m->regs[i->rd] = v;
+	keep(m, i->rd, &v);
 }
 
 void machine_call(struct machine *m, uint32_t clobbers, uint32_t site)
 {
-	for (size_t reg = 0; reg < A64_ARGUMENTS; reg++)
+	EACH_REG(reg, m->followed & (uint32_t)a64_ones(A64_ARGUMENTS))
 		if (is_on_stack(&m->regs[reg])) /* the callee may write to what it is shown */
 			spill(m, (int64_t)m->regs[reg].n, sizeof(uint64_t), NULL);
 	forget(m, clobbers, site);

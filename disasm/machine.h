@@ -16,6 +16,8 @@ struct spill {
 };
 
 struct machine {
+	bool coarse; /* it keeps only exact numbers and the stack, which is several times as fast */
+	uint32_t followed; /* the registers that `regs` has; of the others nothing is known */
 	struct known regs[A64_NREGS];
 	struct spill spills[MACHINE_SLOTS];
 	size_t nspills;
@@ -28,7 +30,10 @@ struct memory {
 	void *context;
 };
 
-/* With nothing known: as at a function's entry, or else as at any place. */
+/* Copies only what is in use. */
+void machine_copy(struct machine *to, const struct machine *from);
+
+/* With nothing known: as at a function's entry, or else as at any place. `coarse` stays. */
 void machine_reset(struct machine *m, bool entry);
 
 /* Says if that changed `into`. */
@@ -41,7 +46,22 @@ void machine_call(struct machine *m, uint32_t clobbers, uint32_t site);
 
 static inline struct known machine_get(const struct machine *m, unsigned reg)
 {
-	return reg < A64_NREGS ? m->regs[reg] : known_exact(0);
+	if (m->followed & a64_bit(reg))
+		return m->regs[reg];
+	return reg < A64_NREGS ? known_nothing(UINT64_MAX, SITE_NONE) : known_exact(0);
+}
+
+static inline void machine_set(struct machine *m, unsigned reg, struct known v)
+{
+	m->followed |= a64_bit(reg);
+	m->regs[reg] = v;
+}
+
+/* NULL unless the register holds one known number. */
+static inline const struct known *machine_exact(const struct machine *m, unsigned reg)
+{
+	return (m->followed & a64_bit(reg)) && m->regs[reg].form == FORM_EXACT ? &m->regs[reg]
+									       : NULL;
 }
 
 /* The immediate, or rm as extended and shifted. */

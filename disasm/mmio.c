@@ -169,6 +169,8 @@ static int sift(struct mmio_report *report, struct arena *a)
 		    adds_nothing(&access, own) ||
 		    (n && !compare_accesses(&access, &report->accesses[n - 1])))
 			continue;
+		if (access.kind == MMIO_READ && access.mask == a64_ones(access.width))
+			access.mask = 0;
 		identify_register(&access, &s, a);
 		own = access.caller ? own : &report->accesses[n];
 		report->accesses[n++] = access;
@@ -183,6 +185,9 @@ struct mmio_report *mmio_find(const struct analysis *an, struct regdb *db,
 	struct mmio_report *report = ARENA_NEW(a, struct mmio_report);
 	struct bases bases = { .an = an, .db = db, .soc = options->soc, .arena = a };
 
+	bases.expected.soc = options->soc;
+	if (!options->soc && image_identify(&bases.expected, an->code.image, db, a) < 0)
+		return NULL;
 	if (!report || regdb_read_socs(db) < 0 || bases_open(&bases, options) < 0 ||
 	    trace_accesses(&bases, report) < 0 || choose_unit(&bases, db, report) < 0)
 		return NULL;

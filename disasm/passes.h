@@ -4,6 +4,17 @@
 
 #include "disasm/analysis.h"
 
+/* So that no image takes more than some hundred MiB. Real firmware has a few thousand of each. */
+enum {
+	MAX_FUNCTIONS = 1 << 19,
+	MAX_STRINGS = 1 << 21,
+	MAX_REFERENCES = 1 << 22,
+};
+
+/* Whether there may be more than `n` such things. If not, that is reported. */
+bool has_room(const struct analysis *an, size_t n, size_t limit, const char *things,
+	      struct arena *a);
+
 /* strings.c: long texts among the code are no instructions. */
 void strings_mark_data(const struct code *c);
 

@@ -8,14 +8,51 @@ struct collector {
 	struct flow flow;
 	struct analysis *an;
 	struct clues *clues;
+	size_t next_pointer;
+	unsigned last_result; /* the register */
+	bool full;
 };
 
-static void add(struct collector *c, uint64_t from, uint64_t to, enum reference_kind kind)
+static void append(struct collector *c, uint64_t from, uint64_t to, enum reference_kind kind)
 {
-	struct reference *r = ARENA_PUSH(c->flow.arena, c->an->by_source, c->an->nreferences);
+	struct reference *r;
 
+	c->full = c->full ||
+		  !has_room(c->an, c->an->nreferences, MAX_REFERENCES, "references", c->flow.arena);
+	r = c->full ? NULL : ARENA_PUSH(c->flow.arena, c->an->by_source, c->an->nreferences);
 	if (r)
 		*r = (struct reference){ from, to, kind };
+}
+
+/* A guessed pointer is often just a small number: believe it only where something starts. */
+static bool is_believable(const struct analysis *an, const struct image_pointer *p)
+{
+	if (!an->code.image->pointers_guessed)
+		return true;
+	if (function_at(an, p->addr))
+		return false;
+	return !function_at(an, p->target) || function_starting(an, p->target);
+}
+
+static void append_pointers(struct collector *c, uint64_t below)
+{
+	const struct image *image = c->an->code.image;
+
+	for (; c->next_pointer < image->npointers; c->next_pointer++) {
+		const struct image_pointer *p = &image->pointers[c->next_pointer];
+
+		if (p->addr >= below)
+			break;
+		if (is_believable(c->an, p))
+			append(c, p->addr, p->target, REFERENCE_POINTER);
+	}
+}
+
+/* Instructions come in order, so that the pointers need only be merged in. */
+static void add(struct collector *c, uint64_t from, uint64_t to, enum reference_kind kind)
+{
+	append_pointers(c, from);
+	append(c, from, to, kind);
 }
 
 static void add_address(struct collector *c, uint64_t from, uint64_t to)
@@ -68,7 +105,7 @@ static void note_access(struct collector *c, uint64_t addr, const struct a64 *i,
 	struct known address;
 	const struct image_pointer *p;
 
-	if (i->op != A64_LOAD_LITERAL && m->regs[i->rn].form != FORM_EXACT)
+	if (i->op != A64_LOAD_LITERAL && !machine_exact(m, i->rn))
 		return;
 	address = machine_address(m, i, addr);
 	if (!is_address(&address) && !is_outside(c->an->code.image, &address))
@@ -79,20 +116,25 @@ static void note_access(struct collector *c, uint64_t addr, const struct a64 *i,
 		add_address(c, addr, p->target);
 }
 
+/* Apple's convention puts the variable arguments, as of printf(), on the stack. */
+static const struct known *argument(const struct machine *m, size_t k)
+{
+	return k < A64_ARGUMENTS ? machine_exact(m, (unsigned)k)
+				 : &m->spills[k - A64_ARGUMENTS].value;
+}
+
 /* A small number that is passed along with a source path is a line in that file. */
 static void mark_lines(const struct collector *c, const struct machine *m)
 {
 	for (size_t k = 0; k < A64_ARGUMENTS + m->nspills; k++) {
-		const struct known *v =
-			k < A64_ARGUMENTS ? &m->regs[k] : &m->spills[k - A64_ARGUMENTS].value;
+		const struct known *v = argument(m, k);
 
-		if (v->form == FORM_EXACT && !v->pointer && v->n <= UINT16_MAX &&
+		if (v && v->form == FORM_EXACT && !v->pointer && v->n <= UINT16_MAX &&
 		    v->site >= SITE_FIRST_WORD)
 			code_mark(&c->an->code, flow_site_addr(&c->flow, v->site), MARK_LINE);
 	}
 }
 
-/* Apple's convention puts the variable arguments, as of printf(), on the stack. */
 static void note_arguments(struct collector *c, const struct machine *m)
 {
 	struct span texts[A64_ARGUMENTS + MACHINE_SLOTS];
@@ -100,10 +142,9 @@ static void note_arguments(struct collector *c, const struct machine *m)
 	size_t n = 0;
 
 	for (size_t k = 0; k < A64_ARGUMENTS + m->nspills; k++) {
-		const struct known *v =
-			k < A64_ARGUMENTS ? &m->regs[k] : &m->spills[k - A64_ARGUMENTS].value;
+		const struct known *v = argument(m, k);
 
-		if (v->form != FORM_EXACT || v->pointer != POINTER_WHOLE)
+		if (!v || v->pointer != POINTER_WHOLE)
 			continue;
 		texts[n] = text_at(c->an->code.image, v->n);
 		has_path |= is_source_path(texts[n]);
@@ -115,16 +156,37 @@ static void note_arguments(struct collector *c, const struct machine *m)
 		guess_note(c->clues, c->flow.function, texts, n, c->flow.arena);
 }
 
+static void note_number(struct collector *c, uint64_t n)
+{
+	struct function *f = &c->an->functions[c->flow.function - c->an->functions];
+
+	if (n > UINT32_MAX && (!f->least_wide || n < f->least_wide))
+		f->least_wide = n;
+}
+
+/* A result shows at the next instruction, unless a label comes between and blurs it. */
+static void note_numbers(struct collector *c, const struct a64 *i, const struct machine *m)
+{
+	const struct known *v = machine_exact(m, c->last_result);
+
+	if (v)
+		note_number(c, v->n);
+	if ((i->op == A64_MOVK || i->op == A64_OR) && i->size == 8)
+		note_number(c, (uint64_t)i->imm << i->shift);
+	c->last_result = i->rd;
+}
+
 static void visit(void *context, uint64_t addr, const struct a64 *i, const struct machine *m)
 {
 	struct collector *c = context;
 	const struct function *f = c->flow.function;
 	uint64_t target = a64_target(i, addr);
 	bool leaves = a64_is_jump(i) && target - f->addr >= f->size;
-	bool offsets =
-		(i->op == A64_ADD || i->op >= A64_LOAD) && i->rm == A64_ZR && i->rn != A64_ZR;
+	bool offsets = (i->op == A64_ADD || i->op >= A64_LOAD) && i->rm == A64_ZR;
+	const struct known *base = offsets ? machine_exact(m, i->rn) : NULL;
 
-	if (offsets && m->regs[i->rn].pointer == POINTER_PAGE)
+	note_numbers(c, i, m);
+	if (base && base->pointer == POINTER_PAGE)
 		code_mark(&c->an->code, addr, MARK_OFFSET);
 	if (i->op == A64_CALL || leaves)
 		add(c, addr, target, leaves ? REFERENCE_JUMP : REFERENCE_CALL);
@@ -132,57 +194,34 @@ static void visit(void *context, uint64_t addr, const struct a64 *i, const struc
 		add_address(c, addr, target);
 	else if (i->op >= A64_LOAD)
 		note_access(c, addr, i, m);
-	else if (offsets && i->size == 8 && is_address(&m->regs[i->rn]))
-		add_address(c, addr, m->regs[i->rn].n + (uint64_t)i->imm);
+	else if (base && i->size == 8 && is_address(base))
+		add_address(c, addr, base->n + (uint64_t)i->imm);
 	if (a64_is_call(i) || leaves)
 		note_arguments(c, m);
-}
-
-static int by_source(const void *left, const void *right)
-{
-	const struct reference *a = left, *b = right;
-
-	if (a->from != b->from)
-		return COMPARE(a->from, b->from);
-	return a->kind != b->kind ? COMPARE(b->kind, a->kind) : COMPARE(a->to, b->to);
 }
 
 static int by_target(const void *left, const void *right)
 {
 	const struct reference *a = left, *b = right;
 
-	return a->to != b->to ? COMPARE(a->to, b->to) : by_source(a, b);
-}
-
-/* A guessed pointer is often just a small number: believe it only where something starts. */
-static bool is_believable(const struct analysis *an, const struct image_pointer *p)
-{
-	if (!an->code.image->pointers_guessed)
-		return true;
-	if (function_at(an, p->addr))
-		return false;
-	return !function_at(an, p->target) || function_starting(an, p->target);
+	return a->to != b->to ? COMPARE(a->to, b->to) : COMPARE(a->from, b->from);
 }
 
 int references_find(struct analysis *an, struct clues *clues, struct arena *a)
 {
-	const struct image *image = an->code.image;
 	struct collector c = { .an = an, .clues = clues };
 
-	c.flow = (struct flow){ .an = an, .memory = { load, &c }, .visit = visit, .arena = a };
+	c.flow = (struct flow){
+		.an = an, .memory = { load, &c }, .visit = visit, .coarse = true, .arena = a
+	};
 	for (size_t k = 0; k < an->nfunctions; k++)
-		if (flow_run(&c.flow, &an->functions[k], NULL) < 0)
+		if (flow_run(&c.flow, &an->functions[k], NULL) < 0 || c.full)
 			return -1;
-	for (size_t k = 0; k < image->npointers; k++)
-		if (is_believable(an, &image->pointers[k]))
-			add(&c, image->pointers[k].addr, image->pointers[k].target,
-			    REFERENCE_POINTER);
+	append_pointers(&c, UINT64_MAX);
 	an->by_target = arena_copy(a, an->by_source, an->nreferences * sizeof(*an->by_source));
-	if (a->diag->no_memory)
+	if (a->diag->no_memory || c.full)
 		return -1;
-	if (an->nreferences) {
-		qsort(an->by_source, an->nreferences, sizeof(*an->by_source), by_source);
+	if (an->nreferences)
 		qsort(an->by_target, an->nreferences, sizeof(*an->by_target), by_target);
-	}
 	return 0;
 }

@@ -7,6 +7,7 @@
 enum {
 	NEAR = 12, /* in words: the sum, the load and the comparison lie together */
 	FAR = 128, /* the table's address may have been taken before a loop */
+	MAX_CASES = 4096,
 };
 
 /* Moves `*index` back to the last instruction that wrote `reg`. */
@@ -34,16 +35,38 @@ static bool address_in(const struct region *r, size_t index, unsigned reg, uint6
 	return i.op == A64_ADR || i.op == A64_ADRP;
 }
 
-static size_t count_cases(const struct region *r, size_t load)
+static size_t cases_allowed(const struct a64 *comparison)
 {
-	for (size_t back = 1; back <= MIN(load, NEAR); back++) {
-		struct a64 i = a64_decode(region_word(r, load - back));
+	bool is_bound =
+		comparison->op == A64_SUB && comparison->sets_flags && comparison->rm == A64_ZR;
+
+	return is_bound && comparison->imm < MAX_CASES ? (size_t)comparison->imm + 1 : 0;
+}
+
+static size_t count_before(const struct region *r, size_t index)
+{
+	for (size_t back = 1; back <= MIN(index, NEAR); back++) {
+		struct a64 i = a64_decode(region_word(r, index - back));
 
 		if (i.sets_flags)
-			return i.op == A64_SUB && i.rm == A64_ZR && i.imm < 4096 ? (size_t)i.imm + 1
-										 : 0;
+			return cases_allowed(&i);
+		if (a64_stops(&i) || a64_is_call(&i))
+			break;
 	}
 	return 0;
+}
+
+/* gcc may put the default first, and leap over it with b.ls. */
+static size_t count_cases(const struct region *r, size_t load)
+{
+	for (size_t back = 1; back <= MIN(load, FAR); back++) {
+		uint32_t word = region_word(r, load - back);
+
+		if ((word & 0xff00001f) == 0x54000009 &&
+		    back - (uint64_t)(a64_jump_distance(A64_BRANCH_IF, word) / A64_SIZE) < NEAR / 2)
+			return count_before(r, load - back);
+	}
+	return count_before(r, load);
 }
 
 static bool match(const struct code *c, const struct region *r, size_t index, const struct a64 *sum,

@@ -6,7 +6,8 @@
 #include "disasm/bases.h"
 
 enum {
-	MAX_ROUNDS = 4,
+	MAX_ROUNDS = 5,
+	MAX_ACCESSES = 1 << 17,
 	MAX_DEPTH = 4,	 /* of calls that pass an address on */
 	CALL_BUDGET = 8, /* all calls together may cost this many times the code, and SPARE_WORDS */
 	SPARE_WORDS = 1 << 18,
@@ -30,8 +31,9 @@ struct tracer {
 	struct table seen_calls;
 	bool *open; /* for each function, whether an access of its own is */
 	int64_t words_left;
-	unsigned round;
 	bool opened;
+	bool thorough; /* every function is run, and not only those that make an address */
+	bool linking;
 };
 
 static void load(void *context, const struct known *address, unsigned size, struct known *value)
@@ -102,7 +104,9 @@ static void record(struct tracer *t, uint64_t at, const struct a64 *i, struct kn
 		describe_store(t, &access, stored);
 	if (!t->call && !*open && access.basis != BASIS_GUESS && mmio_is_open(&access))
 		*open = t->opened = true;
-	added = ARENA_PUSH(t->flow.arena, t->report->accesses, t->report->naccesses);
+	added = t->report->naccesses < MAX_ACCESSES
+			? ARENA_PUSH(t->flow.arena, t->report->accesses, t->report->naccesses)
+			: NULL;
 	if (added)
 		*added = access;
 }
@@ -137,18 +141,22 @@ static uint64_t bits_picked(const struct a64 *i, const struct machine *m)
 	if (i->op == A64_EXTRACT)
 		return a64_ones(i->bits) << i->shift;
 	operand = machine_operand(m, i);
+	if (operand.form != FORM_EXACT)
+		operand = machine_get(m, i->rn);
 	return operand.form == FORM_EXACT ? operand.n : 0;
 }
 
+/* A test for all of some bits inverts the value first, which keeps none as it was. */
 static void note_test(const struct tracer *t, const struct a64 *i, const struct machine *m)
 {
-	struct known v = machine_get(m, i->rn);
+	bool swapped = i->op == A64_AND && !i->shift && machine_exact(m, i->rn);
+	struct known v = machine_get(m, swapped ? i->rm : i->rn);
+	uint64_t bits = v.keep ? v.keep : v.unknown;
 	struct mmio_access *reads = NULL;
-	size_t nreads = find_reads(t, &v, &reads);
 
 	/* Of a pair, or of one of two places, it is not worth telling which. */
-	if (nreads == 1 && (v.keep & ~bits_picked(i, m)))
-		reads->mask |= bits_picked(i, m) & v.keep;
+	if (find_reads(t, &v, &reads) == 1 && (bits & ~bits_picked(i, m)))
+		reads->mask |= bits_picked(i, m) & bits;
 }
 
 /* Fills in the arguments, and says if any makes the call worth following. */
@@ -157,7 +165,7 @@ static bool pass_arguments(const struct tracer *t, struct call *call, const stru
 	bool open = t->open[call->callee - t->flow.an->functions], worth = false;
 
 	for (uint32_t k = 0; k < A64_ARGUMENTS; k++) {
-		struct known v = m->regs[k];
+		struct known v = machine_get(m, k);
 		bool is_base = bases_is_engine(t->bases, &v);
 
 		if (is_base)
@@ -196,7 +204,7 @@ static void visit(void *context, uint64_t addr, const struct a64 *i, const struc
 	struct tracer *t = context;
 	const struct function *callee = flow_callee(&t->flow, i, addr);
 
-	if (!t->round && !t->call)
+	if (t->linking && !t->call)
 		bases_note_links(t->bases, &t->flow, addr, i, m);
 	if (i->op >= A64_LOAD)
 		note_transfer(t, addr, i, m);
@@ -217,14 +225,17 @@ static int run_round(struct tracer *t)
 {
 	const struct analysis *an = t->flow.an;
 
-	*t->report = (struct mmio_report){ 0 };
+	t->report->naccesses = 0;
+	t->linking = !t->thorough && (bases_any(t->bases) || t->opened);
+	t->thorough |= t->linking;
 	t->seen_calls = (struct table){ 0 };
 	t->opened = t->bases->grown = false;
 	t->words_left = SPARE_WORDS;
 	ARRAY_EACH(const struct region, r, an->code.regions, an->code.nregions)
 		t->words_left += (int64_t)r->nwords * CALL_BUDGET;
 	ARRAY_EACH(const struct function, f, an->functions, an->nfunctions)
-		if (run(t, f, NULL) < 0)
+		if ((t->thorough || (f->least_wide && f->least_wide <= t->bases->highest)) &&
+		    run(t, f, NULL) < 0)
 			return -1;
 	while (t->calls) {
 		const struct call *call = t->calls;
@@ -239,6 +250,7 @@ static int run_round(struct tracer *t)
 int trace_accesses(struct bases *b, struct mmio_report *report)
 {
 	struct tracer t = { .bases = b, .report = report };
+	unsigned round = 0;
 
 	t.flow = (struct flow){
 		.an = b->an, .memory = { load, &t }, .visit = visit, .arena = b->arena
@@ -250,7 +262,10 @@ int trace_accesses(struct bases *b, struct mmio_report *report)
 		if (run_round(&t) < 0)
 			return -1;
 		bases_relate(b);
-	} while (++t.round < MAX_ROUNDS && (b->grown || t.opened));
+	} while (++round < MAX_ROUNDS && (b->grown || t.opened || t.linking));
+	if (report->naccesses == MAX_ACCESSES)
+		diag_remark(b->arena->diag, loc_file(b->an->code.image->name),
+			    "only the first %d accesses to the engine were kept", MAX_ACCESSES);
 	if (t.words_left <= 0)
 		diag_remark(b->arena->diag, loc_file(b->an->code.image->name),
 			    "too many calls pass addresses in the engine; not all were followed");

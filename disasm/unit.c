@@ -3,7 +3,6 @@
  * different registers, so that reaching an engine is not enough.
  */
 #include "disasm/bases.h"
-#include "disasm/identify.h"
 
 enum {
 	MAX_RATED = 1 << 12, /* accesses; more would not change the outcome */
@@ -70,10 +69,8 @@ static int choose_best(struct mmio_report *report, struct regdb *db, const struc
 
 int choose_unit(const struct bases *b, struct regdb *db, struct mmio_report *report)
 {
-	struct identity id = { .soc = b->soc };
+	struct identity id = b->expected;
 
-	if (!b->soc && image_identify(&id, b->an->code.image, db, b->arena) < 0)
-		return -1;
 	if (id.soc && choose_best(report, db, id.soc, NULL) < 0)
 		return -1;
 	if (!report->unit && !b->soc && choose_best(report, db, NULL, id.generation) < 0)

@@ -247,6 +247,15 @@ static struct known disturb(struct known loaded, uint64_t bits)
 	return loaded;
 }
 
+/* What is put where a field has just been cleared is taken to fit in it. */
+static uint64_t fitted(const struct known *loaded, uint64_t bits)
+{
+	uint64_t below_top = loaded->keep ? UINT64_MAX >> __builtin_clzll(loaded->keep) : 0;
+	uint64_t hole = bits & below_top & ~possible(loaded);
+
+	return hole && !(below_top & (0 - (hole & (0 - hole))) & ~bits) ? hole : bits;
+}
+
 /* Of two loaded values, the one that keeps more is being modified. */
 static bool is_more_loaded(const struct known *a, const struct known *b)
 {
@@ -275,7 +284,7 @@ struct known known_or(struct known a, struct known b)
 	if (!(possible(&a) & possible(&b)) && a.form != FORM_LOADED)
 		return known_add(a, b);
 	if (a.form == FORM_LOADED)
-		return disturb(a, possible(&b));
+		return disturb(a, fitted(&a, possible(&b)));
 	return within(possible(&a) | possible(&b));
 }
 

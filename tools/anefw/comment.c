@@ -2,13 +2,13 @@
 
 enum {
 	MAX_ACCESSES = 4, /* an accessor's instruction has one for each of its callers */
+	MAX_BACK = 24,	  /* words between the parts of a constant */
 };
 
 void comment_seek(struct commenter *c, uint64_t addr)
 {
 	c->next_reference = COUNT_BELOW(c->an->by_source, c->an->nreferences, from, addr);
 	c->next_access = COUNT_BELOW(c->mmio->accesses, c->mmio->naccesses, at, addr);
-	c->built = 0;
 }
 
 static struct out *next_remark(struct commenter *c)
@@ -43,7 +43,7 @@ static void remark_on_reference(struct commenter *c, const struct line *line,
 
 	if (write_place(o, c->an, r->to))
 		return;
-	if (a64_distance_bits(line->word) && r->to == a64_target(&line->i, line->addr))
+	if (line->has_target && r->to == line->target)
 		o->len = before;
 	else
 		out_hex(o, r->to);
@@ -61,46 +61,67 @@ static void remark_on_references(struct commenter *c, const struct line *line, b
 	}
 }
 
-/* The last movk of a constant shows all of it. */
-static void remark_on_constant(struct commenter *c, const struct line *line, uint32_t next_word)
+/* Reads backwards from a movk, for as long as there is just one way there. */
+static bool find_constant(const struct region *r, size_t index, uint64_t *value)
 {
-	const struct a64 *i = &line->i;
-	bool starts = i->op == A64_OR && i->rn == A64_ZR && i->rm == A64_ZR;
-	bool continues =
-		i->op == A64_MOVK && (c->built & a64_bit(i->rd)) && !(line->marks & MARK_LABEL);
-	struct a64 next;
-	uint64_t *v;
+	struct a64 last = region_decode(r, index);
+	uint64_t wanted = a64_ones(last.size * 8u);
 
-	if (a64_is_call(i) || a64_stops(i) || (line->marks & (MARK_LABEL | MARK_CASE | MARK_START)))
-		c->built = 0;
-	c->built &= ~i->writes;
-	if ((!starts && !continues) || i->rd == A64_ZR)
-		return;
-	c->built |= a64_bit(i->rd);
-	v = &c->constants[i->rd];
-	*v = starts ? (uint64_t)i->imm
-		    : (*v & ~(UINT64_C(0xffff) << i->shift)) | (uint64_t)i->imm << i->shift;
-	*v &= a64_ones(i->size * 8u);
-	if (starts)
-		return;
-	next = a64_decode(next_word);
-	if (next.op != A64_MOVK || next.rd != i->rd)
-		out_hex(next_remark(c), *v);
+	*value = 0;
+	for (size_t back = 0; back <= MIN(index, MAX_BACK); back++) {
+		struct a64 i = region_decode(r, index - back);
+
+		if (a64_is_call(&i) || a64_stops(&i))
+			return false;
+		if (i.op == A64_MOVK && i.rd == last.rd) {
+			wanted &= a64_ones(i.size * 8u);
+			*value |= (uint64_t)i.imm << i.shift & wanted;
+			wanted &= ~(UINT64_C(0xffff) << i.shift);
+		} else if (i.writes & last.writes) {
+			*value |= (uint64_t)i.imm & wanted & a64_ones(i.size * 8u);
+			return i.op == A64_OR && i.rn == A64_ZR && i.rm == A64_ZR;
+		}
+		if (r->marks[index - back] & (MARK_LABEL | MARK_CASE | MARK_START))
+			return false;
+	}
+	return false;
 }
 
-void comment_make(struct commenter *c, const struct line *line, uint32_t next_word)
+/* The last movk of a run shows the whole number. */
+static void remark_on_constant(struct commenter *c, const struct line *line)
 {
-	const struct string *string =
-		line->text ? NULL : string_at(c->an, line->addr + A64_SIZE - 1);
-	const char *name = line->i.op == A64_SYSTEM_REGISTER
-				   ? firmware_system_register(c->fw, (uint32_t)line->i.imm)
-				   : NULL;
+	struct a64 next = a64_decode(region_word(line->region, line->index + 1));
+	uint64_t value;
 
-	c->text.len = 0;
-	remark_on_references(c, line, remark_on_accesses(c, line->addr));
-	remark_on_constant(c, line, next_word);
+	if ((next.op != A64_MOVK || next.rd != a64_decode(line->word).rd) &&
+	    find_constant(line->region, line->index, &value))
+		out_hex(next_remark(c), value);
+}
+
+static void remark_on_system_register(struct commenter *c, const struct line *line)
+{
+	const char *name = firmware_system_register(c->fw, (uint32_t)a64_decode(line->word).imm);
+
 	if (name)
 		out_str(next_remark(c), name);
+}
+
+static void remark_on_data(struct commenter *c, const struct line *line)
+{
+	const struct string *string = string_at(c->an, line->addr + A64_SIZE - 1);
+
 	if (string && string->addr >= line->addr)
 		write_place(next_remark(c), c->an, string->addr);
+}
+
+void comment_make(struct commenter *c, const struct line *line)
+{
+	c->text.len = 0;
+	remark_on_references(c, line, remark_on_accesses(c, line->addr));
+	if (line->op == A64_MOVK)
+		remark_on_constant(c, line);
+	else if (line->op == A64_SYSTEM_REGISTER)
+		remark_on_system_register(c, line);
+	else if (!line->text)
+		remark_on_data(c, line);
 }

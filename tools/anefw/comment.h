@@ -7,10 +7,13 @@
 #include "regdb/firmware.h"
 
 struct line {
+	const struct region *region;
+	size_t index;
 	uint64_t addr;
 	uint32_t word;
-	unsigned marks;
-	struct a64 i;
+	enum a64_op op;
+	bool has_target;
+	uint64_t target;
 	const struct function *function; /* or NULL */
 	const struct instruction *text;	 /* NULL for data */
 };
@@ -23,16 +26,12 @@ struct commenter {
 
 	struct out text;
 	size_t next_reference, next_access;
-
-	/* What movz and movk have built since the last label. */
-	uint64_t constants[A64_NREGS];
-	uint32_t built;
 };
 
 /* The lines must then come in order, from `addr` on. */
 void comment_seek(struct commenter *c, uint64_t addr);
 
 /* Replaces `text`, perhaps by nothing. */
-void comment_make(struct commenter *c, const struct line *line, uint32_t next_word);
+void comment_make(struct commenter *c, const struct line *line);
 
 #endif

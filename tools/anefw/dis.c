@@ -20,9 +20,9 @@ struct lister {
 
 static char *put_digits(char *p, uint64_t v, unsigned n)
 {
-	while (n--)
-		*p++ = "0123456789abcdef"[v >> 4 * n & 0xf];
-	return p;
+	for (char *digit = p + n; digit > p; v >>= 4)
+		*--digit = "0123456789abcdef"[v & 0xf];
+	return p + n;
 }
 
 static unsigned count_digits(uint64_t v)
@@ -38,28 +38,32 @@ static char *put_label(char *p, uint64_t addr)
 static bool has_label(const struct line *line)
 {
 	return line->function && line->addr != line->function->addr &&
-	       (line->marks & (MARK_LABEL | MARK_CASE));
+	       (line->region->marks[line->index] & (MARK_LABEL | MARK_CASE));
 }
 
 static char *put_operands(char *p, const struct line *line, bool use_labels)
 {
 	const struct function *f = line->function;
-	uint64_t target = a64_target(&line->i, line->addr);
+	uint64_t target = line->target;
+	bool jumps = line->op >= A64_BRANCH_IF && line->op <= A64_BRANCH;
 
 	if (!line->text)
 		return put_digits(stpcpy(p, "0x"), line->word, 8);
-	p = stpcpy(p, line->text->operands);
-	if (!a64_distance_bits(line->word))
+	memcpy(p, line->text->operands, OPERANDS_SIZE); /* quicker than a copy of just its length */
+	p += line->text->operands_len;
+	if (!line->has_target)
 		return p;
-	if (use_labels && a64_is_jump(&line->i) && f && target > f->addr &&
-	    target - f->addr < f->size)
+	if (use_labels && jumps && f && target > f->addr && target - f->addr < f->size)
 		return put_label(p, target);
 	return put_hex(p, target);
 }
 
-static const char *mnemonic_of(const struct line *line)
+static char *put_mnemonic(char *p, const struct line *line)
 {
-	return line->text ? line->text->mnemonic : ".word";
+	if (!line->text)
+		return stpcpy(p, ".word");
+	memcpy(p, line->text->mnemonic, MNEMONIC_SIZE);
+	return p + line->text->mnemonic_len;
 }
 
 static void write_json(struct lister *l, const struct line *line)
@@ -77,11 +81,12 @@ static void write_json(struct lister *l, const struct line *line)
 		*put_label(text, line->addr) = '\0';
 		json_string(j, "label", text);
 	}
-	json_string(j, "mnemonic", mnemonic_of(line));
+	*put_mnemonic(text, line) = '\0';
+	json_string(j, "mnemonic", text);
 	*put_operands(text, line, false) = '\0';
 	json_string(j, "operands", text);
-	if (line->text && a64_distance_bits(line->word))
-		json_uint(j, "target", a64_target(&line->i, line->addr));
+	if (line->has_target)
+		json_uint(j, "target", line->target);
 	if (l->comments.text.len)
 		json_string(j, "comment", out_string(&l->comments.text));
 	json_object_end(j);
@@ -89,10 +94,8 @@ static void write_json(struct lister *l, const struct line *line)
 
 static char *pad(char *p, const char *column)
 {
-	do
-		*p++ = ' ';
-	while (p < column);
-	return p;
+	memset(p, ' ', COMMENT_COLUMN);
+	return p + MAX(column - p, 1);
 }
 
 static void write_text(struct lister *l, const struct line *line)
@@ -106,7 +109,7 @@ static void write_text(struct lister *l, const struct line *line)
 	p = pad(p, p + 2 + l->digits - count_digits(line->addr));
 	p = put_digits(p, line->addr, count_digits(line->addr));
 	mnemonic = stpcpy(put_digits(stpcpy(p, ":  "), line->word, 8), "  ");
-	p = pad(stpcpy(mnemonic, mnemonic_of(line)), mnemonic + OPERANDS_COLUMN);
+	p = pad(put_mnemonic(mnemonic, line), mnemonic + OPERANDS_COLUMN);
 	p = put_operands(p, line, true);
 	while (p[-1] == ' ')
 		p--;
@@ -134,25 +137,39 @@ static void write_heading(struct lister *l, const struct line *line)
 	out_char(l->o, '\n');
 }
 
+static void read_line(struct lister *l, struct line *line, size_t index)
+{
+	const struct region *r = line->region;
+
+	line->index = index;
+	line->addr = region_addr(r, index);
+	line->word = region_word(r, index);
+	line->op = region_op(r, index);
+	line->text = r->marks[index] & MARK_DATA ? NULL : decoder_text(l->decoder, line->word);
+	line->has_target = line->text && a64_distance_bits(line->word);
+	if (line->has_target) {
+		struct a64 i = a64_decode(line->word);
+
+		line->target = a64_target(&i, line->addr);
+	}
+}
+
 static void list_words(struct lister *l, const struct region *r, size_t first, size_t end)
 {
-	struct line line = { .addr = region_addr(r, first) };
+	struct line line = { .region = r };
 
-	comment_seek(&l->comments, line.addr);
+	comment_seek(&l->comments, region_addr(r, first));
 	l->digits = count_digits(region_addr(r, r->nwords - 1));
-	for (size_t k = first; k < end && !l->o->error; k++, line.addr += A64_SIZE) {
+	for (size_t k = first; k < end && !l->o->error; k++) {
 		const struct function *f = line.function;
 
-		line.word = region_word(r, k);
-		line.marks = r->marks[k];
-		line.i = region_decode(r, k);
-		line.text = line.marks & MARK_DATA ? NULL : decoder_text(l->decoder, line.word);
-		if (k == first || (line.marks & MARK_START) ||
+		read_line(l, &line, k);
+		if (k == first || (r->marks[k] & MARK_START) ||
 		    (f && line.addr - f->addr >= f->size))
 			line.function = function_at(l->an, line.addr);
 		if (!l->json && (k == first || line.function != f))
 			write_heading(l, &line);
-		comment_make(&l->comments, &line, region_word(r, k + 1));
+		comment_make(&l->comments, &line);
 		(l->json ? write_json : write_text)(l, &line);
 	}
 }
