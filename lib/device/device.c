@@ -144,8 +144,9 @@ int device_write(struct device *dev, const struct site *site, uint64_t value)
 		return -1;
 	if (!whole)
 		value = (bus_read_site(&b, site) & ~(uint64_t)ref_mask(ref)) | value << ref->lsb;
-	if (dev->host && !site->in_aperture)
-		dev->host->prepared = false; /* a power word may have reset the queues */
+	if (dev->host && site->hazards & (HAZARD_RESET | HAZARD_KICK))
+		dev->host->prepared =
+			false; /* the queues may be gone, or have a job of the user's */
 	bus_write_site(&b, site, value);
 	return bus_status(&b);
 }

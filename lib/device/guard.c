@@ -159,6 +159,9 @@ static void check_hazards(struct attempt *a)
 	else if (!a->dev->backend->memory)
 		out_printf(&a->reason, "the power words belong to Linux here, and %s",
 			   hazard_meaning(HAZARD_RESET));
+	else if (!soc_power_is_tried(a->dev->unit.soc))
+		out_printf(&a->reason, "%s, and 'power' knows the safest order",
+			   hazard_meaning(HAZARD_RESET));
 }
 
 static void check_power(struct attempt *a, struct bus *b)

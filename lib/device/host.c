@@ -85,7 +85,7 @@ static void warn_if_untried(struct device *dev)
 			dev->diag, LOC_NONE,
 			"%s: its power words are unknown, so only the platform's switch is used",
 			soc->name);
-	else if (s->item.evidence.confidence > CONFIDENCE_REPORTED && s->item.doc)
+	else if (!soc_power_is_tried(soc) && s->item.doc)
 		diag_remark(dev->diag, LOC_NONE, "%s: %s", soc->name, s->item.doc);
 }
 
@@ -105,17 +105,21 @@ static void stop_engine(struct bus *b)
 
 static void start_engine(struct bus *b)
 {
+	const struct wiring *w = b->dev->wiring;
 	struct host *h = b->dev->host;
 
 	host_play(b, "tunables");
 	host_play(b, "counters_enable");
 	if (h->loaded && darts_are_powered(b)) /* the one order that is known to work */
 		darts_attach(b);
-	if (!b->dev->wiring->keeps_state)
+	if (!w->keeps_state)
 		host_play(b, "power_down");
 	host_play(b, "power_up");
-	if (h->stuck && b->dev->wiring->keeps_state) /* it has outlasted the power */
-		stop_engine(b);
+	if (bus_faulted_dart(b) >= 0)
+		darts_clear_faults(b);
+	if (w->keeps_state &&
+	    bus_field(b, w->tm.enable, 0)) /* a job may have outlasted the power */
+		host_play(b, "halt");
 	host_play(b, "queues");
 	host_play(b, "counters_start");
 	h->prepared = !b->failed;
@@ -162,7 +166,7 @@ void host_prepare(struct bus *b)
 
 	if (on && !h->prepared)
 		stop_engine(b); /* nobody knows what the last user left running */
-	h->borrowed_power |= !on && !h->owes_power && !b->failed;
+	h->borrowed_power |= !on && !b->failed;
 	if (!on || !h->prepared)
 		power_up(b);
 	if (!h->attached)
@@ -178,7 +182,6 @@ int host_power(struct device *dev, bool on)
 	else if (!dev->unit.soc->npower || !is_on(&b))
 		power_up(&b);
 	dev->host->borrowed_power = false;
-	dev->host->owes_power = on;
 	return bus_status(&b);
 }
 
@@ -207,7 +210,7 @@ int host_recover(struct device *dev, bool power_cycle)
 	if (is_on(&b))
 		h->stuck = true;
 	else
-		h->borrowed_power |= !h->owes_power;
+		h->borrowed_power |= !b.failed;
 	(power_cycle ? power_down : host_clear)(&b);
 	power_up(&b);
 	return bus_status(&b);
@@ -220,7 +223,7 @@ void host_leave(struct device *dev)
 
 	if (h->borrowed_power)
 		power_down(&b);
-	else if (h->stuck)
+	else if (h->stuck && is_on(&b))
 		host_recover(dev, false);
 	else
 		memory_unload(&b);

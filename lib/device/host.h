@@ -18,7 +18,6 @@ struct host {
 	bool prepared;	     /* we have powered it up, and set up its queues */
 	bool stuck;	     /* a job was started, and not seen to finish */
 	bool borrowed_power; /* it is on only because a run needed it */
-	bool owes_power;     /* the user has asked for it to be on */
 	bool warned;
 
 	/* The last job's tables and buffers are one block. It stays until the next job comes. */

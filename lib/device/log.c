@@ -4,7 +4,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#define LOG_HEADING "anekit log 1\n"
+#include "base/file.h"
+
+#define LOG_MAGIC "anekit log "
 
 struct access_log {
 	struct out out;
@@ -36,6 +38,34 @@ static int flush_to_disk(struct access_log *log)
 	return 0;
 }
 
+/* A slip on the command line must not cost a program or a script. */
+static bool holds_something_else(const char *path)
+{
+	struct file f;
+	bool other;
+
+	if (!path_is_file(path) || file_open(&f, path, LOC_NONE, NULL) < 0)
+		return false;
+	other = f.bytes.len && !span_starts_with(f.bytes, LOG_MAGIC);
+	file_close(&f);
+	return other;
+}
+
+static FILE *open_stream(const char *path, struct diag *d)
+{
+	bool standard = strcmp(path, "-") == 0;
+	FILE *stream;
+
+	if (!standard && holds_something_else(path)) {
+		diag_error(d, loc_file(path), "this is not a log, so it is not overwritten by one");
+		return NULL;
+	}
+	stream = standard ? stdout : fopen(path, "w");
+	if (!stream)
+		diag_error(d, loc_file(path), "cannot write the log: %s", strerror(errno));
+	return stream;
+}
+
 struct access_log *log_open(const char *path, struct diag *d)
 {
 	struct access_log *log = calloc(1, sizeof(*log));
@@ -44,13 +74,12 @@ struct access_log *log_open(const char *path, struct diag *d)
 		diag_no_memory(d);
 		return NULL;
 	}
-	*log = (struct access_log){ .out.stream = fopen(path, "w"), .path = path, .diag = d };
+	*log = (struct access_log){ .out.stream = open_stream(path, d), .path = path, .diag = d };
 	if (!log->out.stream) {
-		report(log, errno);
 		free(log);
 		return NULL;
 	}
-	out_str(&log->out, LOG_HEADING);
+	out_str(&log->out, LOG_MAGIC "1\n");
 	if (flush_to_disk(log) == 0)
 		return log;
 	log_close(log);
@@ -61,7 +90,8 @@ void log_close(struct access_log *log)
 {
 	if (!log)
 		return;
-	(void)fclose(log->out.stream); /* each line was flushed, and a failure reported */
+	if (log->out.stream != stdout)
+		(void)fclose(log->out.stream); /* each line was flushed, and a failure reported */
 	out_release(&log->out);
 	out_release(&log->postponed);
 	free(log);

@@ -21,6 +21,7 @@ static int sim_open(struct device *dev, const char *argument)
 	s->chip = simchip_new(dev->db, argument, dev->diag);
 	if (!s->chip)
 		return -1;
+	simchip_watch(s->chip, dev->options.interrupted);
 	dev->unit = *simchip_unit(s->chip);
 	dev->description = "a simulated chip";
 	dev->simulated = true;

@@ -5,6 +5,8 @@
 #ifndef ANE_DEVICE_SIMCHIP_H
 #define ANE_DEVICE_SIMCHIP_H
 
+#include <signal.h>
+
 #include "regdb/site.h"
 
 #define SIMCHIP_RAM_BYTES (UINT64_C(8) << 30)
@@ -52,6 +54,9 @@ const char *simchip_take_notice(struct simchip *c);
 
 /* What m1n1 does for the engine's node, or its DART's: only the topmost power word changes. */
 void simchip_power(struct simchip *c, bool on);
+
+/* While that is set, a job stalls before its next task. It may be NULL. */
+void simchip_watch(struct simchip *c, const volatile sig_atomic_t *interrupted);
 
 /* RAM costs nothing until it is written. These give false for a range that is not all RAM. */
 uint64_t simchip_ram_base(const struct soc *soc);

@@ -18,6 +18,11 @@ bool chip_engine_start(struct simchip *c)
 	return c->sim != NULL;
 }
 
+void simchip_watch(struct simchip *c, const volatile sig_atomic_t *interrupted)
+{
+	c->interrupted = interrupted;
+}
+
 bool chip_refuse(struct simchip *c)
 {
 	const struct message *m = c->sim_diag.last;
@@ -155,6 +160,8 @@ static bool run_fetched(struct simchip *c, struct program *p)
 		const struct operation *op = flow_task(flow, c->job.done);
 		struct cost cost;
 
+		if (c->interrupted && *c->interrupted)
+			return chip_stall(c, STALL_HUNG, "interrupted before task %zu", op->index);
 		mirror_task(c, op->state);
 		if (hang && hang->task <= op->index)
 			return chip_stall(c, STALL_HUNG, "task %zu: %s%s%s [%s]", hang->task,

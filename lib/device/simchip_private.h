@@ -57,6 +57,7 @@ struct simchip {
 	const struct reg *l2;
 	struct sim *sim; /* made for the first job after a reset */
 	struct diag sim_diag;
+	const volatile sig_atomic_t *interrupted;
 };
 
 /* simchip.c: what a register holds, without the effects of an access. */

@@ -17,6 +17,13 @@ const struct reg *wiring_find(const struct soc *soc, const char *name)
 	return ref.reg;
 }
 
+bool soc_power_is_tried(const struct soc *soc)
+{
+	const struct sequence *s = soc_find_sequence(soc, "power_up");
+
+	return s && s->item.evidence.confidence <= CONFIDENCE_REPORTED;
+}
+
 static void report_missing(struct binder *b, const char *kind, const char *name)
 {
 	diag_error(b->diag, LOC_NONE, "the database needs %s called %s for %s", kind, name,

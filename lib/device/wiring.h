@@ -91,6 +91,9 @@ static inline uint32_t all_power_words(const struct soc *soc)
 	return bits_mask(0, (unsigned)soc->npower);
 }
 
+/* Whether somebody has written its power words from m1n1, and told of it. */
+bool soc_power_is_tried(const struct soc *soc);
+
 /* The part that a DART fault makes unreadable, and that a reset clears. */
 static inline bool unit_is_engine(const struct unit *u, uint64_t addr)
 {

@@ -69,6 +69,19 @@ blocks:
 soc: t8103
 constants:
   timer_hz: {confidence: inferred, doc: Measured on t6001 and t6021 only.}
+
+# These lie in a window that is otherwise safe to read, and are taken to consume as on t602x.
+blocks:
+  asc:
+    registers:
+      EVENT: {offset: 0x400818, access: r, hazard: pop, confidence: inferred, sources: [omf]}
+      EVENT_STATUS: {offset: 0x400820, access: r, hazard: pop, confidence: inferred, sources: [omf]}
+  mbox:
+    base: 0x1408000
+    doc: Messages from the firmware.
+    registers:
+      RECV:
+        {offset: 0x830, count: 2, width: 64, access: r, hazard: pop, confidence: inferred, sources: [aur2]}
 ---
 soc: [t8103, t602x]
 blocks:
