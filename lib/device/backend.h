@@ -7,8 +7,9 @@
 /* Each function gives -1 once the device's diag has the reason. */
 struct backend {
 	const char *name;
-	bool imaginary; /* there is no machine behind it, so writing needs no consent */
-	bool inert;	/* no read can do harm, so none is guarded */
+	const char *needs; /* a system other than this one; all the rest is then left out */
+	bool imaginary;	   /* there is no machine behind it, so writing needs no consent */
+	bool inert;	   /* no read can do harm, so none is guarded */
 
 	/*
 	 * `dev` is `size` zeroed bytes, with the common part filled in up to `unit`. `argument` is
@@ -17,6 +18,9 @@ struct backend {
 	size_t size;
 	int (*open)(struct device *dev, const char *argument);
 	void (*close)(struct device *dev);
+
+	/* If the machine was lost, it connects anew and gives 1. */
+	int (*revive)(struct device *dev);
 
 	/* One access of 4 or 8 bytes, with no guard, and never repeated. */
 	int (*read)(struct device *dev, uint64_t addr, unsigned bytes, uint64_t *value);

@@ -8,6 +8,9 @@
 
 static const struct backend *const backends[] = {
 	&sim_backend,
+	&m1n1_backend,
+	&mem_backend,
+	&drm_backend,
 };
 
 static const struct backend *find_backend(struct span name, struct diag *d)
@@ -51,6 +54,10 @@ struct device *device_open(struct regdb *db, const char *spec, const struct devi
 	backend = find_backend(name, d);
 	if (!backend)
 		return NULL;
+	if (backend->needs) {
+		diag_error(d, LOC_NONE, "the device %s needs %s", backend->name, backend->needs);
+		return NULL;
+	}
 	dev = calloc(1, backend->size);
 	if (!dev) {
 		diag_no_memory(d);
@@ -108,10 +115,20 @@ int device_log(struct device *dev, const char *fmt, ...)
 	return status;
 }
 
-static int require_registers(const struct device *dev)
+/* Only between operations, since all that the driver knew went with the machine's restart. */
+static int revive(struct device *dev)
+{
+	int status = dev->backend->revive ? dev->backend->revive(dev) : 0;
+
+	if (status > 0 && dev->host)
+		*dev->host = (struct host){ 0 };
+	return status > 0 ? device_log(dev, "connected again") : status;
+}
+
+static int require_registers(struct device *dev)
 {
 	if (dev->backend->read && dev->unit.soc)
-		return 0;
+		return revive(dev);
 	return diag_error(dev->diag, LOC_NONE, "the device %s gives no access to registers",
 			  dev->backend->name);
 }
@@ -165,7 +182,7 @@ int device_power(struct device *dev, bool on)
 {
 	const char *action = on ? "to turn the power on" : "to turn the power off";
 
-	if (guard_consent(dev, action) < 0)
+	if (guard_consent(dev, action) < 0 || revive(dev) < 0)
 		return -1;
 	if (!dev->backend->power)
 		return diag_error(dev->diag, LOC_NONE, "the device %s has no power switch",
@@ -175,9 +192,9 @@ int device_power(struct device *dev, bool on)
 	return guard_layout(dev, action) < 0 ? -1 : host_power(dev, on);
 }
 
-static int require_driver(const struct device *dev, const char *action)
+static int require_driver(struct device *dev, const char *action)
 {
-	if (guard_consent(dev, action) < 0)
+	if (guard_consent(dev, action) < 0 || revive(dev) < 0)
 		return -1;
 	if (dev->host)
 		return guard_layout(dev, action);
