@@ -62,16 +62,6 @@ static const struct command_spec spec = {
 	.exit_status = "0 if all is well, 1 if diff or trace finds differences, 2 for trouble.",
 };
 
-static int load_all(struct cli *cli)
-{
-	int status = 0;
-
-	for (size_t i = 0; i < cli->db->ngenerations; i++)
-		if (cli->db->generations[i]->framing)
-			status |= regdb_load(cli->db, cli->db->generations[i]);
-	return status | regdb_load_socs(cli->db);
-}
-
 static struct generation *named_generation(struct cli *cli, const char *name)
 {
 	return regdb_generation(cli->db, span_of_string(name), LOC_NONE);
@@ -98,8 +88,8 @@ static enum exit_status lookup(struct cli *cli, struct names args)
 
 	if (query.gen && cli_value(cli, "soc"))
 		return cli_usage_error(cli, "--gen looks in tasks and --soc in memory; give one");
-	if (named_soc(cli, &query.soc) == 0 && load_all(cli) == 0 && (o = cli_output(cli)) &&
-	    lookup_write(o, cli->db, &query, &cli->diag) < 0)
+	if (named_soc(cli, &query.soc) == 0 && regdb_load_all(cli->db) == 0 &&
+	    (o = cli_output(cli)) && lookup_write(o, cli->db, &query, &cli->diag) < 0)
 		cli_abandon_output(cli);
 	return EXIT_FINE;
 }
@@ -220,7 +210,7 @@ static enum exit_status check(struct cli *cli, struct names args)
 	struct out *o;
 
 	(void)args;
-	if (load_all(cli) < 0 || !regdb_firmware(cli->db))
+	if (regdb_load_all(cli->db) < 0 || !regdb_firmware(cli->db))
 		return EXIT_TROUBLE;
 	for (size_t i = 0; i < cli->db->ngenerations; i++)
 		if (cli->db->generations[i]->framing)

@@ -105,6 +105,23 @@ int diag_no_memory(struct diag *d)
 	return -1;
 }
 
+void diag_place(struct diag *d, struct loc at)
+{
+	for (struct message *m = d->first; m && at.file; m = m->next) {
+		struct out o = { 0 };
+		char *place;
+
+		if (*m->place)
+			continue;
+		write_place(&o, at);
+		place = out_take_string(&o);
+		if (place) {
+			free(m->place);
+			m->place = place;
+		}
+	}
+}
+
 void diag_flush(struct diag *d, struct out *o, const char *tool)
 {
 	for (const struct message *m = d->first; m; m = m->next) {

@@ -71,6 +71,9 @@ static inline int diag_failure(void)
 
 int diag_no_memory(struct diag *d);
 
+/* Gives this place to the messages so far that have none. */
+void diag_place(struct diag *d, struct loc at);
+
 /* Writes the messages and forgets them; the count of errors stays. `tool` heads placeless ones. */
 void diag_flush(struct diag *d, struct out *o, const char *tool);
 void diag_release(struct diag *d);

@@ -70,15 +70,11 @@ static void add_layer(struct regdb *db, struct layer_list *list, struct layer *l
 		*entry = layer;
 }
 
-static void read_layers(struct regdb *db, const char *path, bool overlay, struct layer_list *list)
+static void parse_layers(struct regdb *db, const char *name, struct span bytes, bool overlay,
+			 struct layer_list *list)
 {
-	const struct node *documents;
-	struct file file;
+	const struct node *documents = node_parse(name, bytes, &db->arena);
 
-	if (!path || file_open(&file, path, LOC_NONE, db->arena.diag) < 0)
-		return;
-	documents = node_parse(file.name, file.bytes, &db->arena);
-	file_close(&file);
 	NODE_EACH(root, documents) {
 		struct layer *layer = ARENA_NEW(&db->arena, struct layer);
 
@@ -87,6 +83,16 @@ static void read_layers(struct regdb *db, const char *path, bool overlay, struct
 		*layer = (struct layer){ root, overlay };
 		add_layer(db, list, layer);
 	}
+}
+
+static void read_layers(struct regdb *db, const char *path, bool overlay, struct layer_list *list)
+{
+	struct file file;
+
+	if (!path || file_open(&file, path, LOC_NONE, db->arena.diag) < 0)
+		return;
+	parse_layers(db, file.name, file.bytes, overlay, list);
+	file_close(&file);
 }
 
 /* The shipped folder is read flat: its subfolders hold what is loaded on demand. */
@@ -265,6 +271,16 @@ int regdb_load(struct regdb *db, struct generation *gen)
 	return gen->file.broken ? -1 : 0;
 }
 
+int regdb_load_all(struct regdb *db)
+{
+	int status = 0;
+
+	for (size_t i = 0; i < db->ngenerations; i++)
+		if (db->generations[i]->framing)
+			status |= regdb_load(db, db->generations[i]);
+	return status | regdb_load_socs(db);
+}
+
 static void load_what_is_overlaid(struct regdb *db)
 {
 	for (size_t i = 0; i < db->top.n; i++) {
@@ -278,8 +294,8 @@ static void load_what_is_overlaid(struct regdb *db)
 	}
 }
 
-struct regdb *regdb_open(const char *folder, const char *const *overlays, size_t noverlays,
-			 struct diag *d)
+static struct regdb *open_all(const char *folder, const char *const *overlays, size_t noverlays,
+			      const struct file *pending, struct diag *d)
 {
 	struct regdb *db = calloc(1, sizeof(*db));
 	unsigned nerrors = d->nerrors;
@@ -296,6 +312,10 @@ struct regdb *regdb_open(const char *folder, const char *const *overlays, size_t
 		const char *path = arena_string(&db->arena, span_of_string(overlays[i]));
 		size_t before = db->top.n;
 
+		if (path && pending && strcmp(path, pending->name) == 0) {
+			parse_layers(db, path, pending->bytes, true, &db->top);
+			continue;
+		}
 		if (!path || !path_is_folder(path)) {
 			read_layers(db, path, true, &db->top);
 			continue;
@@ -312,6 +332,18 @@ struct regdb *regdb_open(const char *folder, const char *const *overlays, size_t
 		return db;
 	regdb_close(db);
 	return NULL;
+}
+
+struct regdb *regdb_open(const char *folder, const char *const *overlays, size_t noverlays,
+			 struct diag *d)
+{
+	return open_all(folder, overlays, noverlays, NULL, d);
+}
+
+struct regdb *regdb_open_pending(const char *folder, struct names overlays,
+				 const struct file *pending, struct diag *d)
+{
+	return open_all(folder, overlays.at, overlays.n, pending, d);
 }
 
 void regdb_close(struct regdb *db)

@@ -47,6 +47,14 @@ bool item_is_named(const struct item *item, struct span name)
 	return item_rank(item, name) != RANK_NONE;
 }
 
+const struct block *regmap_find_block(const struct regmap *map, struct span name)
+{
+	for (size_t i = 0; i < map->nblocks; i++)
+		if (item_is_named(&map->blocks[i]->item, name))
+			return map->blocks[i];
+	return NULL;
+}
+
 const struct field *reg_find_field(const struct reg *r, struct span name)
 {
 	const struct field *by_alias = NULL;

@@ -37,6 +37,7 @@ int name_parse_bits(struct span text, struct ref *ref, struct loc at, struct dia
 const struct field *name_bind(const struct regmap *map, const char *name, struct diag *d);
 
 bool item_is_named(const struct item *item, struct span name);
+const struct block *regmap_find_block(const struct regmap *map, struct span name);
 const struct field *reg_find_field(const struct reg *r, struct span name);
 
 struct ref ref_of_reg(const struct reg *r, unsigned element);

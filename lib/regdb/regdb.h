@@ -5,7 +5,7 @@
 #ifndef ANE_REGDB_REGDB_H
 #define ANE_REGDB_REGDB_H
 
-#include "base/arena.h"
+#include "base/file.h"
 #include "regdb/regmap.h"
 #include "regdb/rules.h"
 
@@ -100,10 +100,17 @@ struct regdb {
  */
 struct regdb *regdb_open(const char *folder, const char *const *overlays, size_t noverlays,
 			 struct diag *d);
+
+/* The same, as if the overlay of that name already held `pending`'s bytes. */
+struct regdb *regdb_open_pending(const char *folder, struct names overlays,
+				 const struct file *pending, struct diag *d);
 void regdb_close(struct regdb *db);
 
 /* Fills in the generation's registers, once. */
 int regdb_load(struct regdb *db, struct generation *gen);
+
+/* Every generation whose tasks can be decoded, and every SoC. */
+int regdb_load_all(struct regdb *db);
 
 /* By its name, a compiler's target or a chip; loaded. `at` places an error. */
 struct generation *regdb_generation(struct regdb *db, struct span name, struct loc at);

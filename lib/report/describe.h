@@ -1,4 +1,4 @@
-/* Private to report/: all that the database says of one register, or of some bits of it. */
+/* All that the database says of one register, or of some bits of it. */
 #ifndef ANE_REPORT_DESCRIBE_H
 #define ANE_REPORT_DESCRIBE_H
 

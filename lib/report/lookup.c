@@ -99,14 +99,6 @@ static int search_glob(struct search *s, struct description scope)
 	return selection ? 0 : -1;
 }
 
-static bool is_block(const struct regmap *map, struct span name)
-{
-	for (size_t i = 0; i < map->nblocks; i++)
-		if (item_is_named(&map->blocks[i]->item, name))
-			return true;
-	return false;
-}
-
 static int search_map(struct search *s, struct description scope)
 {
 	const struct regmap *map = describe_map(&scope);
@@ -115,7 +107,7 @@ static int search_map(struct search *s, struct description scope)
 
 	if (!map)
 		return 0;
-	s->is_glob |= is_block(map, name);
+	s->is_glob |= regmap_find_block(map, name) != NULL;
 	if (s->is_glob)
 		return search_glob(s, scope);
 	if (name_resolve(map, name, NAME_ANY, &ref, LOC_NONE, NULL) == 0)
@@ -193,7 +185,7 @@ static bool looks_mapped(const struct search *s, const struct soc *soc)
 
 	if (s->name[0] == '@')
 		return parse_uint(span_from(name, 1), &addr) && addr > UINT32_MAX;
-	return span_cut(&name, '.', &block) && is_block(soc->map, block);
+	return span_cut(&name, '.', &block) && regmap_find_block(soc->map, block);
 }
 
 static int search(struct search *s)

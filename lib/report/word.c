@@ -34,6 +34,22 @@ void word_write_fields(struct out *o, const struct reg *r, uint64_t value, uint3
 	}
 }
 
+void word_write_changes(struct out *o, const struct reg *r, uint64_t old, uint64_t new)
+{
+	for (size_t i = 0; r && r->nfields && i < r->npieces; i++) {
+		const struct piece *piece = &r->pieces[i];
+		char text[VALUE_SIZE];
+
+		if (!((old ^ new) & piece->mask))
+			continue;
+		word_write_fields(o, r, old, piece->mask);
+		out_str(o, "->");
+		out_styled(o, STYLE_NEW,
+			   value_text(piece->field, ((uint32_t) new & piece->mask) >> piece->lsb,
+				      text));
+	}
+}
+
 void word_json_fields(struct json *j, const struct reg *r, uint64_t value)
 {
 	json_object(j, "fields");

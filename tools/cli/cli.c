@@ -111,11 +111,10 @@ static int list_overlays(struct cli *cli, struct names *overlays)
 static int open_database(struct cli *cli, const char *argv0)
 {
 	const char *folder = locate_regdb(argv0, &cli->arena);
-	struct names overlays = { 0 };
 
-	if (!folder || list_overlays(cli, &overlays) < 0)
+	if (!folder || list_overlays(cli, &cli->overlays) < 0)
 		return -1;
-	cli->db = regdb_open(folder, overlays.at, overlays.n, &cli->diag);
+	cli->db = regdb_open(folder, cli->overlays.at, cli->overlays.n, &cli->diag);
 	return cli->db ? 0 : -1;
 }
 

@@ -53,6 +53,7 @@ struct cli {
 	struct names arguments;
 
 	struct regdb *db;
+	struct names overlays; /* that it was opened with */
 	struct read_options read;
 	bool json;
 	struct new_file output;
@@ -93,6 +94,7 @@ void cli_progress(struct cli *cli, const char *things, size_t done, size_t total
 /* options.c */
 int options_parse(struct cli *cli, int argc, char **argv);
 bool command_has_option(const struct command_spec *spec, const char *name);
+void options_write_entry(struct out *o, const struct option_spec *option);
 void options_write_help(struct out *o, const struct command_spec *spec);
 
 /* locate.c: the shipped database, found from where the executable is. */

@@ -171,7 +171,7 @@ struct names cli_values(struct cli *cli, const char *option)
 	return values;
 }
 
-static void write_option(struct out *o, const struct option_spec *option)
+void options_write_entry(struct out *o, const struct option_spec *option)
 {
 	char lead[HELP_COLUMN + 1];
 	size_t column = out_text(o, "  ");
@@ -196,7 +196,7 @@ void options_write_help(struct out *o, const struct command_spec *spec)
 			   *usage);
 	out_printf(o, "\n%s\nOptions:\n", spec->description);
 	for (const struct option_spec *option = NULL; (option = next_option(spec, option));)
-		write_option(o, option);
+		options_write_entry(o, option);
 	out_str(o, "\nExamples:\n");
 	for (const char *const *example = spec->examples; *example; example += 2)
 		out_printf(o, "  %s\n      %s\n", example[0], example[1]);
