@@ -346,7 +346,7 @@ class Refusals(RunCase):
 
     def test_other_generations_devices_and_damage(self):
         self.assert_fails("anerun", self.sample("mul-h16"), saying="h16")
-        self.assert_fails("anerun", "sum", "--device", "drm", saying="no device 'drm'")
+        self.assert_fails("anerun", "sum", "--device", "abacus", "a=1", "b=1", saying="abacus")
         self.assertEqual(self.values("sum", "--device", "sim", "a=1", "b=1"), [2] * 30)
         self.assert_fails("anerun", self.write("cut", self.read("sum")[:-9000]), "--force",
                           saying="damaged")

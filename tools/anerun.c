@@ -1,16 +1,19 @@
-/* anerun: runs a Neural Engine program on the simulator. */
-#include "anerun/show.h"
+/* anerun: runs a Neural Engine program on the simulator or on a device. */
+#include "anerun/anerun.h"
+
+#include "bind/show.h"
 
 static const struct command_spec spec = {
 	.name = "anerun",
 	.usage = (const char *const[]){ "[OPTION]... FILE [-i PORT=INPUT]... [-o PORT=FILE]...",
 					NULL },
 	.description =
-		"Runs an H13 (M1) program on a simulator. FILE is any that anedump reads. PORT is\n"
-		"a name, a slot number, scratch or l2; PORT= may be left out if there is only one\n"
-		"input, or output. A .npy file is a tensor, and any other is the buffer's raw\n"
-		"bytes. INPUT may also be a number for every element, a list such as -3,5 for the\n"
-		"first ones, or ramp:FIRST:LAST. Without -o or --expect, outputs are printed.\n",
+		"Runs a program on a device, or an H13 (M1) one on the simulator. FILE is any that\n"
+		"anedump reads. PORT is a name, a slot number, scratch or l2; PORT= may be left out\n"
+		"if there is only one input, or output. A .npy file is a tensor, and any other is\n"
+		"the buffer's raw bytes. INPUT may also be a number for every element, a list such\n"
+		"as -3,5 for the first ones, ramp:FIRST:LAST or random:SEED. Without -o or --expect,\n"
+		"outputs are printed.\n",
 	.options =
 		(const struct option_spec[]){
 			{ "input", 'i', "PORT=INPUT", "What the buffer holds at the start" },
@@ -25,10 +28,13 @@ static const struct command_spec spec = {
 			  "REL defaults to ABS, and ABS to " DEFAULT_TOLERANCE
 			  " or less for small values" },
 			{ "force", 0, NULL, "Run it even if anedump --check finds errors" },
-			{ "repeat", 0, "N", "Run it N times over, keeping the memory" },
+			{ "repeat", 0, "N",
+			  "Run it N times over, keeping the memory, and report time and traffic" },
 			{ "procedure", 0, "NAME",
 			  "Which to run, by name or number, if not the first" },
-			{ "device", 0, "SPEC", "Where to run it; there is only sim" },
+			{ "device", 0, "SPEC",
+			  "Where to run it: sim[:SOC], m1n1[:PATH[:BAUD]] or drm[:PATH]. Naming a device is consent to run on it" },
+			{ "log", 0, "FILE", "Record each register access before it is made" },
 			OPTION_GEN,
 			OPTION_FIRST_SIZE,
 			{ 0 },
@@ -45,16 +51,31 @@ static const struct command_spec spec = {
 			"Is it right?",
 			"anerun model.hwx -i x.npy --task 0-2 --trace --fill -o l2=l2.bin",
 			"Where does it go wrong?",
+			"anerun model.hwx -i x.npy --device drm --repeat 100",
+			"How fast is it under Linux?",
 			NULL,
 		},
 	.exit_status =
-		"0 if fine, 1 if --expect found a mismatch, 2 for a refused program or other trouble.",
+		"0 if fine, 1 if --expect found a mismatch, 2 for a refused program, a hang or other trouble.",
 };
 
-static enum exit_status check_usage(struct run *r)
+static const char *device_name(const struct cli *cli)
 {
-	struct cli *cli = r->cli;
-	const char *device = cli_value(cli, "device"), *repeat = cli_value(cli, "repeat");
+	const char *device = cli_value(cli, "device");
+
+	return device ? device : "sim";
+}
+
+static bool is_for_simulator(const struct cli *cli)
+{
+	return strcmp(device_name(cli), "sim") == 0;
+}
+
+static enum exit_status check_usage(struct anerun *a)
+{
+	struct cli *cli = a->cli;
+	const char *repeat = cli_value(cli, "repeat");
+	bool stepping = cli_flag(cli, "task") || cli_flag(cli, "trace");
 
 	if (!cli->arguments.n)
 		return cli_usage_error(cli, "name a program to run");
@@ -63,122 +84,140 @@ static enum exit_status check_usage(struct run *r)
 			return cli_usage_error(
 				cli, "it runs one program; if %s is an input, give it with -i",
 				cli->arguments.at[i]);
-	if (device && strcmp(device, "sim") != 0)
-		return cli_usage_error(cli, "there is no device '%s', only sim", device);
-	if (repeat && (!parse_uint(span_of_string(repeat), &r->repeat) || !r->repeat))
+	if (repeat && (!parse_uint(span_of_string(repeat), &a->repeat) || !a->repeat))
 		return cli_usage_error(cli, "--repeat takes a count from 1, not '%s'", repeat);
+	if (a->repeat > MAX_REPEAT && (cli_flag(cli, "device") || cli_flag(cli, "log")))
+		return cli_usage_error(cli, "--repeat takes at most %d with a device", MAX_REPEAT);
 	if (cli_flag(cli, "tolerance") && !cli_flag(cli, "expect"))
 		return cli_usage_error(cli, "--tolerance goes with --expect");
+	if (stepping && (!is_for_simulator(cli) || cli_flag(cli, "log")))
+		return cli_usage_error(
+			cli,
+			"--task and --trace step the simulator, so they take no other device and no --log");
 	return EXIT_FINE;
 }
 
-/* After the program, PORT=INPUT needs no -i. */
-static int set_memory(struct run *r)
+static int prepare(struct anerun *a)
 {
-	struct names inputs = cli_values(r->cli, "input");
-	const char *fill = cli_value(r->cli, "fill");
+	struct cli *cli = a->cli;
 
-	for (size_t i = 1; i < r->cli->arguments.n; i++) {
+	if (run_choose(&a->run, cli_value(cli, "procedure"), cli_values(cli, "task")) < 0 ||
+	    (is_for_simulator(cli) && direct_open(a) < 0) ||
+	    run_check(&a->run, cli_flag(cli, "force")) < 0)
+		return -1;
+	return a->sim ? direct_accept(a) : 0;
+}
+
+/* After the program, PORT=INPUT needs no -i. */
+static int set_memory(struct anerun *a)
+{
+	struct run *r = &a->run;
+	struct names inputs = cli_values(a->cli, "input");
+	const char *fill = cli_value(a->cli, "fill");
+
+	for (size_t i = 1; i < a->cli->arguments.n; i++) {
 		const char **input = ARENA_PUSH(r->arena, inputs.at, inputs.n);
 
 		if (!input)
 			return -1;
-		*input = r->cli->arguments.at[i];
+		*input = a->cli->arguments.at[i];
 	}
-	if (bindings_create(r) < 0 || (fill && fill_outputs(r, fill) < 0))
+	if (bindings_create(r) < 0 ||
+	    (a->sim && !cli_flag(a->cli, "log") && bindings_add_l2(r, sim_l2(a->sim)) < 0) ||
+	    (fill && fill_outputs(r, fill) < 0) || inputs_load(r, inputs) < 0)
 		return -1;
-	return inputs_load(r, inputs);
+	return inputs_require(r);
 }
 
-static int run_tasks(const struct run *r, uint64_t round, bool trace)
+/* No chip shows single tasks, single stores or L2, so those need the simulator alone. */
+static bool runs_directly(const struct anerun *a)
 {
-	for (size_t i = run_next_task(r, 0); i != NO_TASK; i = run_next_task(r, i + 1)) {
-		const struct operation *op = (trace ? flow_explain : flow_task)(r->flow, i);
+	const struct cli *cli = a->cli;
 
-		if (sim_step(r->sim, op) < 0)
-			return -1;
-		if (trace)
-			show_step(r, op);
-		if (r->repeat > 1)
-			cli_progress(r->cli, "runs", round, r->repeat);
-		else
-			cli_progress(r->cli, "tasks", i + 1 - r->proc->first_task, r->proc->ntasks);
-	}
-	return 0;
+	if (!a->sim || cli_flag(cli, "log"))
+		return false;
+	BINDING_EACH(b, &a->run)
+		if (b->named && (b->slot == NO_SLOT || b->role == ROLE_TASKS))
+			return true;
+	return !cli_flag(cli, "device") || cli_flag(cli, "task") || cli_flag(cli, "trace") ||
+	       cli_flag(cli, "fill");
 }
 
-static int execute(const struct run *r)
+static void report_timing(const struct anerun *a)
 {
-	bool trace = cli_flag(r->cli, "trace");
-	int status = 0;
+	struct out err = { .stream = stderr };
 
-	if (trace && r->json)
-		json_array(r->json, "trace");
-	for (uint64_t round = 0; round < r->repeat && status == 0; round++)
-		status = run_tasks(r, round, trace && round == r->repeat - 1);
-	if (trace && r->json)
-		json_array_end(r->json);
-	return status;
+	if (a->run.json)
+		timing_json(a->run.json, &a->timing);
+	else
+		timing_write(a->saves.to_stdout ? &err : a->run.out, &a->timing);
+	out_flush(&err);
+	out_release(&err);
 }
 
-static enum exit_status execute_and_report(const struct run *r, struct saves *saves,
-					   const struct expectations *expected)
+static enum exit_status execute_and_report(struct anerun *a)
 {
-	if (execute(r) < 0)
+	bool as_expected;
+
+	if ((runs_directly(a) ? direct_run(a) : submit_run(a, device_name(a->cli))) < 0)
 		return EXIT_TROUBLE;
-	if (!saves->n && !expected->n)
-		show_outputs(r);
-	saves_commit(r, saves);
-	if (cli_flag(r->cli, "fill"))
-		fill_report(r);
-	return !expected->n || expectations_report(r, expected) ? EXIT_FINE : EXIT_FINDINGS;
+	if (!a->saves.n && !a->nexpectations)
+		show_outputs(&a->run);
+	saves_commit(&a->run, &a->saves);
+	if (cli_flag(a->cli, "fill"))
+		fill_report(&a->run);
+	as_expected = !a->nexpectations || expectations_report(a);
+	if (cli_flag(a->cli, "repeat"))
+		report_timing(a);
+	return as_expected ? EXIT_FINE : EXIT_FINDINGS;
 }
 
-static enum exit_status report_as_json(struct run r, struct saves *saves,
-				       const struct expectations *expected)
+static enum exit_status report_as_json(struct anerun *a)
 {
-	struct json j = json_begin(r.out);
+	struct json j = json_begin(a->run.out);
 	enum exit_status status;
 
-	r.json = &j;
-	json_string(&j, "device", "sim");
-	json_uint(&j, "repeat", r.repeat);
-	status = execute_and_report(&r, saves, expected);
-	json_messages(&j, r.diag);
+	a->run.json = &j;
+	json_string(&j, "device", device_name(a->cli));
+	json_uint(&j, "repeat", a->repeat);
+	status = execute_and_report(a);
+	json_messages(&j, a->run.diag);
 	json_end(&j);
+	a->run.json = NULL;
 	return status;
 }
 
-static enum exit_status run_program(struct run *r, struct saves *saves,
-				    struct expectations *expected)
+static enum exit_status run_program(struct anerun *a)
 {
-	struct cli *cli = r->cli;
+	struct cli *cli = a->cli;
 
-	if (run_prepare(r) < 0 || set_memory(r) < 0 || expectations_load(r, expected) < 0 ||
-	    saves_open(r, saves, cli_values(cli, "output")) < 0 || !(r->out = cli_output(cli)))
+	if (prepare(a) < 0 || set_memory(a) < 0 || expectations_load(a) < 0 ||
+	    saves_open(&a->run, &a->saves, cli_values(cli, "output")) < 0 ||
+	    !(a->run.out = cli_output(cli)))
 		return EXIT_TROUBLE;
-	if (saves->to_stdout &&
-	    (cli->json || expected->n || cli_flag(cli, "trace") || cli_flag(cli, "fill")))
+	if (a->saves.to_stdout &&
+	    (cli->json || a->nexpectations || cli_flag(cli, "trace") || cli_flag(cli, "fill")))
 		return cli_usage_error(cli,
 				       "standard output cannot take both a buffer and a report");
-	return cli->json ? report_as_json(*r, saves, expected)
-			 : execute_and_report(r, saves, expected);
+	return cli->json ? report_as_json(a) : execute_and_report(a);
 }
 
 static enum exit_status run(struct cli *cli)
 {
-	struct run r = { .cli = cli, .arena = &cli->arena, .diag = &cli->diag, .repeat = 1 };
-	struct expectations expected = { 0 };
-	struct saves saves = { 0 };
+	struct anerun a = { .cli = cli,
+			    .run = { .arena = &cli->arena, .diag = &cli->diag },
+			    .repeat = 1 };
 	enum exit_status status;
+	struct program *p;
 
-	if (check_usage(&r) != EXIT_FINE || !(r.p = cli_open_program(cli, cli->arguments.at[0])))
+	if (check_usage(&a) != EXIT_FINE || !(p = cli_open_program(cli, cli->arguments.at[0])))
 		return EXIT_TROUBLE;
-	status = run_program(&r, &saves, &expected);
-	saves_abandon(&saves);
-	expectations_release(&expected);
-	sim_free(r.sim);
-	program_free(r.p);
+	a.run.p = p;
+	status = run_program(&a);
+	saves_abandon(&a.saves);
+	expectations_release(&a);
+	sim_free(a.sim);
+	program_free(p);
 	return status;
 }
 

@@ -1,8 +1,9 @@
 /* Compares buffers with what the user expects of them. */
 #include <math.h>
 
-#include "anerun/given.h"
-#include "anerun/show.h"
+#include "anerun/anerun.h"
+#include "bind/given.h"
+#include "bind/show.h"
 
 struct expectation {
 	const struct binding *binding;
@@ -16,17 +17,17 @@ struct verdict {
 	double found, expected, error;
 };
 
-static int parse_tolerance(struct run *r, struct expectations *e)
+static int parse_tolerance(struct anerun *a)
 {
-	const char *text = cli_value(r->cli, "tolerance");
+	const char *text = cli_value(a->cli, "tolerance");
 	struct span relative = span_of_string(text ? text : DEFAULT_TOLERANCE), absolute;
 
 	if (!span_cut(&relative, ',', &absolute))
 		relative = absolute;
-	if (parse_element(absolute, FORMAT_FP16, &e->absolute) && e->absolute >= 0 &&
-	    parse_element(relative, FORMAT_FP16, &e->relative) && e->relative >= 0)
+	if (parse_element(absolute, FORMAT_FP16, &a->absolute) && a->absolute >= 0 &&
+	    parse_element(relative, FORMAT_FP16, &a->relative) && a->relative >= 0)
 		return 0;
-	cli_usage_error(r->cli, "--tolerance takes ABS or ABS,REL, from 0 up, not '%s'", text);
+	cli_usage_error(a->cli, "--tolerance takes ABS or ABS,REL, from 0 up, not '%s'", text);
 	return -1;
 }
 
@@ -40,30 +41,32 @@ static double default_scale(const struct given *given)
 	return fmin(largest, 1);
 }
 
-int expectations_load(struct run *r, struct expectations *e)
+int expectations_load(struct anerun *a)
 {
-	struct names assignments = cli_values(r->cli, "expect");
+	struct run *r = &a->run;
+	struct names assignments = cli_values(a->cli, "expect");
 
-	if (parse_tolerance(r, e) < 0)
+	if (parse_tolerance(a) < 0)
 		return -1;
 	for (size_t i = 0; i < assignments.n; i++) {
 		const char *text = assignments.at[i];
 		const struct binding *b = binding_named(r, &text, ROLE_OUTPUT);
-		struct expectation *x = b ? ARENA_PUSH(r->arena, e->at, e->n) : NULL;
+		struct expectation *x =
+			b ? ARENA_PUSH(r->arena, a->expectations, a->nexpectations) : NULL;
 
 		if (!x || given_open(&x->given, text, b, r->arena) < 0)
 			return -1;
 		x->binding = b;
-		x->absolute = e->absolute *
-			      (cli_flag(r->cli, "tolerance") ? 1 : default_scale(&x->given));
+		x->absolute = a->absolute *
+			      (cli_flag(a->cli, "tolerance") ? 1 : default_scale(&x->given));
 	}
 	return 0;
 }
 
-void expectations_release(struct expectations *e)
+void expectations_release(struct anerun *a)
 {
-	for (size_t i = 0; i < e->n; i++)
-		given_close(&e->at[i].given);
+	for (size_t i = 0; i < a->nexpectations; i++)
+		given_close(&a->expectations[i].given);
 }
 
 static double distance(double a, double b)
@@ -73,17 +76,17 @@ static double distance(double a, double b)
 	return isfinite(a) && isfinite(b) ? fabs(a - b) : (double)INFINITY;
 }
 
-static struct verdict compare(const struct expectations *e, const struct expectation *x)
+static struct verdict compare(const struct anerun *a, const struct expectation *x)
 {
 	const struct binding *b = x->binding;
 	double worst_share = -1;
 	struct verdict v = { 0 };
 
 	for (uint64_t i = 0; i < x->given.count; i++) {
-		double found = element_value(b->layout.format, binding_element(b, i));
+		double found = binding_value(b, i);
 		double expected = given_value(&x->given, i);
 		double error = distance(found, expected);
-		double allowed = isinf(error) ? 0 : fmax(x->absolute, e->relative * fabs(expected));
+		double allowed = isinf(error) ? 0 : fmax(x->absolute, a->relative * fabs(expected));
 		double share = error == 0 ? 0 : allowed > 0 ? error / allowed : (double)INFINITY;
 
 		v.mismatches += error > allowed;
@@ -95,7 +98,7 @@ static struct verdict compare(const struct expectations *e, const struct expecta
 	return v;
 }
 
-static void write_verdict(struct out *o, const struct expectations *e, const struct expectation *x,
+static void write_verdict(struct out *o, const struct anerun *a, const struct expectation *x,
 			  struct verdict v)
 {
 	char index[AXES_TEXT];
@@ -106,7 +109,7 @@ static void write_verdict(struct out *o, const struct expectations *e, const str
 		   v.mismatches ? "differs" : "matches");
 	out_printf(o, " in %" PRIu64 " of %" PRIu64 " elements (tolerance %g,%g)\n",
 		   v.mismatches ? v.mismatches : x->given.count, x->given.count, x->absolute,
-		   e->relative);
+		   a->relative);
 	if (v.error > 0)
 		out_printf(o, "  worst: %s is %g, expected %g, off by %g\n",
 			   axes_text(index, layout_index(&x->binding->layout, v.worst)), v.found,
@@ -129,20 +132,21 @@ static void json_verdict(struct json *j, const struct expectation *x, struct ver
 	json_object_end(j);
 }
 
-bool expectations_report(const struct run *r, const struct expectations *e)
+bool expectations_report(const struct anerun *a)
 {
+	const struct run *r = &a->run;
 	bool all_hold = true;
 
 	if (r->json)
 		json_array(r->json, "expect");
-	for (size_t i = 0; i < e->n; i++) {
-		struct verdict v = compare(e, &e->at[i]);
+	for (size_t i = 0; i < a->nexpectations; i++) {
+		struct verdict v = compare(a, &a->expectations[i]);
 
 		all_hold &= !v.mismatches;
 		if (r->json)
-			json_verdict(r->json, &e->at[i], v);
+			json_verdict(r->json, &a->expectations[i], v);
 		else
-			write_verdict(r->out, e, &e->at[i], v);
+			write_verdict(r->out, a, &a->expectations[i], v);
 	}
 	if (r->json)
 		json_array_end(r->json);

@@ -1,6 +1,6 @@
 /* Puts what the user gave into the buffers. */
-#include "anerun/given.h"
-#include "anerun/show.h"
+#include "bind/given.h"
+#include "bind/show.h"
 
 static int store_elements(const struct run *r, const struct binding *b, const struct given *g)
 {
@@ -33,20 +33,25 @@ static int store(const struct run *r, const struct binding *b, const struct give
 	return 0;
 }
 
-static int load_input(struct run *r, const char *text)
+static int load_binding(const struct run *r, struct binding *b, const char *text)
 {
-	struct binding *b = binding_named(r, &text, ROLE_INPUT);
 	struct given g;
 	int status;
 
-	if (!b)
-		return -1;
 	if (b->given)
 		return diag_error(r->diag, LOC_NONE, "%s is given twice", b->label);
-	b->given = true;
+	if (!(b->given = arena_printf(r->arena, "%s", text)))
+		return -1;
 	status = given_open(&g, text, b, r->arena) < 0 ? -1 : store(r, b, &g);
 	given_close(&g);
 	return status;
+}
+
+static int load_input(struct run *r, const char *text)
+{
+	struct binding *b = binding_named(r, &text, ROLE_INPUT);
+
+	return b ? load_binding(r, b, text) : -1;
 }
 
 static int report_missing(const struct run *r, const struct binding *b)
@@ -64,12 +69,36 @@ static int report_missing(const struct run *r, const struct binding *b)
 
 int inputs_load(struct run *r, struct names assignments)
 {
-	int status = 0;
-
 	for (size_t i = 0; i < assignments.n; i++)
 		if (load_input(r, assignments.at[i]) < 0)
 			return -1;
-	for (const struct binding *b = r->bindings; b < r->bindings + r->nbindings; b++)
+	return 0;
+}
+
+int inputs_fall_back(struct run *r, struct names assignments)
+{
+	for (size_t i = 0; i < assignments.n; i++) {
+		const char *text = assignments.at[i];
+		struct binding *b = binding_named(r, &text, ROLE_INPUT);
+
+		if (!b || (!b->given && load_binding(r, b, text) < 0))
+			return -1;
+	}
+	BINDING_EACH(b, r) {
+		char text[2 * NUMBER_MAX];
+
+		*put_int(stpcpy(text, GIVEN_RANDOM_PREFIX), b->slot) = '\0';
+		if (b->role == ROLE_INPUT && !b->given && load_binding(r, b, text) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+int inputs_require(const struct run *r)
+{
+	int status = 0;
+
+	BINDING_EACH(b, r)
 		if (b->needed && !b->given)
 			status = report_missing(r, b);
 	return status;

@@ -1,9 +1,8 @@
 /* Chooses what to run, and refuses what should not be run. */
-#include "anerun/run.h"
+#include "bind/run.h"
 
 #include "base/number.h"
 #include "base/text.h"
-#include "model/check.h"
 
 enum {
 	MAX_FINDINGS_SHOWN = 10,
@@ -24,9 +23,8 @@ static int no_such_procedure(const struct run *r, const char *wanted)
 	return -1;
 }
 
-static int choose_procedure(struct run *r)
+static int choose_procedure(struct run *r, const char *wanted)
 {
-	const char *wanted = cli_value(r->cli, "procedure");
 	const struct program *p = r->p;
 	uint64_t number = 0;
 
@@ -46,9 +44,8 @@ static int choose_procedure(struct run *r)
 			       : diag_error(r->diag, loc_file(p->name), "there is no task to run");
 }
 
-static int choose_tasks(struct run *r)
+static int choose_tasks(struct run *r, struct names lists)
 {
-	struct names lists = cli_values(r->cli, "task");
 	size_t first = r->proc->first_task, last = first + r->proc->ntasks - 1;
 
 	for (size_t i = 0; i < lists.n; i++)
@@ -61,22 +58,41 @@ static int choose_tasks(struct run *r)
 	return 0;
 }
 
-static void report_finding(const struct run *r, const struct finding *f, enum severity severity)
+int run_choose(struct run *r, const char *procedure, struct names tasks)
 {
-	struct out place = { 0 };
+	const struct program *p = r->p;
 
-	if (f->task != NO_TASK)
-		out_printf(&place, "task %zu: ", f->task);
-	if (f->field)
-		out_printf(&place, "%s: ", f->field);
-	diag_report(r->diag, severity, loc_file(r->p->name), "%s%s [%s]", out_string(&place),
-		    f->reason, f->rule);
-	out_release(&place);
+	if (p->damaged)
+		return diag_error(r->diag, loc_file(p->name), "not run: the file is damaged");
+	if (!program_is_decoded(p))
+		return diag_error(r->diag, loc_file(p->name),
+				  "not run: its tasks cannot be decoded");
+	if (choose_procedure(r, procedure) < 0 || choose_tasks(r, tasks) < 0)
+		return -1;
+	r->flow = flow_new(p, r->arena);
+	return r->flow ? 0 : -1;
 }
 
-static int refuse_check_errors(const struct run *r)
+const char *finding_text(const struct finding *f, struct arena *a)
 {
-	bool force = cli_flag(r->cli, "force");
+	char task[2 * NUMBER_MAX] = "";
+
+	if (f->task != NO_TASK)
+		stpcpy(put_uint(stpcpy(task, "task "), f->task), ": ");
+	return arena_printf(a, "%s%s%s%s [%s]", task, f->field ? f->field : "",
+			    f->field ? ": " : "", f->reason, f->rule);
+}
+
+static void report_finding(const struct run *r, const struct finding *f, enum severity severity)
+{
+	const char *text = finding_text(f, r->arena);
+
+	if (text)
+		diag_report(r->diag, severity, loc_file(r->p->name), "%s", text);
+}
+
+int run_check(const struct run *r, bool force)
+{
 	struct findings found = { 0 };
 
 	if (check_program(r->p, &found, r->arena) < 0)
@@ -90,28 +106,4 @@ static int refuse_check_errors(const struct run *r)
 	return diag_error(r->diag, loc_file(r->p->name),
 			  "not run: 'anedump --check' finds %zu error%s; --force runs it anyway",
 			  found.nerrors, found.nerrors == 1 ? "" : "s");
-}
-
-static int refuse_unmodelled_tasks(const struct run *r)
-{
-	for (size_t i = run_next_task(r, 0); i != NO_TASK; i = run_next_task(r, i + 1))
-		if (sim_accepts(r->sim, flow_task(r->flow, i)) < 0)
-			return -1;
-	return 0;
-}
-
-int run_prepare(struct run *r)
-{
-	const struct program *p = r->p;
-
-	if (p->damaged)
-		return diag_error(r->diag, loc_file(p->name), "not run: the file is damaged");
-	if (!program_is_decoded(p))
-		return diag_error(r->diag, loc_file(p->name),
-				  "not run: its tasks cannot be decoded");
-	r->sim = sim_new(p->gen, p->name, r->diag);
-	if (!r->sim || choose_procedure(r) < 0 || choose_tasks(r) < 0 || refuse_check_errors(r) < 0)
-		return -1;
-	r->flow = flow_new(p, r->arena);
-	return r->flow ? refuse_unmodelled_tasks(r) : -1;
 }

@@ -1,5 +1,5 @@
 /* Gives each buffer its memory and its layout, from the container or else from the tasks. */
-#include "anerun/run.h"
+#include "bind/run.h"
 
 #include "base/number.h"
 #include "base/text.h"
@@ -135,18 +135,16 @@ static int bind_buffer(struct run *r, const struct buffer *b, const struct use *
 	if (bytes.len)
 		memcpy(binding->memory.bytes, bytes.data, bytes.len);
 	binding->layout = choose_layout(r, b, use, binding);
-	sim_bind(r->sim, b->slot, binding->memory);
 	return 0;
 }
 
-static int bind_l2(struct run *r)
+int bindings_add_l2(struct run *r, struct memory l2)
 {
 	struct binding *b = ARENA_PUSH(r->arena, r->bindings, r->nbindings);
 
 	if (!b)
 		return -1;
-	*b = (struct binding){ .name = "l2", .label = "L2", .slot = NO_SLOT };
-	b->memory = sim_l2(r->sim);
+	*b = (struct binding){ .name = "l2", .label = "L2", .slot = NO_SLOT, .memory = l2 };
 	b->layout = layout_flat(b->memory.size);
 	return 0;
 }
@@ -164,7 +162,17 @@ int bindings_create(struct run *r)
 		if (b->slot >= 0 && b->slot < MAX_SLOTS &&
 		    bind_buffer(r, b, &uses[b->slot], &room) < 0)
 			return -1;
-	return bind_l2(r);
+	return 0;
+}
+
+struct job bindings_job(const struct run *r, uint64_t repeat)
+{
+	struct job job = { .program = r->p, .procedure = r->proc, .repeat = repeat };
+
+	BINDING_EACH(b, r)
+		if (b->slot != NO_SLOT && b->role != ROLE_TASKS)
+			job.slots[b->slot] = b->memory;
+	return job;
 }
 
 static bool has_name(const struct binding *b, struct span name)
@@ -194,7 +202,7 @@ static void report_choices(const struct run *r, const char *problem)
 {
 	struct out list = { 0 };
 
-	for (const struct binding *b = r->bindings; b < r->bindings + r->nbindings; b++)
+	BINDING_EACH(b, r)
 		if (b->role != ROLE_TASKS)
 			out_printf(&list, "%s%s", list.len ? ", " : "", b->label);
 	if (problem)
@@ -208,7 +216,7 @@ static struct binding *only_port(struct run *r, const char *text, enum role role
 	struct binding *found = NULL;
 	size_t n = 0;
 
-	for (struct binding *b = r->bindings; b < r->bindings + r->nbindings; b++)
+	BINDING_EACH(b, r)
 		if (b->role == role && !n++)
 			found = b;
 	if (n == 1)
@@ -217,7 +225,7 @@ static struct binding *only_port(struct run *r, const char *text, enum role role
 	return NULL;
 }
 
-struct binding *binding_named(struct run *r, const char **text, enum role role)
+static struct binding *find_binding(struct run *r, const char **text, enum role role)
 {
 	static bool (*const tests[])(const struct binding *, struct span) = { has_name, has_slot,
 									      has_stem };
@@ -226,14 +234,23 @@ struct binding *binding_named(struct run *r, const char **text, enum role role)
 	if (!span_cut(&rest, '=', &name))
 		return only_port(r, *text, role);
 	if (!rest.len) {
-		cli_usage_error(r->cli, "nothing follows '%s'", *text);
+		diag_error(r->diag, LOC_NONE, "nothing follows '%s'", *text);
 		return NULL;
 	}
 	*text += name.len + 1;
 	for (size_t i = 0; i < ARRAY_LEN(tests); i++)
-		for (struct binding *b = r->bindings; b < r->bindings + r->nbindings; b++)
+		BINDING_EACH(b, r)
 			if (tests[i](b, name))
 				return b;
 	report_choices(r, arena_printf(r->arena, "there is no port '%.*s'", SPAN_ARG(name)));
 	return NULL;
+}
+
+struct binding *binding_named(struct run *r, const char **text, enum role role)
+{
+	struct binding *b = find_binding(r, text, role);
+
+	if (b)
+		b->named = true;
+	return b;
 }

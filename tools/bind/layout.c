@@ -1,4 +1,4 @@
-#include "anerun/layout.h"
+#include "bind/layout.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 /* Presets the outputs, and afterwards says which elements no task stored. */
-#include "anerun/given.h"
-#include "anerun/show.h"
+#include "bind/given.h"
+#include "bind/show.h"
 
 enum {
 	MAX_GAPS = 8,
@@ -12,35 +12,35 @@ struct gaps {
 	uint64_t n, elements;
 };
 
-static int preset(const struct run *r, const struct binding *b, const char *text)
+static int preset(const struct run *r, struct binding *b, const char *text)
 {
 	enum format format = b->layout.format;
-	uint16_t bits;
 	double value;
 
 	/* The engine never gives NaN, so it cannot be mistaken for a result. */
 	if (!*text)
 		text = format == FORMAT_FP16 ? "nan" : "0xff";
 	if (!parse_element(span_of_string(text), format, &value) ||
-	    !element_bits(format, value, &bits))
+	    !element_bits(format, value, &b->preset))
 		return diag_error(r->diag, LOC_NONE, "%s is %s, and cannot be filled with '%s'",
 				  b->label, element_type(format), text);
 	for (size_t off = 0; off < b->memory.size; off += format_size(format))
-		element_store(format, b->memory.bytes + off, bits);
+		element_store(format, b->memory.bytes + off, b->preset);
 	return 0;
 }
 
 int fill_outputs(struct run *r, const char *value)
 {
-	for (struct binding *b = r->bindings; b < r->bindings + r->nbindings; b++) {
-		if (b->role != ROLE_OUTPUT)
-			continue;
-		b->memory.written = arena_alloc(r->arena, b->memory.size, 1);
-		if (!b->memory.written || preset(r, b, value) < 0)
+	BINDING_EACH(b, r)
+		if (b->role == ROLE_OUTPUT && preset(r, b, value) < 0)
 			return -1;
-		sim_bind(r->sim, b->slot, b->memory);
-	}
 	return 0;
+}
+
+static bool was_written(const struct binding *b, uint64_t element)
+{
+	return b->memory.written ? b->memory.written[layout_offset(&b->layout, element)]
+				 : binding_element(b, element) != b->preset;
 }
 
 static struct gaps find_gaps(const struct binding *b)
@@ -49,7 +49,7 @@ static struct gaps find_gaps(const struct binding *b)
 	bool in_gap = false;
 
 	for (uint64_t i = 0, count = layout_count(&b->layout); i < count; i++) {
-		bool unwritten = !b->memory.written[layout_offset(&b->layout, i)];
+		bool unwritten = !was_written(b, i);
 
 		if (unwritten && !in_gap && gaps.n++ < MAX_GAPS)
 			gaps.first[gaps.n - 1].first = i;
@@ -96,7 +96,7 @@ void fill_report(const struct run *r)
 {
 	if (r->json)
 		json_array(r->json, "fill");
-	for (const struct binding *b = r->bindings; b < r->bindings + r->nbindings; b++) {
+	BINDING_EACH(b, r) {
 		if (b->role == ROLE_OUTPUT && r->json)
 			json_gaps(r->json, b, find_gaps(b));
 		else if (b->role == ROLE_OUTPUT)

@@ -1,5 +1,5 @@
 /* Writes buffers to files. They are opened before the run, so that a bad path costs no time. */
-#include "anerun/given.h"
+#include "bind/given.h"
 
 struct save {
 	const struct binding *binding;
@@ -47,8 +47,10 @@ static void write_tensor(struct out *o, const struct binding *b)
 		out_bytes(o, b->memory.bytes + layout_offset(l, i), type.size);
 }
 
-void saves_commit(const struct run *r, struct saves *saves)
+int saves_commit(const struct run *r, struct saves *saves)
 {
+	int status = 0;
+
 	for (size_t i = 0; i < saves->n; i++) {
 		struct save *save = &saves->at[i];
 		const struct memory *memory = &save->binding->memory;
@@ -58,14 +60,13 @@ void saves_commit(const struct run *r, struct saves *saves)
 		else
 			out_block(&save->file.out, (struct span){ memory->bytes, memory->size });
 		/* Before any is replaced, or a full disk would leave the results of two runs. */
-		if (out_flush(&save->file.out)) {
-			new_file_commit(&save->file, r->diag);
-			return;
-		}
+		if (out_flush(&save->file.out))
+			return new_file_commit(&save->file, r->diag);
 	}
 	ARRAY_EACH(struct save, save, saves->at, saves->n)
-		new_file_commit(&save->file, r->diag);
+		status |= new_file_commit(&save->file, r->diag);
 	saves->n = 0;
+	return status;
 }
 
 void saves_abandon(struct saves *saves)

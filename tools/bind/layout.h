@@ -1,6 +1,6 @@
 /* Where the elements of a tensor lie in a buffer. */
-#ifndef ANERUN_LAYOUT_H
-#define ANERUN_LAYOUT_H
+#ifndef ANE_BIND_LAYOUT_H
+#define ANE_BIND_LAYOUT_H
 
 #include "model/operation.h"
 

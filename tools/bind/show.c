@@ -1,4 +1,4 @@
-#include "anerun/show.h"
+#include "bind/show.h"
 
 #include <math.h>
 
@@ -128,7 +128,7 @@ static void write_output(struct out *o, const struct binding *b)
 	struct spread spread = NO_SPREAD;
 
 	for (uint64_t i = 0; i < count; i++)
-		spread_add(&spread, element_value(b->layout.format, binding_element(b, i)));
+		spread_add(&spread, binding_value(b, i));
 	out_styled(o, STYLE_HEADING, b->label);
 	write_heading(o, &b->layout, spread);
 	write_lines(o, b, 0, count > MAX_PRINTED ? END_PRINTED : count);
@@ -154,7 +154,7 @@ static void json_output(struct json *j, const struct binding *b)
 	json_binding(j, b);
 	json_tensor(j, &b->layout);
 	for (uint64_t i = 0, count = layout_count(&b->layout); i < count; i++)
-		json_element(j, NULL, element_value(b->layout.format, binding_element(b, i)));
+		json_element(j, NULL, binding_value(b, i));
 	json_array_end(j);
 	json_object_end(j);
 }
@@ -163,7 +163,7 @@ void show_outputs(const struct run *r)
 {
 	if (r->json)
 		json_array(r->json, "outputs");
-	for (const struct binding *b = r->bindings; b < r->bindings + r->nbindings; b++) {
+	BINDING_EACH(b, r) {
 		if (b->role == ROLE_OUTPUT && r->json)
 			json_output(r->json, b);
 		else if (b->role == ROLE_OUTPUT)
@@ -209,9 +209,8 @@ static void write_step(struct out *o, const struct operation *op, const struct l
 	out_str(o, count > PER_LINE ? " ...\n" : "\n");
 }
 
-void show_step(const struct run *r, const struct operation *op)
+void show_step(const struct run *r, const struct operation *op, const struct values *result)
 {
-	const struct values *result = sim_result(r->sim);
 	struct layout l = { .format = FORMAT_FP16 };
 
 	memcpy(l.shape, result->shape, sizeof(l.shape));

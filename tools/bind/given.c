@@ -1,4 +1,4 @@
-#include "anerun/given.h"
+#include "bind/given.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -53,6 +53,15 @@ static int open_ramp(struct given *g, const char *text, const struct binding *b,
 		return 0;
 	return diag_error(a->diag, LOC_NONE, "%s: '%s' is not ramp:FIRST:LAST, as in ramp:-8:8",
 			  b->label, text);
+}
+
+static int open_random(struct given *g, const char *text, const struct binding *b, struct diag *d)
+{
+	g->kind = GIVEN_RANDOM;
+	if (parse_uint(span_of_string(text + strlen(GIVEN_RANDOM_PREFIX)), &g->seed))
+		return 0;
+	return diag_error(d, LOC_NONE, "%s: '%s' is not random:SEED, as in random:1", b->label,
+			  text);
 }
 
 static int open_list(struct given *g, const struct binding *b, struct diag *d)
@@ -130,6 +139,8 @@ int given_open(struct given *g, const char *text, const struct binding *b, struc
 	*g = (struct given){ .layout = &b->layout, .count = layout_count(&b->layout) };
 	if (span_starts_with(all, RAMP))
 		return open_ramp(g, text, b, a);
+	if (span_starts_with(all, GIVEN_RANDOM_PREFIX))
+		return open_random(g, text, b, a->diag);
 	if (parse_numbers(g, all, ',', a))
 		return strchr(text, ',') ? open_list(g, b, a->diag) : 0;
 	if (strchr(text, ',') && !path_exists(text))
@@ -158,6 +169,18 @@ static double ramp_value(const struct given *g, uint64_t element)
 	return g->layout->format == FORMAT_FP16 ? value : rint(value);
 }
 
+/* SplitMix64. Floats are eighths from -4 up to 4, whose sums and products are exact in fp16. */
+static double random_value(const struct given *g, uint64_t element)
+{
+	uint64_t z = g->seed + (element + 1) * UINT64_C(0x9e3779b97f4a7c15);
+
+	z = (z ^ z >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
+	z = (z ^ z >> 27) * UINT64_C(0x94d049bb133111eb);
+	if (g->layout->format == FORMAT_FP16)
+		return (double)(z >> 58) / 8 - 4;
+	return element_value(g->layout->format, (uint16_t)(z >> 56));
+}
+
 static double raw_value(const struct given *g, uint64_t element)
 {
 	uint64_t off = layout_offset(g->layout, element);
@@ -171,6 +194,8 @@ double given_value(const struct given *g, uint64_t element)
 	switch (g->kind) {
 	case GIVEN_RAMP:
 		return ramp_value(g, element);
+	case GIVEN_RANDOM:
+		return random_value(g, element);
 	case GIVEN_LIST:
 		return g->numbers[element];
 	case GIVEN_TENSOR:

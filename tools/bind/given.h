@@ -1,12 +1,15 @@
 /* The values that a user gives for a buffer, be they its input or what is expected of it. */
-#ifndef ANERUN_GIVEN_H
-#define ANERUN_GIVEN_H
+#ifndef ANE_BIND_GIVEN_H
+#define ANE_BIND_GIVEN_H
 
-#include "anerun/run.h"
 #include "base/npy.h"
+#include "bind/run.h"
+
+#define GIVEN_RANDOM_PREFIX "random:"
 
 enum given_kind {
 	GIVEN_RAMP, /* a single number is one too */
+	GIVEN_RANDOM,
 	GIVEN_LIST,
 	GIVEN_TENSOR,
 	GIVEN_RAW,
@@ -16,6 +19,7 @@ struct given {
 	enum given_kind kind;
 	const struct layout *layout;
 	uint64_t count; /* of the elements that it gives, from the first */
+	uint64_t seed;
 	double *numbers;
 	size_t nnumbers;
 	struct file file;

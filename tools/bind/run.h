@@ -1,38 +1,38 @@
 /* One run of a program: the tasks that were chosen, and the memory that they work on. */
-#ifndef ANERUN_RUN_H
-#define ANERUN_RUN_H
+#ifndef ANE_BIND_RUN_H
+#define ANE_BIND_RUN_H
 
-#include "anerun/layout.h"
 #include "base/json.h"
 #include "base/ranges.h"
-#include "cli/cli.h"
+#include "bind/layout.h"
+#include "device/job.h"
+#include "model/check.h"
 #include "model/flow.h"
-#include "sim/sim.h"
 
-/* A buffer with its memory. L2 is one too, with no slot. */
+/* A buffer with its memory. L2 is one too, with no slot, where the simulator is at hand. */
 struct binding {
 	const char *name;
-	const char *label; /* for messages: "input a (slot 5)" */
+	const char *label; /* for messages: "input 'a' (slot 5)" */
 	enum role role;
 	int slot;
 	struct memory memory;
 	struct layout layout; /* it lies within the memory */
 	bool inferred;	      /* the file gives no size, so it is what the tasks touch */
 	bool needed;	      /* it cannot do without contents from the user */
-	bool given;
+	bool named;	      /* by the user, for any purpose */
+	const char *given;    /* what its contents were given as, or NULL */
+	uint16_t preset;      /* what fill_outputs() put in each element */
 };
 
+/* Zero-initialise, with `arena`, `diag` and `p` set. */
 struct run {
-	struct cli *cli;
 	struct arena *arena;
 	struct diag *diag;
 
-	struct program *p;
+	const struct program *p;
 	const struct procedure *proc;
 	struct ranges tasks;
-	uint64_t repeat;
 	struct flow *flow;
-	struct sim *sim;
 	struct binding *bindings;
 	size_t nbindings;
 
@@ -40,6 +40,8 @@ struct run {
 	struct out *out;
 	struct json *json;
 };
+
+#define BINDING_EACH(b, r) ARRAY_EACH(struct binding, b, (r)->bindings, (r)->nbindings)
 
 /* The first chosen task that is not before `from`, or NO_TASK. */
 static inline size_t run_next_task(const struct run *r, size_t from)
@@ -49,11 +51,21 @@ static inline size_t run_next_task(const struct run *r, size_t from)
 	return next < r->proc->first_task + r->proc->ntasks ? (size_t)next : NO_TASK;
 }
 
-/* prepare.c: chooses the procedure and the tasks, and refuses what should not be run. */
-int run_prepare(struct run *r);
+/* prepare.c. `procedure` is a name or a number, or NULL for the first; no `tasks` means all. */
+int run_choose(struct run *r, const char *procedure, struct names tasks);
+
+/* Passes on what the checks find. Errors are a refusal, unless it is forced. */
+int run_check(const struct run *r, bool force);
+
+/* "task 3: Common.InDim.Win: the reason [its-rule]" */
+const char *finding_text(const struct finding *f, struct arena *a);
 
 /* bindings.c */
 int bindings_create(struct run *r);
+int bindings_add_l2(struct run *r, struct memory l2);
+
+/* A job that runs the procedure on the bindings' own memory. */
+struct job bindings_job(const struct run *r, uint64_t repeat);
 
 /*
  * Takes "PORT=" off the front of `*text`. Without it, the port is the only one with that role.
@@ -66,10 +78,22 @@ static inline uint16_t binding_element(const struct binding *b, uint64_t element
 	return element_load(b->layout.format, b->memory.bytes + layout_offset(&b->layout, element));
 }
 
-/* inputs.c */
+static inline double binding_value(const struct binding *b, uint64_t element)
+{
+	return element_value(b->layout.format, binding_element(b, element));
+}
+
+/* inputs.c. Each assignment is [PORT=]INPUT. */
 int inputs_load(struct run *r, struct names assignments);
 
-/* fill.c: `value` is empty for the default. */
+/* The same for buffers that have no contents yet. Inputs that still have none get random:SLOT. */
+int inputs_fall_back(struct run *r, struct names assignments);
+int inputs_require(const struct run *r);
+
+/*
+ * fill.c: `value` is empty for the default. Where nothing keeps `memory.written`, an element counts
+ * as written if it no longer holds the preset.
+ */
 int fill_outputs(struct run *r, const char *value);
 void fill_report(const struct run *r);
 
@@ -82,20 +106,7 @@ struct saves {
 
 /* Abandon them in the end, even after an error; those that were committed stay. */
 int saves_open(struct run *r, struct saves *saves, struct names assignments);
-void saves_commit(const struct run *r, struct saves *saves);
+int saves_commit(const struct run *r, struct saves *saves);
 void saves_abandon(struct saves *saves);
-
-/* expect.c */
-#define DEFAULT_TOLERANCE "0.005"
-
-struct expectations {
-	struct expectation *at;
-	size_t n;
-	double absolute, relative;
-};
-
-int expectations_load(struct run *r, struct expectations *e);
-bool expectations_report(const struct run *r, const struct expectations *e); /* true if all hold */
-void expectations_release(struct expectations *e);
 
 #endif

@@ -1,9 +1,9 @@
 /* Tensors as text and as JSON. */
-#ifndef ANERUN_SHOW_H
-#define ANERUN_SHOW_H
+#ifndef ANE_BIND_SHOW_H
+#define ANE_BIND_SHOW_H
 
-#include "anerun/run.h"
 #include "base/number.h"
+#include "bind/run.h"
 
 enum {
 	AXES_TEXT = NDIMS * NUMBER_MAX,
@@ -22,6 +22,6 @@ void json_binding(struct json *j, const struct binding *b);
 void show_outputs(const struct run *r);
 
 /* The result of the task that has just run. */
-void show_step(const struct run *r, const struct operation *op);
+void show_step(const struct run *r, const struct operation *op, const struct values *result);
 
 #endif

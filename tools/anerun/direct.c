@@ -1,0 +1,68 @@
+/* Steps the simulator through the chosen tasks. */
+#include "anerun/anerun.h"
+
+#include "bind/show.h"
+
+int direct_open(struct anerun *a)
+{
+	a->sim = sim_new(a->run.p->gen, a->run.p->name, a->run.diag);
+	return a->sim ? 0 : -1;
+}
+
+int direct_accept(const struct anerun *a)
+{
+	const struct run *r = &a->run;
+
+	for (size_t i = run_next_task(r, 0); i != NO_TASK; i = run_next_task(r, i + 1))
+		if (sim_accepts(a->sim, flow_task(r->flow, i)) < 0)
+			return -1;
+	return 0;
+}
+
+static int bind_memory(struct anerun *a)
+{
+	BINDING_EACH(b, &a->run) {
+		if (b->role == ROLE_OUTPUT && cli_flag(a->cli, "fill") &&
+		    !(b->memory.written = arena_alloc(a->run.arena, b->memory.size, 1)))
+			return -1;
+		sim_bind(a->sim, b->slot, b->memory);
+	}
+	return 0;
+}
+
+static int run_tasks(const struct anerun *a, uint64_t round, bool trace)
+{
+	const struct run *r = &a->run;
+
+	for (size_t i = run_next_task(r, 0); i != NO_TASK; i = run_next_task(r, i + 1)) {
+		const struct operation *op = (trace ? flow_explain : flow_task)(r->flow, i);
+
+		if (sim_step(a->sim, op) < 0)
+			return -1;
+		if (trace)
+			show_step(r, op, sim_result(a->sim));
+		if (a->repeat > 1)
+			cli_progress(a->cli, "runs", round, a->repeat);
+		else
+			cli_progress(a->cli, "tasks", i + 1 - r->proc->first_task, r->proc->ntasks);
+	}
+	return 0;
+}
+
+int direct_run(struct anerun *a)
+{
+	const struct run *r = &a->run;
+	bool trace = cli_flag(a->cli, "trace");
+	int status = bind_memory(a);
+
+	if (trace && r->json)
+		json_array(r->json, "trace");
+	for (uint64_t round = 0; round < a->repeat && status == 0; round++)
+		status = run_tasks(a, round, trace && round == a->repeat - 1);
+	if (trace && r->json)
+		json_array_end(r->json);
+	if (status == 0 && cli_flag(a->cli, "repeat"))
+		a->timing =
+			timing_of_model(r, regdb_default_chip(a->cli->db, r->p->gen), a->repeat);
+	return status;
+}
