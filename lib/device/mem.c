@@ -49,17 +49,13 @@ static struct mem *mem_of(struct device *dev)
 	return (struct mem *)dev;
 }
 
-/* A file has no machine around it: it is of the SoC after its name, or of the database's first. */
+/* A file has no machine around it to ask. */
 static int assume_soc(struct mem *m, const char *name)
 {
 	struct device *dev = &m->dev;
-	const struct soc *soc;
+	const struct soc *soc =
+		regdb_soc(dev->db, span_of_string(name ? name : USUAL_SOC), LOC_NONE);
 
-	if (regdb_read_socs(dev->db) < 0)
-		return -1;
-	if (!name && !dev->db->nsocs)
-		return diag_error(dev->diag, LOC_NONE, "the database has no SoC");
-	soc = regdb_soc(dev->db, span_of_string(name ? name : dev->db->socs[0]->name), LOC_NONE);
 	if (!soc)
 		return -1;
 	dev->unit = soc->units[0];

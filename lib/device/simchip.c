@@ -5,8 +5,6 @@
 #include "device/simchip_private.h"
 #include "regdb/schema.h"
 
-#define USUAL_SOC "t8103"
-
 /* A register of 64 bits is one of these too. */
 struct word {
 	struct word *next;

@@ -8,6 +8,9 @@
 #include "regdb/name.h"
 #include "regdb/regdb.h"
 
+/* For a simulated chip, or a file that stands for memory, where no other is named. */
+#define USUAL_SOC "t8103"
+
 enum {
 	MAX_POWER_WORDS = 32,
 	NO_PARENT = MAX_POWER_WORDS,
