@@ -1,8 +1,11 @@
 /* ane-shell: read, write and run a Neural Engine by name. */
-#include "ane-shell/shell.h"
+#include <unistd.h>
+
+#include "ane-shell/experiment.h"
 
 static const struct option_spec options[] = {
-	{ "command", 'c', "COMMANDS", "Run these, separated by ';', and exit; repeatable" },
+	{ "command", 'c', "COMMANDS",
+	  "Run these, separated by ';', and then SCRIPT if there is one; repeatable" },
 	{ "device", 0, "SPEC",
 	  "sim[:SOC] (the default), m1n1[:PATH[:BAUD]], mem[:PATH], drm[:PATH] or snapshot:FILE" },
 	{ "write", 0, NULL, "Allow writes to a real device, which is otherwise read-only" },
@@ -10,27 +13,129 @@ static const struct option_spec options[] = {
 	{ 0 },
 };
 
+static const char *const examples[] = {
+	"ane-shell",
+	"Explore a simulated M1; 'help' lists the commands.",
+	"ane-shell -c 'power on; dump tm'",
+	"Show its task manager.",
+	"ane-shell --device m1n1 --write --log first.log dumps/first-contact.ane",
+	"Run a script on the Mac that M1N1DEVICE names, and record each access.",
+	"ane-shell --device snapshot:hang.snap -c 'show live'",
+	"Study what somebody else's engine held.",
+	NULL,
+};
+
 static const struct command_spec spec = {
 	.name = "ane-shell",
-	.usage = (const char *const[]){ "[OPTIONS] [SCRIPT]", NULL },
-	.description = "Read, write and run a Neural Engine by name.\n",
+	.usage = (const char *const[]){ "[OPTIONS] [-c COMMANDS] [SCRIPT]", NULL },
+	.description =
+		"Read, write and run a Neural Engine by name. Guards refuse what is known to hang\n"
+		"a machine. Commands come from -c, SCRIPT or standard input, and a terminal gets\n"
+		"a prompt. None of it has yet run on Apple hardware.\n",
 	.options = options,
-	.examples = (const char *const[]){ "ane-shell", "Explore a simulated M1", NULL },
-	.exit_status = "0 if all went well, 2 after the first error in a script.",
+	.examples = examples,
+	.exit_status = "0 if all went well; 2 after the first error in a script, or a refusal.",
 };
+
+static void on_console(void *context, const char *line)
+{
+	struct out err = { .stream = stderr };
+	struct shell *sh = context;
+
+	out_flush(sh->out);
+	out_str(&err, "target: ");
+	out_text(&err, line);
+	out_char(&err, '\n');
+	out_flush(&err);
+	out_release(&err);
+}
+
+static int open_device(struct shell *sh)
+{
+	const char *name = cli_value(sh->cli, "device");
+	struct device_options wanted = {
+		.write = cli_flag(sh->cli, "write"),
+		.log = cli_value(sh->cli, "log"),
+		.force_hint = FORCE_HINT,
+		.write_hint = "start ane-shell with --write to allow it",
+		.interrupted = signals_catch(),
+		.console = on_console,
+		.context = sh,
+	};
+
+	sh->dev = device_open(sh->db, name ? name : "sim", &wanted, sh->diag);
+	return sh->dev ? 0 : -1;
+}
+
+static int run_commands(struct shell *sh)
+{
+	struct names commands = cli_values(sh->cli, "command");
+	const char *script = sh->cli->arguments.n ? sh->cli->arguments.at[0] : NULL;
+
+	for (size_t i = 0; i < commands.n; i++)
+		if (shell_run_text(sh, "-c", span_of_string(commands.at[i])) < 0)
+			return -1;
+	if (sh->quit || (commands.n && !script))
+		return 0;
+	if (script && strcmp(script, "-") != 0)
+		return shell_run_file(sh, script, LOC_NONE);
+	return isatty(STDIN_FILENO) ? shell_converse(sh) : shell_run_stdin(sh);
+}
+
+static int run_session(struct shell *sh)
+{
+	struct json json;
+	int status;
+
+	if (!sh->cli->json)
+		return run_commands(sh);
+	json = json_begin(sh->out);
+	sh->json = &json;
+	json_array(&json, "commands");
+	status = run_commands(sh);
+	json_array_end(&json);
+	json_bool(&json, "ok", status == 0);
+	json_end(&json);
+	sh->json = NULL;
+	return status;
+}
+
+static void close_shell(struct shell *sh)
+{
+	device_close(sh->dev);
+	experiment_free(sh->experiment);
+	arena_release(&sh->snapshot.arena);
+	for (size_t i = 0; i < sh->nreloaded; i++)
+		regdb_close(sh->reloaded[i]);
+
+	/* A reader that has gone away needs no message. */
+	if (signals_caught() == SIGPIPE)
+		cli_abandon_output(sh->cli);
+}
 
 static enum exit_status run(struct cli *cli)
 {
-	struct shell sh = { .cli = cli, .diag = &cli->diag, .db = cli->db, .out = cli_output(cli) };
-	struct names commands = cli_values(cli, "command");
+	struct shell sh = {
+		.cli = cli, .diag = &cli->diag, .db = cli->db, .overlays = cli->overlays
+	};
+	int status;
 
-	for (size_t i = 0; sh.out && i < commands.n; i++)
-		if (shell_run_text(&sh, "-c", span_of_string(commands.at[i])) < 0)
-			return EXIT_TROUBLE;
-	return EXIT_FINE;
+	if (cli->arguments.n > 1)
+		return cli_usage_error(cli, "give one script, or commands with -c");
+	sh.out = cli_output(cli);
+	status = sh.out ? open_device(&sh) : -1;
+	if (status == 0) {
+		shell_flush(&sh);
+		status = run_session(&sh);
+	}
+	close_shell(&sh);
+	return status < 0 ? EXIT_TROUBLE : EXIT_FINE;
 }
 
 int main(int argc, char **argv)
 {
-	return cli_main(&spec, argc, argv, run);
+	int status = cli_main(&spec, argc, argv, run);
+
+	signals_pass_on();
+	return status;
 }

@@ -7,10 +7,7 @@
 #include "device/log.h"
 
 static const struct backend *const backends[] = {
-	&sim_backend,
-	&m1n1_backend,
-	&mem_backend,
-	&drm_backend,
+	&sim_backend, &m1n1_backend, &mem_backend, &drm_backend, &snapshot_backend,
 };
 
 static const struct backend *find_backend(struct span name, struct diag *d)

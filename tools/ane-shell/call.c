@@ -112,14 +112,21 @@ static int add_word(struct words *words, const struct word *word, struct arena *
 	return 1;
 }
 
+size_t command_count_parameters(const struct shell_command *c)
+{
+	size_t n = 0;
+
+	while (n < MAX_PARAMETERS && c->parameters[n].name)
+		n++;
+	return n;
+}
+
 static int check_count(const struct call *call)
 {
 	const struct shell_command *c = call->command;
 	const char *space = *c->usage ? " " : "";
-	size_t most = 0;
+	size_t most = command_count_parameters(c);
 
-	while (most < MAX_PARAMETERS && c->parameters[most].name)
-		most++;
 	if (call->args.n < c->required)
 		return diag_error(call->arena->diag, call->at, "%s is missing; usage: %s %s",
 				  c->parameters[call->args.n].name, c->name, c->usage);

@@ -18,8 +18,8 @@ enum completion {
 	COMPLETE_SITE_VALUE, /* the enum names of the argument before */
 	COMPLETE_TASK_FIELD, /* those of tasks, after any TASK:, and their values after = */
 	COMPLETE_ANY_FIELD,  /* the device's and the tasks' */
-	COMPLETE_SNAPSHOT,
-	COMPLETE_CHOICE, /* the words of the parameter's name, such as on|off */
+	COMPLETE_REGION,     /* the device's blocks and windows, and what is in them */
+	COMPLETE_CHOICE,     /* the words of the parameter's name, such as on|off */
 };
 
 struct parameter {
@@ -75,6 +75,7 @@ const struct shell_command *command_find(const struct shell_command *const *comm
 
 /* By "--name", "--name=value" or "-n"; NULL, without a message, if it has none such. */
 const struct shell_option *command_find_option(const struct shell_command *c, const char *word);
+size_t command_count_parameters(const struct shell_command *c);
 bool word_is_option(const struct word *word);
 
 /* `commands` ends with NULL, and there is at least one word. Errors go to the arena's diag. */

@@ -1,5 +1,13 @@
-#include "ane-shell/shell.h"
+#include "ane-shell/experiment.h"
 
+/* clang-format off */
 const struct shell_command *const shell_commands[] = {
+	&info_command, &power_command,
+	&read_command, &write_command, &dump_command, &watch_command, &scan_command,
+	&snapshot_command, &diff_command,
+	&show_live_command,
+	&note_command, &reload_command,
+	&source_command, &help_command, &quit_command, &exit_command,
 	NULL,
 };
+/* clang-format on */

@@ -1,43 +1,111 @@
 /* Running commands: one, a line of them, or a script. */
+#include <errno.h>
+#include <unistd.h>
+
 #include "ane-shell/shell.h"
 #include "base/text.h"
 
-bool shell_interrupted(void)
-{
-	return false;
-}
+enum {
+	MAX_DEPTH = 16,
+	READ_SIZE = 1 << 16,
+	MAX_PENDING_MIB = 16,
+};
 
 void shell_flush(struct shell *sh)
 {
-	out_flush(sh->out);
+	/* Ctrl-C may cut a write short. That loses some output, and must not lose all to come. */
+	if (out_flush(sh->out) == EINTR) {
+		sh->out->error = 0;
+		clearerr(sh->out->stream);
+	}
+	diag_place(sh->diag, sh->at);
 	cli_report(sh->cli);
 }
 
-static int run_command(struct shell *sh, struct words words, struct arena *a)
+/* An error may lie in another file, and then says nothing of where the script was. */
+static void remark_on_stop(struct shell *sh)
 {
-	struct call call;
+	const struct message *last = sh->diag->last;
 
-	if (call_parse(&call, shell_commands, words, a) < 0)
-		return -1;
-	sh->dev->force = call_option(&call, "force") != NULL;
-	return call.command->run(sh, &call);
+	diag_place(sh->diag, sh->at);
+	if (sh->at.file && (!last || !span_starts_with(span_of_string(last->place), sh->at.file)))
+		diag_remark(sh->diag, sh->at, "the script stops here");
 }
 
-int shell_run_line(struct shell *sh, struct loc at)
+static int run_call(struct shell *sh, struct call *call)
+{
+	int status = 0;
+
+	sh->dev->force = call_option(call, "force") != NULL;
+	if (call_option(call, "help"))
+		shell_help(sh, call->command);
+	else
+		status = call->command->run(sh, call);
+	sh->dev->force = false;
+	return status;
+}
+
+/* A command that could not be read is reported in the same way as one that failed. */
+static int run_next_command(struct shell *sh, struct line *line, struct arena *a)
+{
+	unsigned nerrors = sh->diag->nerrors;
+	struct call call = { 0 };
+	struct words words;
+	int status = line_next_command(line, &words, a, sh->diag);
+
+	if (status == 0 && !words.n)
+		return 0;
+	sh->at = loc_line(line->at.file, line->at.line, words.n ? words.at->at.column : 1);
+	if (status == 0)
+		status = call_parse(&call, shell_commands, words, a);
+	if (sh->json) {
+		json_object(sh->json, NULL);
+		json_string(sh->json, "command", call.command ? call.command->name : NULL);
+	}
+	if (status == 0)
+		status = run_call(sh, &call);
+	if (sh->diag->nerrors != nerrors)
+		status = -1;
+	if (status < 0 && !shell_interrupted())
+		remark_on_stop(sh);
+	if (sh->json) {
+		diag_place(sh->diag, sh->at);
+		json_bool(sh->json, "ok", status == 0);
+		json_messages(sh->json, sh->diag);
+		json_object_end(sh->json);
+	}
+	return status;
+}
+
+static int run_line(struct shell *sh, struct loc at)
 {
 	struct line line = { .at = at };
+	struct loc outer = sh->at;
 	int status = 0;
 
 	while (status == 0 && line_has_more(&line) && !sh->quit) {
 		struct arena arena = { .diag = sh->diag };
-		struct words words;
 
-		status = line_next_command(&line, &words, &arena, sh->diag);
-		if (status == 0 && words.n)
-			status = run_command(sh, words, &arena);
-		arena_release(&arena);
+		status = run_next_command(sh, &line, &arena);
 		shell_flush(sh);
+		arena_release(&arena);
+		if (shell_interrupted() || sh->out->error)
+			status = -1;
 	}
+	sh->at = outer;
+	return status;
+}
+
+/* Leaves `at` at the line that would follow. */
+static int run_lines(struct shell *sh, struct loc *at, struct span bytes)
+{
+	struct arena arena = { .diag = sh->diag };
+	struct span text;
+	int status = text_normalise(bytes, &arena, &text);
+
+	for (; status == 0 && !sh->quit && text_next_line(&text, &at->quote); at->line++)
+		status = run_line(sh, *at);
+	arena_release(&arena);
 	return status;
 }
 
@@ -45,8 +113,126 @@ int shell_run_text(struct shell *sh, const char *name, struct span text)
 {
 	struct loc at = loc_line(name, 1, 1);
 
-	for (; !sh->quit && text_next_line(&text, &at.quote); at.line++)
-		if (shell_run_line(sh, at) < 0)
-			return -1;
+	return run_lines(sh, &at, text);
+}
+
+int shell_run_file(struct shell *sh, const char *path, struct loc at)
+{
+	struct file file;
+	int status;
+
+	if (file_open(&file, path, at, sh->diag) < 0)
+		return -1;
+	if (file.bytes.len && !looks_like_text(file.bytes))
+		status = diag_error(sh->diag, at, "%s is not a script, which is text", file.name);
+	else
+		status = shell_run_text(sh, file.name, file.bytes);
+	file_close(&file);
+	return status;
+}
+
+/* UTF-16, which its NULs give away, is not cut into lines before all of it is there. */
+static size_t whole_lines(struct span pending)
+{
+	size_t len = memchr(pending.data, 0, pending.len) ? 0 : pending.len;
+
+	while (len && pending.data[len - 1] != '\n')
+		len--;
+	return len;
+}
+
+/* 1 while there may be more. */
+static int read_more(struct shell *sh, struct out *pending)
+{
+	char *room = out_room(pending, READ_SIZE);
+	ssize_t n;
+
+	if (!room)
+		return diag_no_memory(sh->diag);
+	if (pending->len > (size_t)MAX_PENDING_MIB << 20)
+		return diag_error(sh->diag, LOC_NONE,
+				  "standard input gave %d MiB without a line of text",
+				  MAX_PENDING_MIB);
+	if (!signals_wait_for_input(STDIN_FILENO))
+		return shell_interrupted() ? -1 : 1;
+	n = read(STDIN_FILENO, room, READ_SIZE);
+	if (n < 0 && errno != EINTR && errno != EAGAIN)
+		return diag_error(sh->diag, LOC_NONE, "cannot read standard input: %s",
+				  strerror(errno));
+	pending->len += (size_t)MAX(n, 0);
+	return n != 0;
+}
+
+/* Each line runs as it comes, so that another program can hold a dialogue with the shell. */
+int shell_run_stdin(struct shell *sh)
+{
+	struct loc at = loc_line("<stdin>", 1, 1);
+	struct out pending = { 0 };
+	int status = 1;
+
+	while (status > 0 && !sh->quit && (status = read_more(sh, &pending)) >= 0) {
+		size_t len = status ? whole_lines(out_span(&pending)) : pending.len;
+
+		if (run_lines(sh, &at, span_clip(out_span(&pending), 0, len)) < 0)
+			status = -1;
+		pending.len -= len;
+		memmove(pending.buf, pending.buf + len, pending.len);
+	}
+	out_release(&pending);
+	return MIN(status, 0);
+}
+
+static int run_source(struct shell *sh, struct call *call)
+{
+	const struct word *path = call->args.at;
+	int status;
+
+	if (sh->depth == MAX_DEPTH)
+		return diag_error(sh->diag, path->at,
+				  "scripts are nested %d deep; does %s source itself?", MAX_DEPTH,
+				  path->text);
+	if (strcmp(path->text, "-") == 0 || sh->dev->force)
+		return diag_error(
+			sh->diag, call->at,
+			sh->dev->force ? "--force is for one command: put it on those of the script"
+				       : "source takes a file, and not standard input");
+	if (sh->json)
+		json_array(sh->json, "commands");
+	sh->depth++;
+	status = shell_run_file(sh, path->text, path->at);
+	sh->depth--;
+	if (sh->json)
+		json_array_end(sh->json);
+	return status;
+}
+
+const struct shell_command source_command = {
+	.name = "source",
+	.usage = "FILE",
+	.summary = "Run the commands in a file",
+	.help = "It stops at the first error. Paths within it count from the current folder.",
+	.parameters = { { "FILE", COMPLETE_FILE } },
+	.required = 1,
+	.run = run_source,
+};
+
+static int run_quit(struct shell *sh, struct call *call)
+{
+	(void)call;
+	sh->quit = true;
 	return 0;
 }
+
+const struct shell_command quit_command = {
+	.name = "quit",
+	.usage = "",
+	.summary = "Leave the shell, as Ctrl-D does",
+	.run = run_quit,
+};
+
+const struct shell_command exit_command = {
+	.name = "exit",
+	.usage = "",
+	.summary = "The same as quit",
+	.run = run_quit,
+};

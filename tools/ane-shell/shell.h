@@ -3,15 +3,25 @@
 #define ANE_SHELL_SHELL_H
 
 #include "ane-shell/call.h"
+#include "ane-shell/signals.h"
 #include "base/json.h"
 #include "cli/cli.h"
-#include "device/device.h"
+#include "device/condition.h"
+#include "device/snapshot.h"
+
+#define FORCE_HINT "add --force to this command to override"
 
 struct shell {
 	struct cli *cli;
 	struct diag *diag;
-	struct regdb *db; /* `reload` and `note` replace it */
 	struct device *dev;
+
+	/* `reload` and `note` replace the database. The device may still point into earlier ones.
+	 */
+	struct regdb *db, **reloaded;
+	size_t nreloaded;
+	struct names overlays;
+	const char *notes; /* the file that `note` adds to */
 
 	/*
 	 * A command prints to `out`; or if there is `json`, it adds keys to the object that stands
@@ -21,7 +31,9 @@ struct shell {
 	struct json *json;
 
 	struct experiment *experiment; /* NULL until a program is loaded */
+	struct snapshot snapshot;      /* the last one taken; with no `soc` before that */
 
+	struct loc at;	/* of the command in hand */
 	unsigned depth; /* of scripts within scripts */
 	bool quit;
 };
@@ -29,14 +41,26 @@ struct shell {
 /* In the order of `help`, up to a NULL. */
 extern const struct shell_command *const shell_commands[];
 
-/* script.c. `at` has the file, the line's number, and the line as its quote. */
-int shell_run_line(struct shell *sh, struct loc at);
+extern const struct shell_command info_command, power_command, read_command, write_command,
+	dump_command, watch_command, snapshot_command, diff_command, scan_command,
+	show_live_command, note_command, reload_command, source_command, help_command, quit_command,
+	exit_command;
+
+/* script.c. These stop at the first error. Lines that were typed have no `name`. */
 int shell_run_text(struct shell *sh, const char *name, struct span text);
+int shell_run_file(struct shell *sh, const char *path, struct loc at);
+int shell_run_stdin(struct shell *sh);
 
 /* Shows the output and the messages so far, which is done after each command anyway. */
 void shell_flush(struct shell *sh);
 
-/* signals.c. True after Ctrl-C, and after a signal that ends the shell. */
-bool shell_interrupted(void);
+/* prompt.c: reads commands from the terminal until the user leaves. */
+int shell_converse(struct shell *sh);
+
+/* help.c */
+void shell_help(struct shell *sh, const struct shell_command *c);
+
+/* info.c: what the device is, with no end of line. */
+void shell_write_device(struct shell *sh, struct out *o);
 
 #endif

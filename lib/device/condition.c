@@ -1,0 +1,52 @@
+#include "device/condition.h"
+
+#include "device/bus.h"
+
+bool device_is_saved(const struct device *dev)
+{
+	return dev->backend->inert;
+}
+
+bool device_allows_writes(const struct device *dev)
+{
+	return !dev->backend->inert && (dev->options.write || dev->backend->imaginary);
+}
+
+bool device_shows_power(const struct device *dev)
+{
+	const struct soc *soc = dev->unit.soc;
+
+	if (!soc || !dev->backend->read)
+		return false;
+	ARRAY_EACH(const struct power_word, word, soc->power, soc->npower) {
+		struct site site = unit_site_of(&dev->unit, &word->ref, 0);
+
+		if (device_avoids(dev, &site))
+			return false;
+	}
+	return soc->npower > 0;
+}
+
+int device_condition(struct device *dev, struct device_condition *now)
+{
+	struct bus b = { dev, false };
+	uint32_t all;
+
+	*now = (struct device_condition){ 0 };
+	if (device_is_saved(dev) || !device_shows_power(dev))
+		return 0;
+	all = all_power_words(dev->unit.soc);
+	now->off = all & ~bus_power_state(&b, all);
+	now->faulted = !now->off && dev->wiring->hosted && bus_faulted_dart(&b) >= 0;
+	return bus_status(&b);
+}
+
+const char *device_hinders(const struct device *dev, const struct device_condition *now,
+			   const struct site *site)
+{
+	if (site->needs & now->off)
+		return "its power domain is off";
+	if (now->faulted && unit_is_engine(&dev->unit, site->addr))
+		return "a read of the engine hangs the machine after a DART fault";
+	return NULL;
+}

@@ -1,0 +1,237 @@
+/* The note command: adds to an overlay, and takes that into use. */
+#include <time.h>
+
+#include "ane-shell/notebook.h"
+#include "ane-shell/reload.h"
+#include "base/text.h"
+
+#define DEFAULT_NOTES "ane-notes.yaml"
+
+static bool is_name(const struct word *word)
+{
+	size_t len = 0;
+
+	while (is_name_char(word->text[len]))
+		len++;
+	return !word->quoted && len && len <= NAME_MAX_LEN && !word->text[len] &&
+	       !is_digit(*word->text);
+}
+
+static int sort_words(struct shell *sh, const struct call *call, struct note *n)
+{
+	const struct word *second = &call->args.at[1];
+
+	if (is_name(second)) {
+		n->name = second->text;
+		n->text = call->args.n > 2 ? second[1].text : NULL;
+	} else if (call->args.n == 2 && (second->quoted || strchr(second->text, ' '))) {
+		n->text = second->text;
+	} else {
+		return diag_error(
+			sh->diag, second->at,
+			"'%s' is not a name, which has letters, digits and underscores; a "
+			"finding goes in quotes, after any name",
+			second->text);
+	}
+	return 0;
+}
+
+/* Bits that are exactly a field are that field, and a mirror's word is the task's register. */
+static void settle_subject(struct shell *sh, struct subject *s)
+{
+	struct ref *ref = &s->site.ref;
+	const struct reg *r = ref->reg;
+	const struct generation *gen = shell_chip_generation(sh);
+
+	if (gen && r && r->mmio && r->mmio->mirrors != NOT_GIVEN && ref->count == 1) {
+		uint32_t addr = (uint32_t)r->mmio->mirrors + ref->addr - r->addr;
+
+		s->gen = gen;
+		*ref = ref_with_bits(ref_of_address(gen->map, addr), ref->lsb, ref->width);
+		r = ref->reg;
+	}
+	for (size_t i = 0; r && ref->width < 32 && !ref->field && i < r->nfields; i++)
+		if (r->fields[i]->mask == ref_mask(ref))
+			ref->field = r->fields[i];
+}
+
+/* An overlay merges by name, so a name that is taken would move what has it. */
+static const struct item *find_namesake(const struct note *n)
+{
+	const struct regmap *map = n->subject.gen ? n->subject.gen->map : n->unit->soc->map;
+	const struct reg *r = note_register(n);
+	struct span name = span_of_string(n->name);
+
+	if (!site_is_whole(&n->subject.site)) {
+		const struct field *f = r ? reg_find_field(r, name) : NULL;
+
+		return f && f != n->subject.site.ref.field ? &f->item : NULL;
+	}
+	for (size_t i = 0; i < map->nregs; i++)
+		if (map->regs[i] != r && map->regs[i]->block == note_block(n) &&
+		    item_is_named(&map->regs[i]->item, name))
+			return &map->regs[i]->item;
+	return NULL;
+}
+
+static int read_note(struct shell *sh, const struct call *call, struct note *n)
+{
+	const struct site *site = &n->subject.site;
+	const struct word *target = call->args.at;
+
+	if (subject_resolve(sh, call, &n->subject) < 0 || sort_words(sh, call, n) < 0)
+		return -1;
+	settle_subject(sh, &n->subject);
+	if (!n->subject.gen && !site->ref.reg && !site->in_aperture)
+		return diag_error(sh->diag, target->at, "%s is outside the engine", target->text);
+	if (!n->subject.gen && (site->skew || site->addr % 4))
+		return diag_error(sh->diag, target->at, "%s is not the start of a register",
+				  target->text);
+	if (n->name && find_namesake(n))
+		return diag_error(sh->diag, target[1].at, "the name %s is taken there", n->name);
+	return 0;
+}
+
+static const char *describe_origin(const struct device *dev, struct arena *a)
+{
+	char date[sizeof("2000-01-01")] = "";
+	time_t now = time(NULL);
+	struct tm local;
+
+	if (localtime_r(&now, &local))
+		(void)strftime(date, sizeof(date), "%Y-%m-%d", &local);
+	return arena_printf(a, "%s, on %s", date, dev->description);
+}
+
+/* Byte for byte, unless it is UTF-16, which our UTF-8 could not follow. */
+static int copy_old_notes(struct out *o, const char *path, struct arena *a)
+{
+	struct file file;
+	struct span text;
+	int status = 0;
+
+	if (path_exists(path) && !path_is_file(path))
+		return diag_error(a->diag, LOC_NONE, "%s is not a file that can hold notes", path);
+	if (path_exists(path) && file_open(&file, path, LOC_NONE, a->diag) < 0)
+		return -1;
+	if (path_exists(path)) {
+		text = file.bytes;
+		if (text.len && memchr(text.data, 0, text.len))
+			status = text_normalise(text, a, &text);
+		out_bytes(o, text.data, text.len);
+		file_close(&file);
+	}
+	if (!o->len)
+		out_str(o,
+			"# Notes from ane-shell. Give this file to any anekit command with --regdb.\n");
+	else if (o->buf[o->len - 1] != '\n')
+		out_char(o, '\n');
+	return status;
+}
+
+static int write_file(const char *path, struct span bytes, struct diag *d)
+{
+	struct new_file file;
+
+	if (new_file_open(&file, path, d) < 0)
+		return -1;
+	out_bytes(&file.out, bytes.data, bytes.len);
+	return new_file_commit(&file, d);
+}
+
+/* The file is written only once the database is known to load with it. */
+static int save_and_use(struct shell *sh, const char *path, struct span bytes)
+{
+	struct file pending = { .bytes = bytes };
+	struct names overlays = sh->overlays;
+	struct regdb *db;
+
+	pending.name = overlays_add(&overlays, path, &sh->cli->arena);
+	if (!pending.name)
+		return -1;
+	db = regdb_open_pending(sh->db->folder, overlays, &pending, sh->diag);
+	if (!db)
+		diag_remark(sh->diag, LOC_NONE, "the note was not saved, and %s is as it was",
+			    path);
+	if (!db || write_file(path, bytes, sh->diag) < 0) {
+		regdb_close(db);
+		return -1;
+	}
+	sh->notes = pending.name;
+	return shell_adopt(sh, db, overlays);
+}
+
+static void report(struct shell *sh, const struct note *n, const char *target)
+{
+	if (sh->json) {
+		json_string(sh->json, "file", sh->notes);
+		json_string(sh->json, "target", target);
+		json_string(sh->json, "name", n->name);
+		json_string(sh->json, "text", n->text);
+		return;
+	}
+	if (n->name)
+		out_printf(sh->out, "%s is now called %s; noted in ", target, n->name);
+	else
+		out_printf(sh->out, "%s%snoted in ", target ? target : "", target ? ": " : "");
+	out_text(sh->out, sh->notes);
+	out_char(sh->out, '\n');
+}
+
+static int run_note(struct shell *sh, struct call *call)
+{
+	const struct word *to = call_option(call, "to");
+	const char *path = to ? to->text : sh->notes ? sh->notes : DEFAULT_NOTES, *target = NULL;
+	struct note n = { .unit = &sh->dev->unit, .origin = describe_origin(sh->dev, call->arena) };
+	char name[FULL_NAME_SIZE];
+	struct out text = { 0 };
+	struct span bytes;
+	int status;
+
+	if (strcmp(path, "-") == 0)
+		return diag_error(sh->diag, call->at, "notes go to a file");
+	if (call->args.n == 1 && !call->args.at->quoted)
+		return diag_error(sh->diag, call->at,
+				  "a name or a finding in quotes is missing; usage: note %s",
+				  call->command->usage);
+	if (!n.origin || (call->args.n > 1 && read_note(sh, call, &n) < 0))
+		return -1;
+	status = copy_old_notes(&text, path, call->arena);
+	if (call->args.n == 1) {
+		n.text = call->args.at->text;
+		note_write_comment(&text, &n);
+	} else {
+		target = n.subject.gen ? ref_name(&n.subject.site.ref, name)
+				       : site_name(&n.subject.site, name);
+		note_write(&text, &n);
+	}
+	bytes = arena_take(call->arena, &text);
+	if (status < 0 || !bytes.data || save_and_use(sh, path, bytes) < 0)
+		return -1;
+	report(sh, &n, target);
+	return 0;
+}
+
+const struct shell_command note_command = {
+	.name = "note",
+	.usage = "[TARGET [NAME]] [\"FINDING\"]",
+	.summary = "Name a bit or record a finding, saved as an overlay",
+	.help = "TARGET is of the device or of a task. NAME names bits or an address, and renames a "
+		"field or a register, whose old name goes on working. FINDING is added to its "
+		"description. The note counts at once, and with --regdb FILE in later sessions and in "
+		"the other commands. For example: note tm.STATUS[1] BUSY \"Set while a task runs.\"",
+	.parameters = { { "TARGET", COMPLETE_ANY_FIELD },
+			{ "NAME", COMPLETE_NOTHING },
+			{ "FINDING", COMPLETE_NOTHING } },
+	.required = 1,
+	.options =
+		(const struct shell_option[]){
+			{ "to",
+			  0,
+			  { "FILE", COMPLETE_FILE },
+			  "Add to this overlay from now on, and not to " DEFAULT_NOTES },
+			SUBJECT_OPTION,
+			{ 0 },
+		},
+	.run = run_note,
+};

@@ -1,0 +1,80 @@
+/* Reading the database again, while the device stays as it is. */
+#include "ane-shell/reload.h"
+
+const char *overlays_add(struct names *overlays, const char *path, struct arena *a)
+{
+	const char **list;
+
+	for (size_t i = 0; i < overlays->n; i++)
+		if (strcmp(overlays->at[i], path) == 0 || paths_are_one_file(overlays->at[i], path))
+			return overlays->at[i];
+	list = arena_alloc(a, overlays->n + 1, sizeof(*list));
+	if (!list || !(list[overlays->n] = arena_string(a, span_of_string(path))))
+		return NULL;
+	for (size_t i = 0; i < overlays->n; i++)
+		list[i] = overlays->at[i];
+	overlays->at = list;
+	return list[overlays->n++];
+}
+
+int shell_adopt(struct shell *sh, struct regdb *db, struct names overlays)
+{
+	struct regdb **kept = ARENA_PUSH(&sh->cli->arena, sh->reloaded, sh->nreloaded);
+
+	if (!kept) {
+		regdb_close(db);
+		return -1;
+	}
+	*kept = db;
+	if (device_set_database(sh->dev, db) < 0)
+		return -1;
+	sh->db = db;
+	sh->overlays = overlays;
+	return 0;
+}
+
+/* All of it, so that a mistake shows now, while there is still a database to fall back on. */
+static int reload(struct shell *sh, struct names overlays)
+{
+	struct regdb *db = regdb_open(sh->db->folder, overlays.at, overlays.n, sh->diag);
+
+	if (!db || regdb_load_all(db) < 0)
+		regdb_close(db);
+	else if (shell_adopt(sh, db, overlays) == 0)
+		return 0;
+	diag_remark(sh->diag, LOC_NONE, "the database stays as it was");
+	return -1;
+}
+
+static int run_reload(struct shell *sh, struct call *call)
+{
+	struct names overlays = sh->overlays;
+
+	ARRAY_EACH(const struct word, path, call->args.at, call->args.n) {
+		if (strcmp(path->text, "-") == 0)
+			return diag_error(sh->diag, path->at, "an overlay is a file or a folder");
+		if (!overlays_add(&overlays, path->text, &sh->cli->arena))
+			return -1;
+	}
+	if (reload(sh, overlays) < 0)
+		return -1;
+	if (sh->json) {
+		json_strings(sh->json, "overlays", overlays.at, overlays.n);
+		return 0;
+	}
+	out_str(sh->out, overlays.n ? "read the database again, with " : "read the database again");
+	out_joined(sh->out, overlays.at, overlays.n, ", ");
+	out_char(sh->out, '\n');
+	return 0;
+}
+
+const struct shell_command reload_command = {
+	.name = "reload",
+	.usage = "[OVERLAY...]",
+	.summary = "Read the database and its overlays again",
+	.help = "Each OVERLAY is added to those in use. The device and the loaded program are not "
+		"touched, and if a file has a mistake, the old database stays.",
+	.parameters = { { "OVERLAY", COMPLETE_FILE } },
+	.repeats = true,
+	.run = run_reload,
+};

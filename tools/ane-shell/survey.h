@@ -1,0 +1,26 @@
+/* Reading many words at once, leaving out those that would do harm. */
+#ifndef ANE_SHELL_SURVEY_H
+#define ANE_SHELL_SURVEY_H
+
+#include "ane-shell/target.h"
+
+#define SURVEY_OPTIONS                                                                      \
+	{ "all", 'a', { 0 }, "Every word of the known windows there, with a name or not" }, \
+	{                                                                                   \
+		"words", 'n', { "N", COMPLETE_NOTHING }, "So many from each place on"       \
+	}
+
+/*
+ * Lists the words of blocks, windows, registers and addresses, as the call's SURVEY_OPTIONS say.
+ * With no `regions`: all registers but the memories, which are large.
+ */
+int survey_list(struct shell *sh, const struct call *call, struct words regions,
+		struct readings *list);
+
+/* After an error, the list is cut down to what was done. */
+int survey_read(struct shell *sh, struct readings *list);
+
+/* It is a refusal if nothing at all could be read. */
+int survey_require_some(struct shell *sh, struct readings list);
+
+#endif
