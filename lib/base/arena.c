@@ -13,10 +13,8 @@ struct arena_chunk {
 	alignas(max_align_t) char data[];
 };
 
-static char *add_chunk(struct arena *a, size_t size)
+static char *adopt_chunk(struct arena *a, struct arena_chunk *chunk)
 {
-	struct arena_chunk *chunk = calloc(1, sizeof(*chunk) + size);
-
 	if (!chunk) {
 		diag_no_memory(a->diag);
 		return NULL;
@@ -24,6 +22,17 @@ static char *add_chunk(struct arena *a, size_t size)
 	chunk->next = a->chunks;
 	a->chunks = chunk;
 	return chunk->data;
+}
+
+static char *add_chunk(struct arena *a, size_t size)
+{
+	return adopt_chunk(a, calloc(1, sizeof(struct arena_chunk) + size));
+}
+
+void *arena_reserve(struct arena *a, size_t size)
+{
+	return adopt_chunk(a,
+			   size < SIZE_MAX / 2 ? malloc(sizeof(struct arena_chunk) + size) : NULL);
 }
 
 void *arena_alloc(struct arena *a, size_t n, size_t size)

@@ -14,6 +14,10 @@ struct arena {
 
 /* `n` zeroed elements. */
 void *arena_alloc(struct arena *a, size_t n, size_t size);
+
+/* Much room that is seldom used. It is not cleared, so it costs nothing until then. */
+void *arena_reserve(struct arena *a, size_t size);
+
 void *arena_copy(struct arena *a, const void *data, size_t size);
 
 /* Moves the contents of a memory output here, and releases it. On failure, `data` is NULL. */

@@ -1,6 +1,7 @@
 #include "base/number.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 enum {
 	FP16_SIGN = 0x8000,
@@ -10,6 +11,46 @@ enum {
 	FP16_MIN_EXPONENT = -14,
 	FP32_DIGITS = 9, /* always enough to tell two floats apart */
 };
+
+static const uint64_t powers_of_ten[] = {
+	1U,
+	10U,
+	100U,
+	1000U,
+	10000U,
+	100000U,
+	1000000U,
+	10000000U,
+	100000000U,
+	1000000000U,
+	10000000000U,
+	100000000000U,
+	1000000000000U,
+	10000000000000U,
+	100000000000000U,
+	1000000000000000U,
+	10000000000000000U,
+	100000000000000000U,
+	1000000000000000000U,
+	10000000000000000000U,
+};
+
+char *put_long_uint(char *p, uint64_t v)
+{
+	static const char pairs[] = "0001020304050607080910111213141516171819"
+				    "2021222324252627282930313233343536373839"
+				    "4041424344454647484950515253545556575859"
+				    "6061626364656667686970717273747576777879"
+				    "8081828384858687888990919293949596979899";
+	int below = (64 - __builtin_clzll(v | 1)) * 1233 >> 12; /* 1233 / 4096 is log10(2) */
+	char *end = p + below + ((v | 1) >= powers_of_ten[below]), *digits = end;
+
+	for (; v >= 100; v /= 100)
+		memcpy(digits -= 2, pairs + v % 100 * 2, 2);
+	digits[-1] = pairs[2 * v + 1];
+	*p = pairs[2 * v + (v < 10)];
+	return end;
+}
 
 char *put_int(char *p, int64_t v)
 {
@@ -28,8 +69,10 @@ static double fp16_to_double(uint32_t bits)
 	if ((bits & FP16_INFINITY) == FP16_INFINITY)
 		v = fraction ? (double)NAN : (double)INFINITY;
 	else
-		v = ldexp(fraction + (exponent ? 1U << FP16_FRACTION_BITS : 0),
-			  MAX(exponent, 1) - 1 + FP16_MIN_EXPONENT - FP16_FRACTION_BITS);
+		v = (exponent ? (double)((uint64_t)(fraction | 1U << FP16_FRACTION_BITS)
+					 << (exponent - 1))
+			      : fraction) *
+		    0x1p-24;
 	return bits & FP16_SIGN ? -v : v;
 }
 
@@ -73,7 +116,10 @@ uint32_t float_to_bits(double v, unsigned width)
 /* Dividing by an exact power of ten rounds once; multiplying by an inexact tenth, twice. */
 static double times_power_of_ten(double v, int exponent)
 {
-	return exponent < 0 ? v / pow(10, -exponent) : v * pow(10, exponent);
+	unsigned n = (unsigned)abs(exponent);
+	double power = n < ARRAY_LEN(powers_of_ten) ? (double)powers_of_ten[n] : pow(10, n);
+
+	return exponent < 0 ? v / power : v * power;
 }
 
 /* Writes `digits` times ten to the `exponent`. */

@@ -9,15 +9,12 @@ enum {
 	NUMBER_MAX = 32
 };
 
+char *put_long_uint(char *p, uint64_t v);
+
 static inline char *put_uint(char *p, uint64_t v)
 {
-	char *end = p + 1;
-
-	for (uint64_t rest = v; rest >= 10; rest /= 10)
-		end++;
-	for (char *digit = end; digit > p; v /= 10)
-		*--digit = (char)('0' + v % 10);
-	return end;
+	*p = (char)('0' + v);
+	return v < 10 ? p + 1 : put_long_uint(p, v);
 }
 
 static inline char *put_hex(char *p, uint64_t v)

@@ -214,7 +214,7 @@ void out_wrapped(struct out *o, const char *s, size_t column, const char *lead, 
 	}
 }
 
-void out_style(struct out *o, enum style style)
+const char *style_sequence(enum style style)
 {
 	static const char *const sequences[] = {
 		[STYLE_PLAIN] = "\033[0m",    [STYLE_HEADING] = "\033[1m",
@@ -224,8 +224,7 @@ void out_style(struct out *o, enum style style)
 		[STYLE_OLD] = "\033[31m",     [STYLE_NEW] = "\033[32m",
 	};
 
-	if (o->colour)
-		out_str(o, sequences[style]);
+	return sequences[style];
 }
 
 size_t out_styled(struct out *o, enum style style, const char *text)

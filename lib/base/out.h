@@ -124,8 +124,15 @@ size_t text_columns(const char *s);
 /* Fills lines of up to `width` columns, from `column` on; later ones begin with `lead`. */
 void out_wrapped(struct out *o, const char *s, size_t column, const char *lead, size_t width);
 
+const char *style_sequence(enum style style);
+
 /* These write no escape sequence unless `colour` is set. */
-void out_style(struct out *o, enum style style);
+static inline void out_style(struct out *o, enum style style)
+{
+	if (o->colour)
+		out_str(o, style_sequence(style));
+}
+
 size_t out_styled(struct out *o, enum style style, const char *text);
 
 /* 0, or the errno of the first failure. */

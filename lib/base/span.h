@@ -132,6 +132,13 @@ static inline bool span_cut(struct span *s, char separator, struct span *before)
 	return found != NULL;
 }
 
+/* For a walk in which each step says where the next is, and which a processor cannot foresee. */
+static inline void span_prefetch(struct span s)
+{
+	for (size_t off = 0; off < s.len; off += 64)
+		__builtin_prefetch(s.data + off);
+}
+
 static inline bool span_is_zero(struct span s)
 {
 	return !s.len || (s.data[0] == 0 && memcmp(s.data, s.data + 1, s.len - 1) == 0);

@@ -27,16 +27,10 @@ static bool is_known(struct reading *r, const struct field *f)
 	return f;
 }
 
-static uint64_t element(const struct reading *r, const struct field *f, unsigned index)
-{
-	return f && index < f->reg->count ? (uint64_t)field_value(f, state_field(r->s, f, index))
-					  : 0;
-}
-
 /* Zero unless it is known. */
-static uint64_t number(const struct reading *r, const struct field *f)
+static inline uint64_t number(const struct reading *r, const struct field *f)
 {
-	return element(r, f, 0);
+	return f ? (uint64_t)field_value(f, state_field(r->s, f, 0)) : 0;
 }
 
 static uint32_t extent(struct reading *r, const struct field *f)
@@ -78,26 +72,40 @@ static uint64_t address(const struct reading *r, struct address a)
 	return number(r, a.low) + (number(r, a.high) << 32);
 }
 
-static int slot_of(const struct reading *r, const struct field *f, unsigned index)
+static int slot_of(const struct reading *r, const struct field *f)
 {
-	return f ? state_address_slot(r->s, f->reg, index) : NO_SLOT;
+	return f ? state_address_slot(r->s, f->reg, 0) : NO_SLOT;
 }
 
-static void lift_lanes(struct reading *r, const struct ne_fields *f, struct ne_operation *ne)
+static inline uint64_t element(const struct cell *cells, const struct field *f, unsigned index)
 {
-	ne->nlanes = f->lane_enable && f->lane_offset
-			     ? MIN(MIN(f->lane_enable->reg->count, f->lane_offset->reg->count),
-				   MAX_LANES)
-			     : 0;
-	for (unsigned i = 0; i < ne->nlanes; i++)
-		ne->lanes[i] =
-			(struct lane){ element(r, f->lane_enable, i), slot_of(r, f->lane_offset, i),
-				       address(r, f->kernel) + element(r, f->lane_offset, i),
-				       element(r, f->lane_size, i) };
+	return (uint64_t)field_get(f, cells[index].value) << f->shift;
+}
+
+static unsigned lift_lanes(const struct reading *r, const struct ne_fields *f,
+			   struct lane *restrict lanes)
+{
+	const struct field *enable = f->lane_enable, *offset = f->lane_offset, *size = f->lane_size;
+	unsigned n =
+		enable && offset ? MIN(MIN(enable->reg->count, offset->reg->count), MAX_LANES) : 0;
+	uint64_t base = address(r, f->kernel);
+	const struct cell *cells = r->s->cells;
+
+	for (unsigned i = 0; i < n; i++)
+		lanes[i] = (struct lane){ element(cells + enable->reg->cell, enable, i),
+					  state_address_slot(r->s, offset->reg, i),
+					  base + element(cells + offset->reg->cell, offset, i), 0 };
+	for (unsigned i = 0; size && i < MIN(n, size->reg->count); i++)
+		lanes[i].size = element(cells + size->reg->cell, size, i);
+	return n;
+}
+
+static void lift_table(const struct reading *r, const struct ne_fields *f, struct ne_operation *ne)
+{
 	ne->table = ne->nlanes ? ne->lanes[0] : (struct lane){ .slot = NO_SLOT };
 	ne->table.size = MIN(ne->table.size, TABLE_BYTES);
-	if (slot_of(r, f->table.low, 0) != NO_SLOT)
-		ne->table = (struct lane){ true, slot_of(r, f->table.low, 0), address(r, f->table),
+	if (slot_of(r, f->table.low) != NO_SLOT)
+		ne->table = (struct lane){ true, slot_of(r, f->table.low), address(r, f->table),
 					   TABLE_BYTES };
 }
 
@@ -130,7 +138,8 @@ static void lift_ne(struct reading *r, const struct ne_fields *f, struct ne_oper
 	ne->kernel_format = choose(r, &f->kernel_format, FORMAT_UNKNOWN);
 	r->matters = false;
 	ne->bias = real(r, f->bias, 0);
-	lift_lanes(r, f, ne);
+	ne->nlanes = lift_lanes(r, f, ne->lanes);
+	lift_table(r, f, ne);
 }
 
 static void lift_pe(struct reading *r, const struct pe_fields *f, struct pe_operation *pe)
@@ -158,7 +167,7 @@ static void lift_operand(struct reading *r, const struct operand_fields *f, stru
 	o->route = choose(r, &f->route, ROUTE_UNKNOWN);
 	o->format = choose(r, &f->format, FORMAT_FP16);
 	o->dma = number(r, f->dma);
-	o->slot = slot_of(r, f->base.low, 0);
+	o->slot = slot_of(r, f->base.low);
 	o->producer = NO_TASK;
 	o->memory.base = address(r, f->base);
 	o->l2.base = number(r, f->l2_base);

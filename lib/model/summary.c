@@ -1,21 +1,10 @@
 #include "model/summary.h"
 
 #include <math.h>
-#include <stdio.h>
 
+#include "base/phrase.h"
 #include "model/function.h"
 #include "regdb/value.h"
-
-/* Appends to a text of SUMMARY_SIZE bytes. */
-PRINTF_LIKE(2, 3) static void say(char *text, const char *fmt, ...)
-{
-	size_t len = strlen(text);
-	va_list args;
-
-	va_start(args, fmt);
-	(void)vsnprintf(text + len, SUMMARY_SIZE - len, fmt, args);
-	va_end(args);
-}
 
 static bool is_pointwise(const struct ne_operation *ne)
 {
@@ -152,81 +141,90 @@ const char *summary_name(const struct operation *op)
 	return name ? name : "unknown";
 }
 
-/* Starts the next of several parts. */
-static char *comma(char *text)
+static struct phrase *comma(struct phrase *ph)
 {
-	say(text, "%s", *text ? ", " : "");
-	return text;
+	return phrase_part(ph, ", ");
 }
 
-static void say_window(char *text, const struct operation *op)
+static void say_pair(struct phrase *ph, const char *lead, uint32_t rows, uint32_t columns)
+{
+	phrase_uint(ph, lead, rows);
+	phrase_uint(ph, "x", columns);
+}
+
+static void say_window(struct phrase *ph, const struct operation *op)
 {
 	const struct ne_operation *ne = &op->ne;
 
 	if (ne->kernel_d > 1)
-		say(text, "%" PRIu32 "x", ne->kernel_d);
-	say(text, "%" PRIu32 "x%" PRIu32, ne->kernel_h, ne->kernel_w);
+		phrase_uint(ph, "", ne->kernel_d);
+	say_pair(ph, ne->kernel_d > 1 ? "x" : "", ne->kernel_h, ne->kernel_w);
 	if (ne->stride_x != ne->stride_y)
-		say(text, " stride %" PRIu32 "x%" PRIu32, ne->stride_y, ne->stride_x);
+		say_pair(ph, " stride ", ne->stride_y, ne->stride_x);
 	else if (ne->stride_x != 1)
-		say(text, " stride %" PRIu32, ne->stride_x);
+		phrase_uint(ph, " stride ", ne->stride_x);
 	if (ne->upsample_x > 1 || ne->upsample_y > 1)
-		say(text, " upsample %" PRIu32 "x%" PRIu32, ne->upsample_y, ne->upsample_x);
+		say_pair(ph, " upsample ", ne->upsample_y, ne->upsample_x);
 	if (op->in[DIM_GROUP] > 1)
-		say(text, " groups %" PRIu32, op->in[DIM_GROUP]);
+		phrase_uint(ph, " groups ", op->in[DIM_GROUP]);
 }
 
-static void say_ne(char *text, const struct operation *op, const char *name)
+static void say_ne(struct phrase *ph, const struct operation *op, const char *name)
 {
 	const struct ne_operation *ne = &op->ne;
 
 	if (strcmp(name, "matmul") == 0) {
-		say(comma(text), "matmul (conv ");
-		say_window(text, op);
-		say(text, ")");
+		phrase_add(comma(ph), "matmul (conv ");
+		say_window(ph, op);
+		phrase_add(ph, ")");
 	} else if (!passes_through(ne)) {
-		say(comma(text), "%s ", name);
-		say_window(text, op);
+		phrase_add(comma(ph), name);
+		phrase_add(ph, " ");
+		say_window(ph, op);
 	}
 	if (operation_has_weights(op) && ne->palette)
-		say(comma(text), "palette");
+		phrase_add(comma(ph), "palette");
 	if (ne->stream_bias)
-		say(comma(text), "bias");
+		phrase_add(comma(ph), "bias");
 	if (adds_constant(ne))
-		say(comma(text), "add %.4g", ne->bias);
+		phrase_printf(comma(ph), "add %.4g", ne->bias);
 	if (ne->stream_scale)
-		say(comma(text), "scale by channel");
+		phrase_add(comma(ph), "scale by channel");
 	else if (ne->scale != 1 && !(op->table_match && op->table_match->includes_scale))
-		say(comma(text), "scale %.4g", ne->scale);
+		phrase_printf(comma(ph), "scale %.4g", ne->scale);
 }
 
 /* What the planar engine makes of one element of each source, before its bias and scale. */
-static void say_formula(char *text, const struct operation *op)
+static void say_formula(struct phrase *ph, const struct operation *op)
 {
 	const struct pe_operation *pe = &op->pe;
 	double factor = pe->negate_first ? -pe->pre_scale : pe->pre_scale;
-	const char *minus = pe->second == SECOND_NEGATED ? "-" : "",
-		   *b = has_second(op) ? "b" : "0";
+	bool negated = pe->second == SECOND_NEGATED;
 	bool function =
 		op->kind != KIND_GAIN && (pe->combine == COMBINE_MAX || pe->combine == COMBINE_MIN);
 	bool brackets =
 		op->kind == KIND_GAIN || (pe->combine == COMBINE_SUM_SQUARED && has_second(op));
 
 	if (function)
-		say(text, "%s", pe->combine == COMBINE_MAX ? "max" : "min");
-	say(text, "%s", function || brackets ? "(" : "");
-	say(text, "%s", pe->condition == CONDITION_ABS ? "|" : "");
+		phrase_add(ph, pe->combine == COMBINE_MAX ? "max" : "min");
+	phrase_add(ph, function || brackets ? "(" : "");
+	phrase_add(ph, pe->condition == CONDITION_ABS ? "|" : "");
 	if (fabs(factor) != 1)
-		say(text, "%.4g*", factor);
-	say(text, "%sa%s", factor == -1 ? "-" : "", pe->condition == CONDITION_ABS ? "|" : "");
-	if (op->kind == KIND_GAIN)
-		say(text, "%sb[0])*b[1]", *minus ? minus : "+");
-	else if (function || pe->combine == COMBINE_MULTIPLY)
-		say(text, "%s%s%s%s", function ? "," : "*", minus, b, function ? ")" : "");
-	else if (has_second(op))
-		say(text, "%sb", *minus ? minus : "+");
+		phrase_printf(ph, "%.4g*", factor);
+	phrase_add(ph, factor == -1 ? "-a" : "a");
+	phrase_add(ph, pe->condition == CONDITION_ABS ? "|" : "");
+	if (op->kind == KIND_GAIN) {
+		phrase_add(ph, negated ? "-b[0])*b[1]" : "+b[0])*b[1]");
+	} else if (function || pe->combine == COMBINE_MULTIPLY) {
+		phrase_add(ph, function ? "," : "*");
+		phrase_add(ph, negated ? "-" : "");
+		phrase_add(ph, has_second(op) ? "b" : "0");
+		phrase_add(ph, function ? ")" : "");
+	} else if (has_second(op)) {
+		phrase_add(ph, negated ? "-b" : "+b");
+	}
 	if (pe->combine == COMBINE_SUM_SQUARED && op->kind != KIND_GAIN)
-		say(text, "%s^2", brackets ? ")" : "");
+		phrase_add(ph, brackets ? ")^2" : "^2");
 }
 
 static bool is_obvious(const char *formula)
@@ -240,7 +238,7 @@ static bool is_obvious(const char *formula)
 	return false;
 }
 
-static void say_reduction(char *text, const struct operation *op)
+static void say_reduction(struct phrase *ph, const struct operation *op)
 {
 	static const char *const posts[] = {
 		[POST_RECIPROCAL] = "reciprocal", [POST_RSQRT] = "rsqrt", [POST_SQRT] = "sqrt"
@@ -248,74 +246,81 @@ static void say_reduction(char *text, const struct operation *op)
 	const struct pe_operation *pe = &op->pe;
 
 	if (pe->final_scale != 1 && !is_mean(op))
-		say(comma(text), "times %.4g", pe->final_scale);
+		phrase_printf(comma(ph), "times %.4g", pe->final_scale);
 	if (pe->epsilon != 0)
-		say(comma(text), "plus %.3g", pe->epsilon);
+		phrase_printf(comma(ph), "plus %.3g", pe->epsilon);
 	if (posts[pe->post])
-		say(comma(text), "%s", posts[pe->post]);
+		phrase_add(comma(ph), posts[pe->post]);
 }
 
-static void say_pe(char *text, const struct operation *op, const char *name)
+static void say_pe(struct phrase *ph, const struct operation *op, const char *name)
 {
 	const struct pe_operation *pe = &op->pe;
 	bool reduces = operation_reduces(op) || op->kind == KIND_POOL;
 	bool brackets = pe->scale != 1 && (has_second(op) || pe->bias != 0);
-	char formula[SUMMARY_SIZE] = "";
+	char text[SUMMARY_SIZE];
+	struct phrase formula = phrase_in(text, sizeof(text));
 
-	say(formula, "%s", brackets ? "(" : "");
-	say_formula(formula, op);
+	phrase_add(&formula, brackets ? "(" : "");
+	say_formula(&formula, op);
 	if (pe->bias != 0)
-		say(formula, "%+.4g", pe->bias);
+		phrase_printf(&formula, "%+.4g", pe->bias);
 	if (pe->scale != 1)
-		say(formula, "%s*%.4g", brackets ? ")" : "", pe->scale);
-	say(comma(text), "%s", name);
+		phrase_printf(&formula, "%s*%.4g", brackets ? ")" : "", pe->scale);
+	phrase_add(comma(ph), name);
 	if (op->kind == KIND_POOL) {
-		say(text, " ");
-		say_window(text, op);
+		phrase_add(ph, " ");
+		say_window(ph, op);
 	}
-	if (reduces ? strcmp(formula, "a") != 0 : !is_obvious(formula))
-		say(text, " %s%s", reduces ? "of " : "", formula);
+	if (reduces ? strcmp(text, "a") != 0 : !is_obvious(text))
+		phrase_printf(ph, " %s%s", reduces ? "of " : "", text);
 	if (reduces)
-		say_reduction(text, op);
+		say_reduction(ph, op);
 }
 
-static void say_puzzle(char *text, const struct operation *op)
+static void say_puzzle(struct phrase *ph, const struct operation *op)
 {
 	const struct field *f = op->puzzle;
 	char value[VALUE_SIZE];
 
 	if (op->state->cells[f->reg->cell].status == CELL_UNKNOWN)
-		say(text, "%s.%s is unknown", f->reg->block->item.name, f->item.name);
+		phrase_printf(ph, "%s.%s is unknown", f->reg->block->item.name, f->item.name);
 	else
-		say(text, "%s.%s=%s", f->reg->block->item.name, f->item.name,
-		    value_text(f, state_field(op->state, f, 0), value));
+		phrase_printf(ph, "%s.%s=%s", f->reg->block->item.name, f->item.name,
+			      value_text(f, state_field(op->state, f, 0), value));
 }
 
-const char *summary_operation(const struct operation *op, char text[static SUMMARY_SIZE])
+static void say_operation(struct phrase *ph, const struct operation *op)
 {
 	const char *name = summary_name(op), *activation = summary_activation(op);
 	bool understood = strcmp(name, "unknown") != 0;
 
-	*text = '\0';
 	if (understood && op->input_relu)
-		say(text, "input relu");
+		phrase_add(ph, "input relu");
 	if (understood)
-		(op->kind == KIND_NE ? say_ne : say_pe)(text, op, name);
+		(op->kind == KIND_NE ? say_ne : say_pe)(ph, op, name);
 	if (understood && activation)
-		say(comma(text), "%s", activation);
-	if (understood && op->result.transposed && !strstr(text, "transpose"))
-		say(comma(text), "transpose");
-	if (!*text)
-		say(text, "%s", understood ? name : "not understood");
+		phrase_add(comma(ph), activation);
+	if (understood && op->result.transposed && !strstr(ph->text, "transpose"))
+		phrase_add(comma(ph), "transpose");
+	if (!ph->len)
+		phrase_add(ph, understood ? name : "not understood");
 	if (format_size(op->sources[0].format) == 1)
-		say(comma(text), "8-bit in");
+		phrase_add(comma(ph), "8-bit in");
 	if (format_size(op->result.format) == 1)
-		say(comma(text), "8-bit out");
+		phrase_add(comma(ph), "8-bit out");
 	if (op->puzzle) {
-		say(text, " (%s", understood ? "not understood: " : "");
-		say_puzzle(text, op);
-		say(text, ")");
+		phrase_printf(ph, " (%s", understood ? "not understood: " : "");
+		say_puzzle(ph, op);
+		phrase_add(ph, ")");
 	}
+}
+
+const char *summary_operation(const struct operation *op, char text[static SUMMARY_SIZE])
+{
+	struct phrase ph = phrase_in(text, SUMMARY_SIZE);
+
+	say_operation(&ph, op);
 	return text;
 }
 
@@ -333,65 +338,87 @@ const char *summary_place(const struct operation *op, const struct operand *o)
 	return o->route == ROUTE_CHAINED ? "chain" : "L2";
 }
 
-const char *summary_operand(const struct operation *op, const struct operand *o, bool with_offset,
-			    char text[static SUMMARY_SIZE])
+static void say_name(struct phrase *ph, const char *name)
+{
+	char *c = ph->text + ph->len;
+
+	phrase_bytes(ph, name, strnlen(name, NAME_MAX_LEN + 1));
+	for (; *c; c++)
+		if (*c < ' ' || *c > '~')
+			*c = '?';
+}
+
+static void say_place(struct phrase *ph, const struct operation *op, const struct operand *o,
+		      bool with_offset)
 {
 	const char *place = summary_place(op, o);
 
-	*text = '\0';
 	if (place || o->slot == NO_SLOT)
-		say(text, "%.64s", place ? place : "?");
+		say_name(ph, place ? place : "?");
 	else
-		say(text, "slot%d", o->slot);
+		phrase_uint(ph, "slot", (uint64_t)o->slot);
 	if (with_offset && summary_is_in_memory(op, o) && o->memory.base)
-		say(text, "+0x%" PRIx64, o->memory.base);
-	if (o->producer != NO_TASK)
-		say(text, "(t%zu)", o->producer);
-	for (char *c = text; *c; c++)
-		if (*c < ' ' || *c > '~')
-			*c = '?';
+		phrase_hex(ph, "+", o->memory.base);
+	if (o->producer != NO_TASK) {
+		phrase_uint(ph, "(t", o->producer);
+		phrase_add(ph, ")");
+	}
+}
+
+const char *summary_operand(const struct operation *op, const struct operand *o, bool with_offset,
+			    char text[static SUMMARY_SIZE])
+{
+	struct phrase ph = phrase_in(text, SUMMARY_SIZE);
+
+	say_place(&ph, op, o, with_offset);
 	return text;
+}
+
+static void say_shape(struct phrase *ph, const struct operand *o)
+{
+	phrase_uint(ph, "[", o->shape[DIM_GROUP]);
+	for (size_t dim = DIM_CHANNEL; dim < NDIMS; dim++)
+		if (dim != DIM_DEPTH || o->shape[dim] > 1)
+			phrase_uint(ph, ",", o->shape[dim]);
+	phrase_add(ph, "]");
 }
 
 const char *summary_shape(const struct operand *o, char text[static SUMMARY_SIZE])
 {
-	*text = '\0';
-	for (size_t dim = 0; dim < NDIMS; dim++)
-		if (dim != DIM_DEPTH || o->shape[dim] > 1)
-			say(text, "%c%" PRIu32, dim ? ',' : '[', o->shape[dim]);
-	say(text, "]");
+	struct phrase ph = phrase_in(text, SUMMARY_SIZE);
+
+	say_shape(&ph, o);
 	return text;
 }
 
-static void say_operand(char *text, const struct operation *op, const struct operand *o)
+static void say_operand(struct phrase *ph, const struct operation *op, const struct operand *o)
 {
-	char part[SUMMARY_SIZE];
 	bool as_first =
 		o == &op->sources[1] && memcmp(o->shape, o[-1].shape, sizeof(o->shape)) == 0;
 
 	if (op->proc)
-		say(text, "%s", summary_operand(op, o, true, part));
+		say_place(ph, op, o, true);
 	if (!op->proc || !as_first)
-		say(text, "%s", summary_shape(o, part));
+		say_shape(ph, o);
 }
 
 const char *summary_text(const struct operation *op, char text[static SUMMARY_SIZE])
 {
 	const struct table_match *match = op->table_match;
-	char part[SUMMARY_SIZE];
+	struct phrase line = phrase_in(text, SUMMARY_SIZE), *ph = &line;
 	struct operand kernel;
 
-	summary_operation(op, text);
+	say_operation(ph, op);
 	if (match && *match->name)
-		say(text, " (table, %serror %.2g)",
-		    match->relative && match->error > 0 ? "relative " : "", match->error);
-	say(text, ": ");
-	say_operand(text, op, &op->sources[0]);
+		phrase_printf(ph, " (table, %serror %.2g)",
+			      match->relative && match->error > 0 ? "relative " : "", match->error);
+	phrase_add(ph, ": ");
+	say_operand(ph, op, &op->sources[0]);
 	if (op->sources[1].used)
-		say_operand(comma(text), op, &op->sources[1]);
+		say_operand(comma(ph), op, &op->sources[1]);
 	if (op->proc && summary_kernel_operand(op, &kernel))
-		say(comma(text), "%s", summary_operand(op, &kernel, true, part));
-	say(text, " -> ");
-	say_operand(text, op, &op->result);
+		say_place(comma(ph), op, &kernel, true);
+	phrase_add(ph, " -> ");
+	say_operand(ph, op, &op->result);
 	return text;
 }

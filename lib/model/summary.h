@@ -8,7 +8,7 @@ enum {
 	SUMMARY_SIZE = 512,
 };
 
-/* Those that take `text` return it, and cut off what does not fit. */
+/* Those that take `text` return it, cut off what does not fit, and write plain ASCII. */
 
 /* One word for scripts, such as "conv", "matmul" or "add"; "unknown" if it is not understood. */
 const char *summary_name(const struct operation *op);

@@ -27,27 +27,40 @@ static void note_based_packets(struct slot_use *use, const struct generation *ge
 	}
 }
 
-static void note_selector(struct slot_use *use, const struct program *p,
-			  const struct procedure *proc, const struct reg *r)
+static void note_selector(struct slot_use *use, const struct generation *gen, const struct task *t,
+			  const struct reg *r)
 {
 	const struct field *selector = r->origin.slot;
 
-	for (size_t i = 0; i < proc->ntasks; i++) {
-		const struct task *t = &p->tasks[proc->first_task + i];
+	if (!selector->enable || task_header_field(t, selector->enable))
+		note(use, gen, r, (int)MIN(task_header_field(t, selector), MAX_SLOTS));
+}
 
-		if (!selector->enable || task_header_field(t, selector->enable))
-			note(use, p->gen, r, (int)MIN(task_header_field(t, selector), MAX_SLOTS));
+/* It takes the registers a few at a time, since each pass over a long program misses the cache. */
+static void note_selectors(struct slot_use *use, const struct program *p,
+			   const struct procedure *proc)
+{
+	const struct regmap *map = p->gen->map;
+
+	for (size_t next = 0; next < map->nregs;) {
+		const struct reg *regs[16];
+		size_t n = 0;
+
+		for (; next < map->nregs && n < ARRAY_LEN(regs); next++)
+			if (map->regs[next]->origin.slot)
+				regs[n++] = map->regs[next];
+		for (size_t i = 0; n && i < proc->ntasks; i++)
+			for (size_t k = 0; k < n; k++)
+				note_selector(use, p->gen, &p->tasks[proc->first_task + i],
+					      regs[k]);
 	}
 }
 
 struct slot_use slots_used(const struct program *p, const struct procedure *proc)
 {
-	const struct regmap *map = p->gen->map;
 	struct slot_use use = { 0 };
 
-	for (size_t i = 0; i < map->nregs; i++)
-		if (map->regs[i]->origin.slot)
-			note_selector(&use, p, proc, map->regs[i]);
+	note_selectors(&use, p, proc);
 	for (size_t i = 0; p->gen->framing == FRAMING_SIZED && i < proc->ntasks; i++)
 		note_based_packets(&use, p->gen, &p->tasks[proc->first_task + i]);
 	return use;

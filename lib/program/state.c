@@ -14,14 +14,17 @@ struct state *state_new(const struct generation *gen, struct arena *a)
 	size_t n = gen->map->ncells;
 	struct state *s = ARENA_NEW(a, struct state);
 	struct cell *cells = arena_alloc(a, 4 * n, sizeof(*cells));
-	struct stray *strays = arena_alloc(a, MAX_TASK_WORDS, sizeof(*strays));
+	struct stray *strays = arena_reserve(a, MAX_TASK_WORDS * sizeof(*strays));
+	uint8_t *runs = arena_alloc(a, n, sizeof(*runs));
 
-	if (!s || !cells || !strays)
+	if (!s || !cells || !strays || !runs)
 		return NULL;
-	*s = (struct state){ gen, cells, strays, 0, cells + n, cells + 2 * n, cells + 3 * n };
-	for (size_t i = 0; i < n; i++) {
+	*s = (struct state){ gen, cells, strays, 0, cells + n, cells + 2 * n, cells + 3 * n, runs };
+	for (unsigned i = (unsigned)n; i-- > 0;) {
 		const struct reg *r = gen->map->cell_regs[i];
+		bool goes_on = regmap_cell(gen->map, reg_addr(r, i - r->cell) + 4) == i + 1;
 
+		runs[i] = goes_on ? (uint8_t)MIN(runs[i + 1] + 1, PACKET_MAX_RUN) : 1;
 		s->unknown[i] = s->at_reset[i] = (struct cell){ 0, CELL_UNKNOWN, NO_SLOT };
 		if (r->reset.known)
 			s->at_reset[i] = (struct cell){ r->reset.value, CELL_RESET, NO_SLOT };
@@ -94,12 +97,17 @@ void state_omit(struct state *s, const struct ref *ref, unsigned element)
 
 static inline void write_cell(struct cell *c, uint32_t value, int slot)
 {
-	if (c->status < CELL_WRITTEN)
-		c->status = CELL_WRITTEN;
-	else if (c->value != value)
-		c->status = CELL_OVERWRITTEN;
-	c->value = value;
-	c->slot = (int16_t)slot;
+	uint16_t status = CELL_WRITTEN;
+
+	if (__builtin_expect(c->status >= CELL_WRITTEN, false))
+		status = c->value == value ? c->status : CELL_OVERWRITTEN;
+	*c = (struct cell){ value, status, (int16_t)slot };
+}
+
+static void write_cells(struct cell *c, const uint8_t *word, size_t n, int slot)
+{
+	for (size_t i = 0; i < n; i++)
+		write_cell(&c[i], load_le32(word + 4 * i), slot);
 }
 
 static int compare_strays(const void *a, const void *b)
@@ -126,46 +134,54 @@ static void settle_strays(struct state *s)
 	s->nstrays = last + 1;
 }
 
+/* Returns whether the strays are still in order. */
+static bool add_stray(struct state *s, const struct packet *p, uint32_t value)
+{
+	size_t n = s->nstrays++;
+
+	s->strays[n] =
+		(struct stray){ p->addr, { value, CELL_WRITTEN, (int16_t)p->slot }, (uint32_t)n };
+	return !n || s->strays[n - 1].addr < p->addr;
+}
+
+/* The same for the `p.count` values at `word`, which go a run of cells at a time. */
+static bool load_packet(struct state *s, struct packet p, const uint8_t *word)
+{
+	bool in_order = true;
+
+	while (p.count) {
+		unsigned cell = regmap_cell(s->gen->map, p.addr);
+		unsigned n = cell == NO_CELL || p.masked ? 1 : MIN(s->runs[cell], p.count);
+
+		if (cell == NO_CELL)
+			in_order &= add_stray(s, &p, load_le32(word));
+		else
+			write_cells(s->cells + cell, word, n, p.slot);
+		word += 4 * (size_t)n;
+		p.addr += 4 * (n - 1);
+		p.count -= n - 1;
+		packet_advance(&p);
+	}
+	return in_order;
+}
+
 void state_load(struct state *s, const struct task *t)
 {
-	const struct regmap *map = s->gen->map;
-	struct write_cursor cursor = task_writes(t, s->gen->framing);
-	struct cell *cells = s->cells;
-	struct write w;
+	bool in_order = true;
 
 	/* What a damaged task does not write may be in the part that was lost. */
-	memcpy(cells, t->damaged ? s->unknown : s->at_reset, map->ncells * sizeof(*cells));
+	memcpy(s->cells, t->damaged ? s->unknown : s->at_reset,
+	       s->gen->map->ncells * sizeof(*s->cells));
 	for (unsigned i = 0; i < t->header_words; i++)
-		cells[i] = (struct cell){ task_word(t, i), CELL_WRITTEN, NO_SLOT };
+		s->cells[i] = (struct cell){ task_word(t, i), CELL_WRITTEN, NO_SLOT };
 	s->nstrays = 0;
-	while (write_next(&cursor, &w)) {
-		unsigned cell = regmap_cell(map, w.addr);
+	for (uint32_t i = t->header_words; i < t->nwords;) {
+		struct packet p = packet_decode(s->gen->framing, task_word(t, i++));
 
-		if (cell != NO_CELL)
-			write_cell(&cells[cell], w.value, w.slot);
-		else
-			s->strays[s->nstrays++] = (struct stray){
-				w.addr, { w.value, CELL_WRITTEN, (int16_t)w.slot }, cursor.index
-			};
+		p.count = MIN(p.count, t->nwords - i);
+		in_order &= load_packet(s, p, t->bytes + 4 * (size_t)i);
+		i += p.count;
 	}
-	if (s->nstrays > 1)
+	if (!in_order)
 		settle_strays(s);
-}
-
-int state_selected_slot(const struct state *s, const struct field *selector)
-{
-	uint32_t slot = state_field(s, selector, 0);
-
-	if (slot >= MAX_SLOTS || (selector->enable && !state_field(s, selector->enable, 0)))
-		return NO_SLOT;
-	return (int)slot;
-}
-
-int state_address_slot(const struct state *s, const struct reg *r, unsigned element)
-{
-	int slot = s->cells[r->origin.base ? r->origin.base->cell : r->cell + element].slot;
-
-	if (r->origin.slot)
-		return state_selected_slot(s, r->origin.slot);
-	return slot == s->gen->data_set_slot ? NO_SLOT : slot;
 }

@@ -32,6 +32,7 @@ struct state {
 	struct stray *strays; /* by address */
 	size_t nstrays;
 	struct cell *at_reset, *unknown, *cleared;
+	uint8_t *runs; /* how many cells from each one on are at consecutive addresses */
 };
 
 struct state *state_new(const struct generation *gen, struct arena *a);
@@ -70,7 +71,8 @@ void state_omit(struct state *s, const struct ref *ref, unsigned element);
 
 static inline bool cells_equal(struct cell a, struct cell b)
 {
-	return a.value == b.value && a.status == b.status && a.slot == b.slot;
+	_Static_assert(sizeof(a) == 8, "a cell has no padding");
+	return memcmp(&a, &b, sizeof(a)) == 0;
 }
 
 static inline uint32_t state_field(const struct state *s, const struct field *f, unsigned element)
@@ -79,9 +81,23 @@ static inline uint32_t state_field(const struct state *s, const struct field *f,
 }
 
 /* The slot that a slot field selects, or NO_SLOT while its enable bit is clear. */
-int state_selected_slot(const struct state *s, const struct field *selector);
+static inline int state_selected_slot(const struct state *s, const struct field *selector)
+{
+	uint32_t slot = state_field(s, selector, 0);
+
+	if (slot >= MAX_SLOTS || (selector->enable && !state_field(s, selector->enable, 0)))
+		return NO_SLOT;
+	return (int)slot;
+}
 
 /* The slot of the buffer that an address register points into, or NO_SLOT. */
-int state_address_slot(const struct state *s, const struct reg *r, unsigned element);
+static inline int state_address_slot(const struct state *s, const struct reg *r, unsigned element)
+{
+	int slot = s->cells[r->origin.base ? r->origin.base->cell : r->cell + element].slot;
+
+	if (r->origin.slot)
+		return state_selected_slot(s, r->origin.slot);
+	return slot == s->gen->data_set_slot ? NO_SLOT : slot;
+}
 
 #endif

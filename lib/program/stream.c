@@ -4,6 +4,10 @@
 #include "program/read.h"
 #include "regdb/name.h"
 
+enum {
+	LOOK_AHEAD = 4096, /* bytes */
+};
+
 struct walk {
 	struct program *p;
 	struct procedure *proc;
@@ -126,6 +130,7 @@ static const struct task *add_task(struct walk *w, size_t off, uint32_t nwords)
 	}
 	if (!t)
 		return NULL;
+	span_prefetch(span_clip(w->bytes, off + LOOK_AHEAD, bytes.len));
 	t->damaged = check_packets(w, t, off) < 0;
 	p->damaged |= t->damaged;
 	/* One bad task leaves the framing intact; two suggest that it is lost. */

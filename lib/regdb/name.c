@@ -122,20 +122,26 @@ char *put_bit_range(char *p, unsigned lsb, unsigned width)
 	return p;
 }
 
+static char *put_indices(char *p, unsigned first, unsigned last)
+{
+	p = put_uint(stpcpy(p, "["), first);
+	if (last != first)
+		p = put_uint(stpcpy(p, ".."), last);
+	return stpcpy(p, "]");
+}
+
 char *put_elements(char *p, const struct ref *ref)
 {
 	unsigned inner = ref->reg->count;
 
+	if (ref->reg->naxes == 1) /* and so needs no division */
+		return put_indices(p, ref->element, ref->element + ref->count - 1);
 	for (unsigned i = 0; i < ref->reg->naxes; i++) {
-		unsigned count = ref->reg->axes[i].count, first, last;
+		unsigned count = ref->reg->axes[i].count;
 
 		inner /= count;
-		first = ref->element / inner % count;
-		last = (ref->element + ref->count - 1) / inner % count;
-		p = put_uint(stpcpy(p, "["), first);
-		if (last != first)
-			p = put_uint(stpcpy(p, ".."), last);
-		p = stpcpy(p, "]");
+		p = put_indices(p, ref->element / inner % count,
+				(ref->element + ref->count - 1) / inner % count);
 	}
 	return p;
 }
@@ -308,6 +314,25 @@ static void match_register(const struct query *q, const struct reg *r, enum name
 		add_match(m, rank, ref_of_reg(r, 0));
 }
 
+/* Registers come block by block, so the first of several parts rules out most at little cost. */
+static void match_all(const struct query *q, const struct regmap *map, enum name_kind kind,
+		      struct matches *m)
+{
+	const struct block *block = NULL;
+	bool in_block = false;
+
+	for (size_t i = 0; i < map->nregs; i++) {
+		const struct reg *r = map->regs[i];
+
+		if (r->block != block) {
+			block = r->block;
+			in_block = q->nparts == 1 || item_rank(&block->item, q->parts[0]);
+		}
+		if (in_block || (q->nparts == 2 && item_rank(&r->item, q->parts[0])))
+			match_register(q, r, kind, m);
+	}
+}
+
 static void list_matches(const struct matches *m, struct out *o)
 {
 	char name[FULL_NAME_SIZE];
@@ -412,8 +437,7 @@ int name_resolve(const struct regmap *map, struct span text, enum name_kind kind
 			SPAN_ARG(text));
 	if (text.data[0] == '@')
 		return resolve_address(map, &q, ref, at, d);
-	for (size_t i = 0; i < map->nregs; i++)
-		match_register(&q, map->regs[i], kind, &m);
+	match_all(&q, map, kind, &m);
 	if (m.n != 1)
 		return !d    ? -1
 		       : m.n ? report_ambiguous(&q, &m, at, d)
@@ -429,8 +453,7 @@ size_t name_count_matches(const struct regmap *map, struct span text)
 
 	if (!split(text, &q))
 		return 0;
-	for (size_t i = 0; i < map->nregs; i++)
-		match_register(&q, map->regs[i], NAME_ANY, &m);
+	match_all(&q, map, NAME_ANY, &m);
 	return m.n;
 }
 

@@ -30,11 +30,16 @@ static uint64_t shifted(const struct field *f, uint32_t bits)
 	return (uint64_t)bits << (f ? f->shift : 0);
 }
 
-int64_t field_value(const struct field *f, uint32_t bits)
+static bool is_hex(const struct field *f)
 {
-	if (f && f->type == TYPE_INT && bits >> (f->width - 1))
-		return (int64_t)(shifted(f, bits) - (UINT64_C(2) << (f->width - 1 + f->shift)));
-	return (int64_t)shifted(f, bits);
+	return f->type == TYPE_ADDR || f->type == TYPE_RAW;
+}
+
+enum notation field_notation(const struct field *f)
+{
+	if (f->names.n || field_is_float(f) || f->type == TYPE_INT)
+		return NOTATION_OTHER;
+	return is_hex(f) ? NOTATION_HEX : NOTATION_DECIMAL;
 }
 
 char *put_value(char *p, const struct field *f, uint32_t bits)
@@ -46,19 +51,12 @@ char *put_value(char *p, const struct field *f, uint32_t bits)
 	name = f->names.n ? enum_name(f, bits) : NULL;
 	if (name)
 		return stpcpy(p, name);
-	switch (f->type) {
-	case TYPE_FP16:
-	case TYPE_FP32:
+	if (field_is_float(f))
 		return isfinite(float_from_bits(bits, f->width)) ? put_float(p, bits, f->width)
 								 : put_hex(p, bits);
-	case TYPE_ADDR:
-	case TYPE_RAW:
-		return put_hex(p, shifted(f, bits));
-	case TYPE_INT:
+	if (f->type == TYPE_INT)
 		return put_int(p, field_value(f, bits));
-	default:
-		return put_uint(p, shifted(f, bits));
-	}
+	return is_hex(f) ? put_hex(p, shifted(f, bits)) : put_uint(p, shifted(f, bits));
 }
 
 const char *value_text(const struct field *f, uint32_t bits, char text[static VALUE_SIZE])

@@ -20,7 +20,23 @@ static inline bool field_is_float(const struct field *f)
 }
 
 /* As an integer: signed if the field is, and in bytes if it has a shift. */
-int64_t field_value(const struct field *f, uint32_t bits);
+static inline int64_t field_value(const struct field *f, uint32_t bits)
+{
+	uint64_t value = (uint64_t)bits << (f ? f->shift : 0);
+
+	if (f && f->type == TYPE_INT && bits >> (f->width - 1))
+		value -= UINT64_C(2) << (f->width - 1 + f->shift);
+	return (int64_t)value;
+}
+
+/* How all the values of a field show. Others are names, floats or signed. */
+enum notation {
+	NOTATION_OTHER,
+	NOTATION_DECIMAL,
+	NOTATION_HEX,
+};
+
+enum notation field_notation(const struct field *f);
 
 /* Writes fewer than VALUE_SIZE bytes, with no NUL, and returns their end. */
 char *put_value(char *p, const struct field *f, uint32_t bits);

@@ -1,6 +1,6 @@
 #include "report/listing.h"
 
-#include "base/number.h"
+#include "base/phrase.h"
 #include "model/flow.h"
 #include "model/summary.h"
 
@@ -87,21 +87,29 @@ void listing_write_remarks(struct out *o, const struct state *s, const struct ta
 
 static void write_heading(struct out *o, const struct operation *op, const struct task *t)
 {
-	char summary[SUMMARY_SIZE], title[2 * NUMBER_MAX], place[4 * NUMBER_MAX];
-	size_t width = (size_t)snprintf(title, sizeof(title), "task %zu: ", op->index);
-	size_t place_width = (size_t)snprintf(place, sizeof(place), "%" PRIu32 " words at 0x%zx",
-					      t->nwords, t->file_off);
+	char summary[SUMMARY_SIZE], title_text[2 * NUMBER_MAX], place_text[4 * NUMBER_MAX];
+	struct phrase title = phrase_in(title_text, sizeof(title_text));
+	struct phrase place = phrase_in(place_text, sizeof(place_text));
+	size_t len = strlen(summary_text(op, summary));
 	bool one_line;
 
-	summary_text(op, summary);
-	one_line = width + strlen(summary) + strlen("  ()") + place_width <= PRINT_WIDTH;
+	phrase_uint(&title, "task ", op->index);
+	phrase_add(&title, ": ");
+	phrase_uint(&place, "", t->nwords);
+	phrase_hex(&place, " words at ", t->file_off);
+	one_line = title.len + len + strlen("  ()") + place.len <= PRINT_WIDTH;
 	out_char(o, '\n');
 	out_style(o, STYLE_HEADING);
-	out_str(o, title);
-	out_wrapped(o, summary, width, "    ", PRINT_WIDTH);
+	out_bytes(o, title.text, title.len);
+	if (title.len + len <= PRINT_WIDTH)
+		out_bytes(o, summary, len);
+	else
+		out_wrapped(o, summary, title.len, "    ", PRINT_WIDTH);
 	out_style(o, STYLE_PLAIN);
 	out_style(o, STYLE_COMMENT);
-	out_printf(o, one_line ? "  (%s)" : "\n  # %s", place);
+	out_str(o, one_line ? "  (" : "\n  # ");
+	out_bytes(o, place.text, place.len);
+	out_str(o, one_line ? ")" : "");
 	out_style(o, STYLE_PLAIN);
 	if (t->damaged)
 		out_styled(o, STYLE_ERROR, "  incomplete");

@@ -1,35 +1,40 @@
 #include "text/comment.h"
 
-#include "base/number.h"
 #include "regdb/value.h"
 
-static void append(struct comment *c, const char *text)
-{
-	size_t len = MIN(strlen(text), sizeof(c->text) - 1 - c->len);
-
-	memcpy(c->text + c->len, text, len);
-	c->len += len;
-	c->text[c->len] = '\0';
-}
-
-static void add_note(struct comment *c, const char *text)
-{
-	if (c->len)
-		append(c, "; ");
-	append(c, text);
-}
-
-static void append_buffer(struct comment *c, const struct procedure *proc, int slot)
+static void name_slot(struct buffer_name *name, const struct procedure *proc, int slot)
 {
 	const struct buffer *b = procedure_buffer(proc, slot);
-	char name[NUMBER_MAX];
+	struct phrase ph = phrase_in(name->text, sizeof(name->text));
+	struct out safe = { 0 };
 
-	if (!b)
-		*put_int(stpcpy(name, "unbound slot "), slot) = '\0';
-	append(c, b ? b->name : name);
+	if (b) {
+		out_text(&safe, b->name);
+		phrase_add(&ph, out_string(&safe));
+		out_release(&safe);
+	} else {
+		phrase_uint(&ph, "unbound slot ", (uint64_t)slot);
+	}
+	/* A name that was cut off must not end in half a character. */
+	name->len = ph.len;
+	while (ph.len == ph.max && name->len && (uint8_t)name->text[name->len - 1] >= 0x80)
+		name->len--;
 }
 
-static void note_selectors(struct comment *c, const struct line *line, const struct procedure *proc)
+void context_set(struct context *c, const struct state *s, const struct procedure *proc)
+{
+	for (int slot = 0; proc && proc != c->proc && slot < MAX_SLOTS; slot++)
+		name_slot(&c->names[slot], proc, slot);
+	c->state = s;
+	c->proc = proc;
+}
+
+static void add_buffer(struct phrase *comment, const struct context *c, int slot)
+{
+	phrase_bytes(comment, c->names[slot].text, c->names[slot].len);
+}
+
+static void note_selectors(struct phrase *comment, const struct line *line, const struct context *c)
 {
 	const struct reg *r = line->ref.reg;
 
@@ -37,11 +42,9 @@ static void note_selectors(struct comment *c, const struct line *line, const str
 		const struct field *f = r->fields[i];
 		uint32_t slot = field_get(f, line->cell.value);
 
-		if (f->type != TYPE_SLOT || !(line->shown & f->mask) || !slot ||
-		    slot >= MAX_SLOTS || (f->enable && !field_get(f->enable, line->cell.value)))
-			continue;
-		append(c, c->len ? ", " : "");
-		append_buffer(c, proc, (int)slot);
+		if (f->type == TYPE_SLOT && line->shown & f->mask && slot && slot < MAX_SLOTS &&
+		    (!f->enable || field_get(f->enable, line->cell.value)))
+			add_buffer(phrase_part(comment, ", "), c, (int)slot);
 	}
 }
 
@@ -53,56 +56,48 @@ static uint64_t address_in(const struct reg *r, uint32_t word)
 	return 0;
 }
 
-static void note_target(struct comment *c, const struct line *line, const struct state *s,
-			const struct procedure *proc)
+static void note_target(struct phrase *comment, const struct line *line, const struct context *c)
 {
 	const struct reg *r = line->ref.reg, *base = r ? r->origin.base : NULL;
 	uint64_t offset = address_in(r, line->cell.value);
-	char text[NUMBER_MAX];
 
 	if (base)
-		offset += address_in(base, s->cells[base->cell].value);
-	append(c, c->len ? "; " : "");
-	append_buffer(c, proc, line->target);
-	if (offset) {
-		*put_hex(stpcpy(text, "+"), offset) = '\0';
-		append(c, text);
-	}
+		offset += address_in(base, c->state->cells[base->cell].value);
+	add_buffer(phrase_part(comment, "; "), c, line->target);
+	if (offset)
+		phrase_hex(comment, "+", offset);
 }
 
-void comment_on_context(struct comment *c, const struct line *line, const struct state *s,
-			const struct procedure *proc)
+void comment_on_context(struct phrase *comment, const struct line *line, const struct context *c)
 {
 	const struct reg *r = line->ref.reg;
 
 	if (ref_in_header(&line->ref))
-		note_selectors(c, line, proc);
+		note_selectors(comment, line, c);
 	if (line->target != NO_SLOT)
-		note_target(c, line, s, proc);
+		note_target(comment, line, c);
 	else if (line->cell.slot != NO_SLOT)
-		add_note(c, "data set");
+		phrase_add(phrase_part(comment, "; "), "data set");
 	else if (r && r->origin.l2)
-		add_note(c, "in L2");
+		phrase_add(phrase_part(comment, "; "), "in L2");
 	if (r && line->cell.status == CELL_RESET)
-		add_note(c, evidence_is_guess(&r->reset.evidence) ? "reset?" : "reset");
+		phrase_add(phrase_part(comment, "; "),
+			   evidence_is_guess(&r->reset.evidence) ? "reset?" : "reset");
 	if (line->cell.status == CELL_OVERWRITTEN)
-		add_note(c, "the last of several writes");
+		phrase_add(phrase_part(comment, "; "), "the last of several writes");
 }
 
-void comment_on_guesses(struct comment *c, const struct line *line)
+bool comment_on_guesses(struct phrase *comment, const struct line *line)
 {
 	const struct reg *r = line->ref.reg;
 	bool mixed;
 
 	if (!r || !(r->nfields ? r->guessed & line->shown : evidence_is_guess(&r->item.evidence)))
-		return;
+		return false;
 	mixed = r->named & ~r->guessed & line->shown;
-	add_note(c, mixed ? "guess:" : "guess");
-	for (size_t i = 0; mixed && i < r->nfields; i++) {
-		if (r->fields[i]->mask & line->shown & r->guessed) {
-			append(c, " ");
-			append(c, r->fields[i]->item.name);
-		}
-	}
-	c->doubt = true;
+	phrase_add(phrase_part(comment, "; "), mixed ? "guess:" : "guess");
+	for (size_t i = 0; mixed && i < r->nfields; i++)
+		if (r->fields[i]->mask & line->shown & r->guessed)
+			phrase_add(phrase_part(comment, " "), r->fields[i]->item.name);
+	return true;
 }

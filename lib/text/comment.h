@@ -2,11 +2,13 @@
 #ifndef ANE_TEXT_COMMENT_H
 #define ANE_TEXT_COMMENT_H
 
+#include "base/phrase.h"
 #include "program/program.h"
 #include "program/state.h"
 
 enum {
 	COMMENT_SIZE = 1024,
+	BUFFER_NAME_SIZE = 256,
 };
 
 /* One word, or a run of equal elements. */
@@ -17,16 +19,22 @@ struct line {
 	int target;	/* the slot that it points into */
 };
 
-/* What a line ends with, after the `#`. */
-struct comment {
-	char text[COMMENT_SIZE];
-	size_t len;
-	bool doubt;
+/* What the comments of a listing draw on. Zero-initialise. */
+struct context {
+	const struct state *state;
+	const struct procedure *proc;
+	struct buffer_name {
+		char text[BUFFER_NAME_SIZE]; /* safe to print */
+		size_t len;
+	} names[MAX_SLOTS];
 };
 
+void context_set(struct context *c, const struct state *s, const struct procedure *proc);
+
 /* Where addresses point, and whether the task wrote the value. */
-void comment_on_context(struct comment *c, const struct line *line, const struct state *s,
-			const struct procedure *proc);
-void comment_on_guesses(struct comment *c, const struct line *line);
+void comment_on_context(struct phrase *comment, const struct line *line, const struct context *c);
+
+/* True if there are any. */
+bool comment_on_guesses(struct phrase *comment, const struct line *line);
 
 #endif

@@ -1,0 +1,151 @@
+#include "text/labels.h"
+
+#include "base/number.h"
+#include "program/state.h"
+#include "regdb/value.h"
+
+enum {
+	MAX_NAME_COLUMNS = 38,
+};
+
+struct label label_of(struct span text, size_t columns, struct arena *a)
+{
+	char *copy = arena_alloc(a, MAX(text.len, LABEL_BLOCK), 1);
+
+	if (copy && text.len)
+		memcpy(copy, text.data, text.len);
+	return (struct label){ copy, (unsigned)text.len, (unsigned)columns };
+}
+
+static struct label take_label(struct out *text, size_t columns, struct arena *a)
+{
+	struct label label = label_of(out_span(text), columns, a);
+
+	text->len = 0;
+	return label;
+}
+
+static struct label style_label(struct out *text, enum style style, struct arena *a)
+{
+	out_style(text, style);
+	return take_label(text, 0, a);
+}
+
+static bool names_something(const struct field *f)
+{
+	return f && (f->type == TYPE_SLOT || f->type == TYPE_TASK);
+}
+
+static struct piece_labels label_piece(const struct piece *piece, struct out *text, struct arena *a)
+{
+	const struct field *f = piece->field;
+	char bits[NUMBER_MAX];
+	size_t columns;
+
+	out_char(text, ' ');
+	if (f) {
+		columns = out_styled(text, f->guess ? STYLE_GUESS : STYLE_PLAIN, f->item.name);
+	} else {
+		*put_bit_range(bits, piece->lsb, piece->width) = '\0';
+		columns = out_styled(text, STYLE_UNNAMED, bits);
+	}
+	out_char(text, '=');
+	out_style(text, f ? STYLE_VALUE : STYLE_UNNAMED);
+	return (struct piece_labels){
+		.name = take_label(text, columns + strlen(" ="), a),
+		.piece = *piece,
+		.notation = f && !names_something(f) ? field_notation(f) : NOTATION_OTHER,
+		.shift = f ? f->shift : 0,
+	};
+}
+
+static struct label label_name(const struct reg *r, unsigned field_column, struct out *text,
+			       struct arena *a)
+{
+	size_t columns = INDENT + strlen(r->full_name);
+
+	out_spaces(text, INDENT);
+	out_styled(text, STYLE_NAME, r->full_name);
+	if (r->count == 1 && columns < field_column) {
+		out_spaces(text, field_column - columns);
+		columns = field_column;
+	}
+	return take_label(text, columns, a);
+}
+
+static void label_number(struct reg_labels *l, struct out *text, struct arena *a)
+{
+	const struct piece_labels *number = &l->pieces[l->piece_of_bit[l->reg->fields[0]->lsb]];
+
+	if (number->notation != NOTATION_DECIMAL || !number->name.text || !l->name.text)
+		return;
+	out_bytes(text, l->name.text, l->name.len);
+	out_bytes(text, number->name.text, number->name.len);
+	l->number.lead = take_label(text, 0, a);
+	l->number.mask = number->piece.mask;
+	l->number.lsb = number->piece.lsb;
+	l->number.shift = number->shift;
+}
+
+static void label_register(struct reg_labels *l, const struct generation *gen, const struct reg *r,
+			   unsigned field_column, struct out *text, struct arena *a)
+{
+	*l = (struct reg_labels){
+		.alone = r->count == 1 && !r->origin.slot && !r->origin.base,
+		.always_written = reg_is_always_written(gen, r),
+		.cell = r->cell,
+		.at_reset = r->reset.known ? r->reset.value : 0,
+		.commented = r->guessed,
+		.reg = r,
+		.name = label_name(r, field_column, text, a),
+		.pieces = arena_alloc(a, r->npieces, sizeof(*l->pieces)),
+	};
+	if (!l->pieces)
+		return;
+	for (size_t i = 0; i < r->npieces; i++) {
+		const struct piece *piece = &r->pieces[i];
+		const struct field *f = piece->field;
+
+		l->pieces[i] = label_piece(piece, text, a);
+		memset(l->piece_of_bit + piece->lsb, (int)i, piece->width);
+		l->always |= f && f->always_show ? f->mask : 0;
+		l->commented |= names_something(f) ? UINT32_MAX : 0;
+	}
+	if (!r->nfields || r->origin.l2 || l->always & r->guessed)
+		l->commented = UINT32_MAX;
+	if (r->nfields == 1 && !text->colour)
+		label_number(l, text, a);
+}
+
+static unsigned name_columns(const struct reg *r)
+{
+	const char *widest_index = r->count > 10 ? "[10..15]" : r->count > 1 ? "[0..3]" : "";
+
+	return (unsigned)MIN(strlen(r->full_name) + strlen(widest_index), MAX_NAME_COLUMNS);
+}
+
+int labels_make(struct labels *l, const struct generation *gen, bool colour, struct arena *a)
+{
+	const struct regmap *map = gen->map;
+	struct out text = { .colour = colour };
+	unsigned nerrors = a->diag->nerrors;
+
+	*l = (struct labels){
+		.regs = arena_alloc(a, map->nregs, sizeof(*l->regs)),
+		.of_cell = arena_alloc(a, map->ncells, ELEMENT_SIZE(l->of_cell)),
+	};
+	if (!l->regs || !l->of_cell)
+		return -1;
+	l->plain = style_label(&text, STYLE_PLAIN, a);
+	l->unnamed = style_label(&text, STYLE_UNNAMED, a);
+	for (size_t i = 0; i < map->nregs; i++)
+		l->field_column = MAX(l->field_column, INDENT + name_columns(map->regs[i]) + 1);
+	for (size_t i = 0; i < map->nregs; i++) {
+		l->of_cell[map->regs[i]->cell] = &l->regs[i];
+		label_register(&l->regs[i], gen, map->regs[i], l->field_column, &text, a);
+	}
+	if (text.error)
+		diag_no_memory(a->diag);
+	out_release(&text);
+	return a->diag->nerrors == nerrors ? 0 : -1;
+}
