@@ -10,6 +10,8 @@ static const struct option_spec options[] = {
 	  "sim[:SOC] (the default), m1n1[:PATH[:BAUD]], mem[:PATH], drm[:PATH] or snapshot:FILE" },
 	{ "write", 0, NULL, "Allow writes to a real device, which is otherwise read-only" },
 	{ "log", 0, "FILE", "Record each access in FILE, synced before the access is made" },
+	{ "serve-m1n1", 0, "LINK",
+	  "Play m1n1 for the simulated chip, on a pty that LINK leads to, until killed" },
 	{ 0 },
 };
 
@@ -22,6 +24,8 @@ static const char *const examples[] = {
 	"Run a script on the Mac that M1N1DEVICE names, and record each access.",
 	"ane-shell --device snapshot:hang.snap -c 'show live'",
 	"Study what somebody else's engine held.",
+	"ane-shell --serve-m1n1 /tmp/mac",
+	"Let m1n1's own Python client use the simulated chip, with M1N1DEVICE=/tmp/mac.",
 	NULL,
 };
 
@@ -120,6 +124,8 @@ static enum exit_status run(struct cli *cli)
 	};
 	int status;
 
+	if (cli_value(cli, "serve-m1n1"))
+		return shell_serve(cli, cli_value(cli, "serve-m1n1"));
 	if (cli->arguments.n > 1)
 		return cli_usage_error(cli, "give one script, or commands with -c");
 	sh.out = cli_output(cli);

@@ -63,4 +63,7 @@ void shell_help(struct shell *sh, const struct shell_command *c);
 /* info.c: what the device is, with no end of line. */
 void shell_write_device(struct shell *sh, struct out *o);
 
+/* serve.c */
+enum exit_status shell_serve(struct cli *cli, const char *link);
+
 #endif
