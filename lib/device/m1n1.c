@@ -55,14 +55,14 @@ static int read_address(struct m1n1 *m, const char *text)
 {
 	const char *colon = strrchr(text, ':');
 	struct span path = span_of_string(text);
-	uint64_t baud = 0;
+	uint64_t baud;
 
 	if (colon && parse_uint(span_of_string(colon + 1), &baud)) {
 		if (!baud || baud > UINT_MAX)
 			return diag_error(m->dev.diag, LOC_NONE, "%s is no baud rate", colon + 1);
 		path.len = (size_t)(colon - text);
+		m->link.baud = (unsigned)baud;
 	}
-	m->link.baud = (unsigned)baud;
 	m->link.path = arena_string(&m->arena, path);
 	return m->link.path ? 0 : -1;
 }
