@@ -26,23 +26,51 @@ generations:
     descriptor_version: 7
     targets: [h13, h13g, t1]
     sources: [ft, guide, m6, real]
-  h14: {subtype: 5, framing: sized, descriptor_version: 11, targets: [h14], sources: [ft, real]}
-  h15: {subtype: 6, framing: sized, descriptor_version: 8, targets: [h15], sources: [ft, real]}
-  h16: {subtype: 7, framing: sized, descriptor_version: 17, targets: [h16], sources: [ft, mil]}
+    doc: It adds the planar engine, depth and a second source, and has a longer header.
+  h14:
+    subtype: 5
+    framing: sized
+    descriptor_version: 11
+    targets: [h14]
+    sources: [ft, real]
+    doc: A task states its own size, starts from reset values and names buffer slots in its
+      packets. Every block but Common moves, and addresses take two words.
+  h15:
+    subtype: 6
+    framing: sized
+    descriptor_version: 8
+    targets: [h15]
+    sources: [ft, real]
+    doc: The blocks move to where later generations keep them. The planar engine's scalars become
+      fp32, and CacheDMA is new.
+  h16:
+    subtype: 7
+    framing: sized
+    descriptor_version: 17
+    targets: [h16]
+    sources: [ft, mil]
+    doc: Each dimension gets a register of its own, L2 an index source, and the header a word.
   h17:
     subtype: 9
     framing: sized
     descriptor_version: 19
     targets: [h17, h17g]
     sources: [ft, mil, guide]
-  h18: {subtype: 10, framing: sized, descriptor_version: 20, targets: [h18], sources: [ft, mil]}
+    doc: It adds one-dimensional Winograd, zero detection, palette blocks and trace words.
+  h18:
+    subtype: 10
+    framing: sized
+    descriptor_version: 20
+    targets: [h18]
+    sources: [ft, mil]
+    doc: Formats take 3 bits and gain e4m3. Data-set words push the tile engines' registers up.
   h19:
     subtype: 11
     framing: sized
     descriptor_version: 24
     targets: [h19, h18g]
     sources: [m6, ft]
-    doc: The target h18g, for the M6, belongs here and not to H18.
+    doc: A new word pushes most of NE up. The target h18g, for the M6, belongs here and not to H18.
 
   # Known to exist, but not how to decode.
   m11:

@@ -2,7 +2,6 @@
 
 import base64
 import hashlib
-import html.parser
 import json
 import math
 import re
@@ -11,50 +10,11 @@ import subprocess
 import unittest
 
 import programs
+from elements import Page
 from support import BIN, CORPUS, ROOT, Case, needs_corpus
 
 NETWORK = BIN.parent / "dumps/network.hwx"
 needs_graphviz = unittest.skipUnless(shutil.which("dot"), "Graphviz is not installed")
-
-
-class Element:
-    def __init__(self, tag, attributes):
-        self.tag, self.attributes, self.children, self.text = tag, dict(attributes), [], ""
-
-    def find(self, tag=None, css_class=None):
-        found = []
-        for child in self.children:
-            classes = child.attributes.get("class", "").split()
-            if tag in (None, child.tag) and css_class in (None, *classes):
-                found.append(child)
-            found += child.find(tag, css_class)
-        return found
-
-    def number(self, name):
-        return float(self.attributes[name])
-
-
-class Page(html.parser.HTMLParser):
-    """Stricter than a browser: each element must be closed, and in order."""
-
-    def __init__(self, text):
-        super().__init__()
-        self.root = Element("", {})
-        self.open = [self.root]
-        self.feed(text)
-        assert self.open == [self.root], [element.tag for element in self.open]
-
-    def handle_starttag(self, tag, attrs):
-        self.open[-1].children.append(element := Element(tag, attrs))
-        if tag not in ("meta", "br"):
-            self.open.append(element)
-
-    def handle_endtag(self, tag):
-        assert self.open.pop().tag == tag, (tag, self.getpos())
-
-    def handle_data(self, data):
-        for element in self.open[-4:]:
-            element.text += data
 
 
 def long_stream(count):

@@ -4,6 +4,7 @@
 #include "program/stream.h"
 #include "regdb/firmware.h"
 #include "report/database.h"
+#include "report/reference.h"
 #include "report/survey.h"
 #include "report/trace.h"
 
@@ -17,6 +18,7 @@ static const struct command_spec spec = {
 			"diff GEN1 GEN2",
 			"trace [--soc SOC] LOG [OTHER]",
 			"header [GEN]",
+			"doc DIR",
 			"list",
 			"check",
 			NULL,
@@ -30,6 +32,7 @@ static const struct command_spec spec = {
 		"  diff      What changed from one generation to another\n"
 		"  trace     A trace of m1n1's hypervisor or a --log by name, or how two differ\n"
 		"  header    A C header for driver writers\n"
+		"  doc       The register reference, as Markdown pages in a folder\n"
 		"  list      The generations, chips, SoCs and sources\n"
 		"  check     Validates the database and any overlays\n",
 	.options =
@@ -194,6 +197,27 @@ static enum exit_status header(struct cli *cli, struct names args)
 	return EXIT_FINE;
 }
 
+static enum exit_status doc(struct cli *cli, struct names args)
+{
+	struct names pages = { 0 };
+	struct json j;
+	struct out *o;
+
+	if (regdb_load_all(cli->db) < 0 ||
+	    reference_write(cli->db, args.at[0], &pages, &cli->arena) < 0 || !(o = cli_output(cli)))
+		return EXIT_TROUBLE;
+	if (cli->json) {
+		j = json_begin(o);
+		json_strings(&j, "pages", pages.at, pages.n);
+		json_end(&j);
+	} else {
+		out_printf(o, "%zu pages; start at ", pages.n);
+		out_text(o, pages.at[0]);
+		out_char(o, '\n');
+	}
+	return EXIT_FINE;
+}
+
 static enum exit_status list(struct cli *cli, struct names args)
 {
 	struct out *o;
@@ -234,6 +258,7 @@ static enum exit_status run(struct cli *cli)
 		{ "diff", diff, 2, 2, "two generations" },
 		{ "trace", trace, 1, 2, "one log, or two to compare" },
 		{ "header", header, 0, 1, "one generation" },
+		{ "doc", doc, 1, 1, "a folder" },
 		{ "list", list, 0, 0, "no argument" },
 		{ "check", check, 0, 0, "no argument (give overlays with --regdb)" },
 	};

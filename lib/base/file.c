@@ -153,3 +153,19 @@ int folder_list(const char *folder, struct arena *a, const char ***paths, size_t
 		qsort(*paths, *npaths, sizeof(**paths), compare_paths);
 	return status;
 }
+
+int folder_make(const char *name, struct arena *a)
+{
+	char *path = arena_string(a, span_of_string(name));
+
+	if (!path)
+		return -1;
+	for (char *slash = path; *slash && (slash = strchr(slash + 1, '/')); *slash = '/') {
+		*slash = '\0';
+		mkdir(path, 0777); /* a failure shows below */
+	}
+	if (mkdir(path, 0777) == 0 || (errno == EEXIST && path_is_folder(path)))
+		return 0;
+	return diag_error(a->diag, LOC_NONE, "cannot make the folder '%s': %s", name,
+			  strerror(errno));
+}

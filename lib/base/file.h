@@ -24,6 +24,9 @@ const char *path_last_part(const char *path);
 /* The entries of a folder that do not start with a dot, as paths in name order. */
 int folder_list(const char *folder, struct arena *a, const char ***paths, size_t *npaths);
 
+/* With its parents. It may exist. */
+int folder_make(const char *name, struct arena *a);
+
 /* new_file.c. The file gets its name once it is whole. Devices and pipes are written directly. */
 struct new_file {
 	struct out out;

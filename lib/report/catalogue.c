@@ -142,12 +142,7 @@ void catalogue_write(struct out *o, const struct regdb *db, bool json)
 	columns_print(&c, o, "");
 }
 
-struct census {
-	size_t nfields;
-	size_t by_confidence[CONFIDENCE_UNKNOWN + 1];
-};
-
-static struct census take_census(const struct regmap *map)
+struct census census_take(const struct regmap *map)
 {
 	struct census census = { 0 };
 
@@ -163,7 +158,7 @@ static void write_census_json(struct json *j, const struct regmap *map)
 
 	if (!map || !map->nregs)
 		return;
-	census = take_census(map);
+	census = census_take(map);
 	json_object(j, NULL);
 	json_string(j, "name", map->name);
 	json_uint(j, "registers", map->nregs);
@@ -194,7 +189,7 @@ static void add_census(struct columns *c, const struct regmap *map)
 
 	if (!map || !map->nregs)
 		return;
-	census = take_census(map);
+	census = census_take(map);
 	columns_add(c, STYLE_NAME, "%s", map->name);
 	columns_add(c, STYLE_PLAIN, "%zu", map->nregs);
 	columns_add(c, STYLE_PLAIN, "%zu", census.nfields);

@@ -1,50 +1,36 @@
 /* What changed from one generation's registers to another's. */
-#include "report/database.h"
+#include "report/changes.h"
 
 #include "base/number.h"
 #include "regdb/counterpart.h"
 #include "regdb/value.h"
-
-enum change {
-	ADDED,
-	REMOVED,
-	CHANGED,
-};
+#include "report/database.h"
 
 struct comparison {
-	struct out *out;
-	struct json *json; /* or NULL */
 	const struct regmap *old, *new;
-	struct out before, after; /* the two sides of the change in hand */
+	void (*visit)(void *context, const struct change *change);
+	void *context;
+	struct change change;	  /* in hand, */
+	struct out before, after; /* and its two sides */
 	size_t nchanges;
 };
 
 /* Reports it, unless `before` and `after` are the same. */
-static void report(struct comparison *c, const char *name, const char *aspect)
+static void report(struct comparison *c, const char *aspect)
 {
-	static const char *const names[] = { "added", "removed", "changed" };
-	static const enum style styles[] = { STYLE_NEW, STYLE_OLD, STYLE_GUESS };
-	enum change change = !c->before.len ? ADDED : !c->after.len ? REMOVED : CHANGED;
-	const char *before = out_string(&c->before), *after = out_string(&c->after);
+	struct change *change = &c->change;
 
+	change->kind = !c->before.len  ? CHANGE_ADDED
+		       : !c->after.len ? CHANGE_REMOVED
+				       : CHANGE_ALTERED;
+	change->aspect = aspect;
+	change->before = out_string(&c->before);
+	change->after = out_string(&c->after);
 	c->before.len = c->after.len = 0;
-	if (strcmp(before, after) == 0)
-		return;
-	c->nchanges++;
-	if (c->json) {
-		json_object(c->json, NULL);
-		json_string(c->json, "change", names[change]);
-		json_string(c->json, "name", name);
-		json_string(c->json, "aspect", aspect);
-		json_string(c->json, "old", *before ? before : NULL);
-		json_string(c->json, "new", *after ? after : NULL);
-		json_object_end(c->json);
-		return;
+	if (strcmp(change->before, change->after) != 0) {
+		c->nchanges++;
+		c->visit(c->context, change);
 	}
-	out_style(c->out, styles[change]);
-	out_printf(c->out, "%c %-44s", "+-~"[change], name);
-	out_style(c->out, STYLE_PLAIN);
-	out_printf(c->out, " %s %s%s%s\n", aspect, before, change == CHANGED ? " -> " : "", after);
 }
 
 static void put_bits(struct out *o, const struct field *f)
@@ -69,29 +55,30 @@ static void put_own_names(struct out *o, const struct field *f, const struct fie
 /* Either may be NULL. */
 static void compare_fields(struct comparison *c, const struct field *old, const struct field *new)
 {
-	struct ref ref = ref_of_field(new ? new : old, 0);
-	char name[FULL_NAME_SIZE];
+	const struct field *f = new ? new : old;
 
-	ref_plain_name(&ref, name);
+	c->change = (struct change){
+		.block = f->reg->block, .reg = f->reg, .field = f, .in_old = !new
+	};
 	if (old && new != NULL && reg_counterpart(old->reg, c->new) != new->reg) {
 		out_str(&c->before, old->reg->full_name);
 		out_str(&c->after, new->reg->full_name);
-		report(c, name, "register");
+		report(c, "register");
 	}
 	put_bits(&c->before, old);
 	put_bits(&c->after, new);
-	report(c, name, "bits");
+	report(c, "bits");
 	if (!old || !new)
 		return;
 	out_str(&c->before, field_type_name(old->type));
 	out_str(&c->after, field_type_name(new->type));
-	report(c, name, "type");
+	report(c, "type");
 	out_uint(&c->before, old->shift);
 	out_uint(&c->after, new->shift);
-	report(c, name, "shift");
+	report(c, "shift");
 	put_own_names(&c->before, old, new);
 	put_own_names(&c->after, new, old);
-	report(c, name, "values");
+	report(c, "values");
 }
 
 static void put_reset(struct out *o, const struct reset *reset)
@@ -105,39 +92,40 @@ static void put_reset(struct out *o, const struct reset *reset)
 /* A register that has only moved with its block is not listed. */
 static void compare_registers(struct comparison *c, const struct reg *old, const struct reg *new)
 {
-	const char *name = new ? new->full_name : old->full_name;
+	const struct reg *r = new ? new : old;
 
+	c->change = (struct change){ .block = r->block, .reg = r, .in_old = !new };
 	if (old && (!new || old->addr - old->block->base != new->addr - new->block->base))
 		out_hex(&c->before, old->addr);
 	if (new && (!old || c->before.len))
 		out_hex(&c->after, new->addr);
-	report(c, name, "address");
+	report(c, "address");
 	if (!old || !new)
 		return;
 	out_str(&c->before, old->item.name);
 	out_str(&c->after, new->item.name);
-	report(c, name, "name");
+	report(c, "name");
 	out_uint(&c->before, old->count);
 	out_uint(&c->after, new->count);
-	report(c, name, "elements");
+	report(c, "elements");
 	out_uint(&c->before, old->stride);
 	out_uint(&c->after, new->stride);
-	report(c, name, "stride");
+	report(c, "stride");
 	if (old->reset.evidence.confidence && new->reset.evidence.confidence) {
 		put_reset(&c->before, &old->reset);
 		put_reset(&c->after, &new->reset);
-		report(c, name, "reset");
+		report(c, "reset");
 	}
 }
 
-static void compare_block(struct comparison *c, const char *name, const struct block *old,
-			  const struct block *new)
+static void compare_block(struct comparison *c, const struct block *old, const struct block *new)
 {
+	c->change = (struct change){ .block = new ? new : old, .in_old = !new };
 	if (old)
 		out_hex(&c->before, old->base);
 	if (new)
 		out_hex(&c->after, new->base);
-	report(c, name, "base");
+	report(c, "base");
 
 	ARRAY_EACH(struct reg *const, r, c->old->regs, c->old->nregs) {
 		if (!old || (*r)->block != old)
@@ -158,34 +146,76 @@ static void compare_block(struct comparison *c, const char *name, const struct b
 	}
 }
 
-size_t changes_write(struct out *o, const struct generation *old, const struct generation *new,
-		     bool json)
+size_t changes_visit(const struct regmap *old, const struct regmap *new,
+		     void (*visit)(void *context, const struct change *change), void *context)
 {
-	struct comparison c = { .out = o, .old = old->map, .new = new->map };
-	struct json j;
+	struct comparison c = { .old = old, .new = new, .visit = visit, .context = context };
 
-	if (json) {
-		j = json_begin(o);
-		c.json = &j;
-		json_string(&j, "old", old->name);
-		json_string(&j, "new", new->name);
-		json_array(&j, "changes");
-	}
-	for (size_t i = 0; i < c.old->nblocks; i++)
-		if (!block_counterpart(c.old->blocks[i], c.new))
-			compare_block(&c, c.old->blocks[i]->item.name, c.old->blocks[i], NULL);
-	for (size_t i = 0; i < c.new->nblocks; i++)
-		compare_block(&c, c.new->blocks[i]->item.name,
-			      block_counterpart(c.new->blocks[i], c.old), c.new->blocks[i]);
-	if (json) {
-		json_array_end(&j);
-		json_end(&j);
-	} else {
-		out_str(o, c.nchanges ? "\n" : "");
-		out_count(o, c.nchanges, "change");
-		out_printf(o, " from %s to %s\n", old->name, new->name);
-	}
+	for (size_t i = 0; i < old->nblocks; i++)
+		if (!block_counterpart(old->blocks[i], new))
+			compare_block(&c, old->blocks[i], NULL);
+	for (size_t i = 0; i < new->nblocks; i++)
+		compare_block(&c, block_counterpart(new->blocks[i], old), new->blocks[i]);
 	out_release(&c.before);
 	out_release(&c.after);
 	return c.nchanges;
+}
+
+static const char *change_name(const struct change *c, char name[static FULL_NAME_SIZE])
+{
+	struct ref ref;
+
+	if (!c->field)
+		return c->reg ? c->reg->full_name : c->block->item.name;
+	ref = ref_of_field(c->field, 0);
+	return ref_plain_name(&ref, name);
+}
+
+static void write_change_json(void *j, const struct change *c)
+{
+	static const char *const kinds[] = { "added", "removed", "changed" };
+	char name[FULL_NAME_SIZE];
+
+	json_object(j, NULL);
+	json_string(j, "change", kinds[c->kind]);
+	json_string(j, "name", change_name(c, name));
+	json_string(j, "aspect", c->aspect);
+	json_string(j, "old", *c->before ? c->before : NULL);
+	json_string(j, "new", *c->after ? c->after : NULL);
+	json_object_end(j);
+}
+
+static void write_change(void *o, const struct change *c)
+{
+	static const enum style styles[] = { STYLE_NEW, STYLE_OLD, STYLE_GUESS };
+	char name[FULL_NAME_SIZE];
+
+	out_style(o, styles[c->kind]);
+	out_printf(o, "%c %-44s", "+-~"[c->kind], change_name(c, name));
+	out_style(o, STYLE_PLAIN);
+	out_printf(o, " %s %s%s%s\n", c->aspect, c->before, c->kind == CHANGE_ALTERED ? " -> " : "",
+		   c->after);
+}
+
+size_t changes_write(struct out *o, const struct generation *old, const struct generation *new,
+		     bool json)
+{
+	size_t nchanges;
+	struct json j;
+
+	if (!json) {
+		nchanges = changes_visit(old->map, new->map, write_change, o);
+		out_str(o, nchanges ? "\n" : "");
+		out_count(o, nchanges, "change");
+		out_printf(o, " from %s to %s\n", old->name, new->name);
+		return nchanges;
+	}
+	j = json_begin(o);
+	json_string(&j, "old", old->name);
+	json_string(&j, "new", new->name);
+	json_array(&j, "changes");
+	nchanges = changes_visit(old->map, new->map, write_change_json, &j);
+	json_array_end(&j);
+	json_end(&j);
+	return nchanges;
 }

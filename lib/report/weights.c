@@ -1,9 +1,6 @@
 /* Writes each task's kernel, biases and table to a folder, and lists what it wrote. */
 #include "report/analysis.h"
 
-#include <errno.h>
-#include <sys/stat.h>
-
 #include "base/npy.h"
 #include "model/activation.h"
 #include "model/flow.h"
@@ -30,22 +27,6 @@ struct entry {
 	int core; /* of raw bytes; otherwise NOT_GIVEN */
 	const char *note;
 };
-
-static int make_folder(const char *name, struct arena *a)
-{
-	char *path = arena_string(a, span_of_string(name));
-
-	if (!path)
-		return -1;
-	for (char *slash = path; *slash && (slash = strchr(slash + 1, '/')); *slash = '/') {
-		*slash = '\0';
-		mkdir(path, 0777); /* a failure shows below */
-	}
-	if (mkdir(path, 0777) == 0 || (errno == EEXIST && path_is_folder(path)))
-		return 0;
-	return diag_error(a->diag, LOC_NONE, "cannot make the folder '%s': %s", name,
-			  strerror(errno));
-}
 
 static void list_json(struct json *j, size_t task, const struct entry *e)
 {
@@ -265,7 +246,7 @@ int weights_report(const struct analysis *a)
 	struct exporter x = { .a = a };
 	int status;
 
-	if (make_folder(a->argument, a->arena) < 0)
+	if (folder_make(a->argument, a->arena) < 0)
 		return -1;
 	if (a->json)
 		json_array(a->json, "weights");
