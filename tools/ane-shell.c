@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "ane-shell/experiment.h"
+#include "ane-shell/target.h"
 
 static const struct option_spec options[] = {
 	{ "command", 'c', "COMMANDS",
@@ -86,14 +87,16 @@ static int run_commands(struct shell *sh)
 	return isatty(STDIN_FILENO) ? shell_converse(sh) : shell_run_stdin(sh);
 }
 
+/* The document is held back until it is whole, so that no message or prompt lands inside it. */
 static int run_session(struct shell *sh)
 {
+	struct out document = { 0 };
 	struct json json;
 	int status;
 
 	if (!sh->cli->json)
 		return run_commands(sh);
-	json = json_begin(sh->out);
+	json = json_begin(&document);
 	sh->json = &json;
 	json_array(&json, "commands");
 	status = run_commands(sh);
@@ -101,6 +104,11 @@ static int run_session(struct shell *sh)
 	json_bool(&json, "ok", status == 0);
 	json_end(&json);
 	sh->json = NULL;
+	if (document.error)
+		status = diag_no_memory(sh->diag);
+	else
+		out_block(sh->out, out_span(&document));
+	out_release(&document);
 	return status;
 }
 
@@ -131,6 +139,7 @@ static enum exit_status run(struct cli *cli)
 	sh.out = cli_output(cli);
 	status = sh.out ? open_device(&sh) : -1;
 	if (status == 0) {
+		shell_chip_generation(&sh); /* now, before anybody edits its file */
 		shell_flush(&sh);
 		status = run_session(&sh);
 	}

@@ -35,6 +35,7 @@ int device_condition(struct device *dev, struct device_condition *now)
 	*now = (struct device_condition){ 0 };
 	if (device_is_saved(dev) || !device_shows_power(dev))
 		return 0;
+	now->known = true;
 	all = all_power_words(dev->unit.soc);
 	now->off = all & ~bus_power_state(&b, all);
 	now->faulted = !now->off && dev->wiring->hosted && bus_faulted_dart(&b) >= 0;
@@ -49,4 +50,17 @@ const char *device_hinders(const struct device *dev, const struct device_conditi
 	if (now->faulted && unit_is_engine(&dev->unit, site->addr))
 		return "a read of the engine hangs the machine after a DART fault";
 	return NULL;
+}
+
+int device_read_in(struct device *dev, const struct device_condition *now, const struct site *site,
+		   uint64_t *value)
+{
+	struct site own = unit_site(&dev->unit, site->addr);
+	struct bus b = { dev, false };
+
+	if (!now->known || !dev->backend->memory || own.skew || own.addr % own.bytes ||
+	    device_avoids(dev, &own) || device_hinders(dev, now, &own))
+		return device_read(dev, site, value);
+	*value = bus_read_site(&b, &own);
+	return bus_status(&b);
 }

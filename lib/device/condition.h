@@ -10,7 +10,8 @@ bool device_allows_writes(const struct device *dev);
 bool device_shows_power(const struct device *dev);
 
 struct device_condition {
-	uint32_t off; /* a bit for each power word that is known not to be on */
+	bool known;
+	uint32_t off; /* a bit for each power word that is not on */
 	bool faulted; /* a DART has */
 };
 
@@ -19,5 +20,9 @@ int device_condition(struct device *dev, struct device_condition *now);
 /* Why the site cannot be read just now, or NULL. device_avoids() has the reasons that last. */
 const char *device_hinders(const struct device *dev, const struct device_condition *now,
 			   const struct site *site);
+
+/* As device_read(), but where nobody else switches the power, `now` saves the guards' own reads. */
+int device_read_in(struct device *dev, const struct device_condition *now, const struct site *site,
+		   uint64_t *value);
 
 #endif

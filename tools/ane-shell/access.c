@@ -4,9 +4,7 @@
 static int read_each(struct shell *sh, struct readings list)
 {
 	ARRAY_EACH(struct reading, r, list.at, list.n) {
-		if (shell_interrupted())
-			return diag_error(sh->diag, LOC_NONE, "interrupted");
-		if (device_read(sh->dev, &r->site, &r->value) < 0)
+		if (shell_check_interrupt(sh) < 0 || device_read(sh->dev, &r->site, &r->value) < 0)
 			return -1;
 		if (sh->json) {
 			json_object(sh->json, NULL);
@@ -58,9 +56,7 @@ static int run_write(struct shell *sh, struct call *call)
 		if (site_parse_value(&r->site, &call->args.at[1], &r->value, sh->diag) < 0)
 			return -1;
 	ARRAY_EACH(const struct reading, r, list.at, list.n) {
-		if (shell_interrupted())
-			return diag_error(sh->diag, LOC_NONE, "interrupted");
-		if (device_write(sh->dev, &r->site, r->value) < 0)
+		if (shell_check_interrupt(sh) < 0 || device_write(sh->dev, &r->site, r->value) < 0)
 			return -1;
 	}
 	return 0;
@@ -78,39 +74,6 @@ const struct shell_command write_command = {
 	.run = run_write,
 };
 
-/* Whether `next` can share a line with `first`, after `count` that do. */
-static bool continues(const struct reading *first, const struct reading *next, unsigned count)
-{
-	const struct ref *a = &first->site.ref, *b = &next->site.ref;
-
-	if (a->reg != b->reg || a->field != b->field || ref_mask(a) != ref_mask(b) ||
-	    first->value != next->value || first->skipped != next->skipped || first->site.skew)
-		return false;
-	if (!a->reg)
-		return next->site.addr == first->site.addr + UINT64_C(4) * count;
-	return b->element == a->element + count &&
-	       b->element % a->reg->axes[a->reg->naxes - 1].count;
-}
-
-static void write_folded(struct out *o, struct readings list)
-{
-	for (size_t i = 0; i < list.n;) {
-		struct reading run = list.at[i];
-		unsigned count = 1;
-
-		while (++i < list.n && continues(&run, &list.at[i], count))
-			count++;
-		run.site.ref.count = count;
-		out_style(o, STYLE_COMMENT);
-		out_printf(o, "0x%" PRIx64 "  ", run.site.addr);
-		out_style(o, STYLE_PLAIN);
-		reading_write(o, &run);
-		if (count > 1 && !run.site.ref.reg)
-			out_printf(o, "  (%u words)", count);
-		out_char(o, '\n');
-	}
-}
-
 static int run_dump(struct shell *sh, struct call *call)
 {
 	struct readings list = { 0 };
@@ -123,10 +86,13 @@ static int run_dump(struct shell *sh, struct call *call)
 		return -1;
 	if (shell_interrupted())
 		return status;
-	if (sh->json)
+	if (sh->json) {
 		readings_json(sh->json, "registers", list);
-	else
-		write_folded(sh->out, list);
+		return status;
+	}
+	survey_write(sh->out, list, call->args.n > 0);
+	if (!call->args.n)
+		survey_count_skipped(sh->out, list);
 	return status;
 }
 

@@ -136,7 +136,7 @@ static void write_engine(struct out *o, const struct unit *u, const struct chip 
 		   u->driver == DRIVER_HOST ? "the host"
 		   : u->driver == DRIVER_FIRMWARE
 			   ? "its firmware, so the host has named access only"
-			   : "nobody knows what");
+			   : "unknown");
 	if (u->doc) {
 		out_str(o, info_indent);
 		out_wrapped(o, u->doc, strlen(info_indent), info_indent, INFO_WIDTH);

@@ -167,22 +167,6 @@ static int choose_task(struct live *l, const struct program *p, size_t procedure
 	return 0;
 }
 
-static void write_status(struct out *o, const struct live *l)
-{
-	const struct reg *last = NULL;
-
-	ARRAY_EACH(const struct reading, r, l->status.at, l->status.n) {
-		bool telling =
-			r->skipped ? !last : word_bits_to_show(r->site.ref.reg, r->value) != 0;
-
-		if (!telling)
-			continue;
-		last = r->skipped ? r->site.ref.reg : last;
-		reading_write(o, r);
-		out_char(o, '\n');
-	}
-}
-
 static void write_word(struct out *o, const struct reg *r, uint32_t value, uint32_t mask)
 {
 	if (r && r->nfields && mask)
@@ -234,7 +218,7 @@ static void write_verdict(struct out *o, const struct live *l)
 
 static void write_text(struct out *o, const struct live *l, bool all)
 {
-	write_status(o, l);
+	survey_write(o, l->status, true);
 	if (!l->words.n) {
 		out_printf(o, "The database does not know where %s shows a task's registers.\n",
 			   l->sh->dev->unit.soc->name);

@@ -11,6 +11,11 @@ enum {
 	MAX_PENDING_MIB = 16,
 };
 
+int shell_check_interrupt(struct shell *sh)
+{
+	return shell_interrupted() ? diag_error(sh->diag, LOC_NONE, "interrupted") : 0;
+}
+
 void shell_flush(struct shell *sh)
 {
 	/* Ctrl-C may cut a write short. That loses some output, and must not lose all to come. */

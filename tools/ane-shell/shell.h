@@ -51,6 +51,9 @@ int shell_run_text(struct shell *sh, const char *name, struct span text);
 int shell_run_file(struct shell *sh, const char *path, struct loc at);
 int shell_run_stdin(struct shell *sh);
 
+/* An error if shell_interrupted(). */
+int shell_check_interrupt(struct shell *sh);
+
 /* Shows the output and the messages so far, which is done after each command anyway. */
 void shell_flush(struct shell *sh);
 

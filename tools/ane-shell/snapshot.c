@@ -62,26 +62,6 @@ static int save(const struct snapshot *s, const struct unit *u, const char *path
 	return new_file_commit(&file, d);
 }
 
-static void write_skipped(struct out *o, struct readings list)
-{
-	struct {
-		const char *why;
-		size_t count;
-	} reasons[16] = { 0 };
-
-	ARRAY_EACH(const struct reading, r, list.at, list.n) {
-		for (size_t i = 0; r->skipped && i < ARRAY_LEN(reasons); i++) {
-			if (!reasons[i].why || reasons[i].why == r->skipped) {
-				reasons[i].why = r->skipped;
-				reasons[i].count++;
-				break;
-			}
-		}
-	}
-	for (size_t i = 0; i < ARRAY_LEN(reasons) && reasons[i].why; i++)
-		out_printf(o, "  %zu not read: %s\n", reasons[i].count, reasons[i].why);
-}
-
 static void report_taken(struct shell *sh, const char *path, struct readings list)
 {
 	if (sh->json) {
@@ -93,7 +73,7 @@ static void report_taken(struct shell *sh, const char *path, struct readings lis
 	out_str(sh->out, path ? " saved in " : " kept for 'diff'");
 	out_text(sh->out, path ? path : "");
 	out_char(sh->out, '\n');
-	write_skipped(sh->out, list);
+	survey_count_skipped(sh->out, list);
 }
 
 /* Whoever opens the snapshot will want to know what was on. */
@@ -247,7 +227,7 @@ static void report_comparison(struct comparison *c, struct readings live)
 	write_surplus(o, c->old, c->compared);
 	write_surplus(o, c->new, c->compared);
 	out_char(o, '\n');
-	write_skipped(o, live);
+	survey_count_skipped(o, live);
 }
 
 static int run_diff(struct shell *sh, struct call *call)

@@ -4,6 +4,10 @@
 
 #include "base/text.h"
 
+enum {
+	WORDS_PER_CHECK = 64, /* of the power and the DARTs, which a running engine can trip */
+};
+
 struct lister {
 	const struct unit *unit;
 	struct readings *list;
@@ -166,27 +170,27 @@ static const char *obstacle(const struct device *dev, const struct device_condit
 
 int survey_read(struct shell *sh, struct readings *list)
 {
+	struct device_condition now = { 0 };
 	size_t total = list->n;
-	struct device_condition now;
 
-	list->n = 0;
-	if (device_condition(sh->dev, &now) < 0)
-		return -1;
-	for (; list->n < total; list->n++) {
+	for (list->n = 0; list->n < total; list->n++) {
 		struct reading *r = &list->at[list->n];
 
-		if (shell_interrupted())
-			return diag_error(sh->diag, LOC_NONE, "interrupted");
-		r->skipped = obstacle(sh->dev, &now, &r->site);
-		if (!r->skipped && device_read(sh->dev, &r->site, &r->value) < 0)
+		if (shell_check_interrupt(sh) < 0)
 			return -1;
-		if (list->n % 64 == 0)
+		if (list->n % WORDS_PER_CHECK == 0) {
 			cli_progress(sh->cli, "words", list->n, total);
+			if (device_condition(sh->dev, &now) < 0)
+				return -1;
+		}
+		r->skipped = obstacle(sh->dev, &now, &r->site);
+		if (!r->skipped && device_read_in(sh->dev, &now, &r->site, &r->value) < 0)
+			return -1;
 	}
 	return 0;
 }
 
-static const char * override(const struct device *dev, const struct site *site)
+static const char *way_round(const struct device *dev, const struct site *site)
 {
 	if (device_is_saved(dev))
 		return "";
@@ -211,5 +215,60 @@ int survey_require_some(struct shell *sh, struct readings list)
 			return -1;
 	return diag_error(sh->diag, LOC_NONE, "refused to read %s%s: %s%s",
 			  site_name(&list.at->site, name), list.n > 1 ? " and the rest" : "",
-			  list.at->skipped, override(sh->dev, &list.at->site));
+			  list.at->skipped, way_round(sh->dev, &list.at->site));
+}
+
+/* Whether `next` can share a line with `first`, after `count` that do. */
+static bool continues(const struct reading *first, const struct reading *next, unsigned count)
+{
+	const struct ref *a = &first->site.ref, *b = &next->site.ref;
+
+	if (a->reg != b->reg || a->field != b->field || ref_mask(a) != ref_mask(b) ||
+	    first->value != next->value || first->skipped != next->skipped || first->site.skew)
+		return false;
+	if (!a->reg)
+		return next->site.addr == first->site.addr + UINT64_C(4) * count;
+	return b->element == a->element + count &&
+	       b->element % a->reg->axes[a->reg->naxes - 1].count;
+}
+
+void survey_write(struct out *o, struct readings list, bool with_skipped)
+{
+	for (size_t i = 0; i < list.n;) {
+		struct reading run = list.at[i];
+		unsigned count = 1;
+
+		while (++i < list.n && continues(&run, &list.at[i], count))
+			count++;
+		if (run.skipped && !with_skipped)
+			continue;
+		run.site.ref.count = count;
+		out_style(o, STYLE_COMMENT);
+		out_printf(o, "0x%" PRIx64 "  ", run.site.addr);
+		out_style(o, STYLE_PLAIN);
+		reading_write(o, &run);
+		if (count > 1 && !run.site.ref.reg)
+			out_printf(o, "  (%u words)", count);
+		out_char(o, '\n');
+	}
+}
+
+void survey_count_skipped(struct out *o, struct readings list)
+{
+	struct {
+		const char *why;
+		size_t count;
+	} reasons[16] = { 0 };
+
+	ARRAY_EACH(const struct reading, r, list.at, list.n) {
+		for (size_t i = 0; r->skipped && i < ARRAY_LEN(reasons); i++) {
+			if (!reasons[i].why || reasons[i].why == r->skipped) {
+				reasons[i].why = r->skipped;
+				reasons[i].count++;
+				break;
+			}
+		}
+	}
+	for (size_t i = 0; i < ARRAY_LEN(reasons) && reasons[i].why; i++)
+		out_printf(o, "  %zu not read: %s\n", reasons[i].count, reasons[i].why);
 }

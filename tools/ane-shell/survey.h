@@ -23,4 +23,8 @@ int survey_read(struct shell *sh, struct readings *list);
 /* It is a refusal if nothing at all could be read. */
 int survey_require_some(struct shell *sh, struct readings list);
 
+/* A line for each run of equal words, and a line for each reason that some were not read for. */
+void survey_write(struct out *o, struct readings list, bool with_skipped);
+void survey_count_skipped(struct out *o, struct readings list);
+
 #endif
