@@ -1,5 +1,6 @@
 #!/bin/sh
 # Installs what the build and the tests need; with --lint, also what `make lint` needs.
+# Any other arguments are more packages.
 set -eu
 
 build="build-essential pkg-config libyaml-dev libreadline-dev libcapstone-dev libelf-dev"
@@ -7,7 +8,9 @@ tests="python3 python3-numpy xxd bsdextrautils clang lld llvm libc6-arm64-cross 
 packages="$build $tests"
 if [ "${1-}" = --lint ]; then
 	packages="$packages clang-format clang-tidy shellcheck flake8"
+	shift
 fi
+packages="$packages $*"
 
 if ! command -v apt-get >/dev/null; then
 	cat <<-EOF
