@@ -4,7 +4,7 @@
 #include "base/table.h"
 
 enum {
-	MAX_STRAIGHT = 12 * A64_SIZE,
+	MAX_STRAIGHT = 16 * A64_SIZE,
 	VENEER_REGS = 3 << 16, /* x16 and x17, which a linker may use on the way */
 };
 
@@ -81,6 +81,20 @@ static bool stays_within(const struct function *f, const struct a64 *i, uint64_t
 	return a64_is_jump(i) && a64_target(i, addr) - f->addr < f->size;
 }
 
+static void survey_leaf(const struct region *r, size_t first, size_t end, struct function *f)
+{
+	uint32_t set = (uint32_t)a64_ones(A64_ARGUMENTS) | a64_bit(A64_LR) | a64_bit(A64_SP);
+
+	f->clobbers = VENEER_REGS;
+	for (size_t k = first; k < end; k++) {
+		struct a64 i = region_decode(r, k);
+
+		f->fragment |= f->straight && (i.reads & ~set);
+		f->clobbers |= i.writes & A64_CALLER_SAVED;
+		set |= i.writes;
+	}
+}
+
 /* Marks its labels, and works out what a call to it does. */
 static void survey(const struct code *c, struct function *f)
 {
@@ -108,9 +122,8 @@ static void survey(const struct code *c, struct function *f)
 		leaf = false;
 	}
 	f->straight = leaf && nbranches == 1 && i.op == A64_RETURN && f->size <= MAX_STRAIGHT;
-	f->clobbers = leaf ? VENEER_REGS : A64_CALLER_SAVED;
-	for (size_t k = first; leaf && k < end; k++)
-		f->clobbers |= region_decode(r, k).writes & A64_CALLER_SAVED;
+	if (leaf)
+		survey_leaf(r, first, end, f);
 }
 
 /* The bits of a word that a rebuild leaves alone. */

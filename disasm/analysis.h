@@ -21,8 +21,9 @@ struct function {
 	enum naming naming;
 	bool sure; /* that it starts here: something names or calls it */
 	bool returns;
-	bool straight;	     /* a few instructions and a return, with no branch */
-	uint32_t clobbers;   /* the registers that a call to it may change */
+	bool straight; /* a few instructions and a return, with no branch */
+	bool fragment; /* straight, and cut out by an outliner: it uses its caller's registers */
+	uint32_t clobbers;   /* of a leaf, the registers that a call to it may change; or else 0 */
 	uint64_t least_wide; /* of the numbers above 32 bits that it makes, as for MMIO; or 0 */
 
 	/*

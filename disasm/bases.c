@@ -35,6 +35,7 @@ struct variable {
 struct link {
 	struct object *from, *to;
 	bool is_call;
+	uint64_t offset; /* unless it is 0, `to` is no alias, but lies that far inside `from` */
 };
 
 /* A bit for each field that it has; `built` only where the object is on its way to the store. */
@@ -71,14 +72,19 @@ static struct object *object(struct bases *b, uint64_t key)
 	return entry ? *entry = o : NULL;
 }
 
-static void join(struct bases *b, uint64_t from, uint64_t to, bool is_call)
+static void add_link(struct bases *b, uint64_t from, uint64_t to, bool is_call, uint64_t offset)
 {
-	struct link link = { object(b, from), object(b, to), is_call };
+	struct link link = { object(b, from), object(b, to), is_call, offset };
 	struct link *added =
 		link.from && link.to ? ARENA_PUSH(b->arena, b->links, b->nlinks) : NULL;
 
 	if (added)
 		*added = link;
+}
+
+static void join(struct bases *b, uint64_t from, uint64_t to)
+{
+	add_link(b, from, to, false, 0);
 }
 
 static const struct function *method_at(const struct bases *b, uint64_t slot)
@@ -96,10 +102,10 @@ static bool join_vtable(struct bases *b, uint64_t holder, uint64_t vtable)
 
 	if (!method_at(b, vtable))
 		return false;
-	join(b, holder, key, false);
+	join(b, holder, key);
 	for (uint64_t k = 0;
 	     is_new && k < MAX_METHODS && (method = method_at(b, vtable + k * POINTER)); k++)
-		join(b, key, key_in(method, SITE_ARGUMENT, 0), false);
+		join(b, key, key_in(method, SITE_ARGUMENT, 0));
 	return true;
 }
 
@@ -112,11 +118,11 @@ static void note_transfer(struct bases *b, const struct flow *flow, uint64_t add
 
 	if (i->op == A64_LOAD && is_variable)
 		join(b, key_at(KEY_CONTENTS, address.n),
-		     key_in(flow->function, flow_site(flow, addr), 0), false);
+		     key_in(flow->function, flow_site(flow, addr), 0));
 	if (i->op != A64_STORE)
 		return;
 	if (is_variable && key_of(flow->function, stored, &key))
-		join(b, key, key_at(KEY_CONTENTS, address.n), false);
+		join(b, key, key_at(KEY_CONTENTS, address.n));
 	if (stored.form == FORM_EXACT && stored.pointer && key_of(flow->function, address, &key))
 		join_vtable(b, key, stored.n);
 }
@@ -133,7 +139,10 @@ static void note_call(struct bases *b, const struct flow *flow, const struct fun
 	vtable = self.form == FORM_EXACT ? image_pointer_at(b->an->code.image, self.n) : NULL;
 	if (vtable && !table_get(&b->objects, key))
 		join_vtable(b, key, vtable->target);
-	join(b, key, key_in(callee, SITE_ARGUMENT, 0), true);
+	if (known_is_member(&self) && self.site != SITE_STACK && self.n && self.n < MAX_OBJECT &&
+	    !table_get(&b->objects, key))
+		add_link(b, key_in(flow->function, self.site, 0), key, false, self.n);
+	add_link(b, key, key_in(callee, SITE_ARGUMENT, 0), true, 0);
 }
 
 void bases_note_links(struct bases *b, const struct flow *flow, uint64_t addr, const struct a64 *i,
@@ -186,14 +195,21 @@ static bool is_used(const struct bases *b, uint64_t addr)
 	return references_to(b->an, addr - below, below + 1).n;
 }
 
-static void add_field(struct bases *b, struct base_field field, uint64_t holder)
+/* `nfields` if there is none. */
+static size_t find_field(const struct bases *b, uint64_t offset, uint64_t base)
 {
-	struct object *o = object(b, holder);
 	size_t k = 0;
 
-	while (k < b->nfields && (b->fields[k].functions || b->fields[k].offset != field.offset ||
-				  b->fields[k].base != field.base))
+	while (k < b->nfields && (b->fields[k].functions || b->fields[k].offset != offset ||
+				  b->fields[k].base != base))
 		k++;
+	return k;
+}
+
+static void add_field(struct bases *b, struct base_field field, struct object *o)
+{
+	size_t k = find_field(b, field.offset, field.base);
+
 	if (!o || k == MMIO_MAX_FIELDS || (o->built >> k & 1))
 		return;
 	if (k == b->nfields)
@@ -233,7 +249,7 @@ void bases_note_store(struct bases *b, const struct function *f, const struct kn
 	else if (known_is_member(address) && address->site != SITE_STACK &&
 		 value->form == FORM_EXACT)
 		add_field(b, (struct base_field){ address->n, value->n, NULL, f },
-			  key_in(f, address->site, 0));
+			  object(b, key_in(f, address->site, 0)));
 }
 
 int bases_open(struct bases *b, const struct mmio_options *options)
@@ -273,9 +289,34 @@ static void find_holder(struct bases *b, const struct variable *v)
 
 		if ((p && join_vtable(b, key, p->target)) || table_get(&b->objects, key)) {
 			add_field(b, (struct base_field){ offset, v->value.n, NULL, v->stored },
-				  key);
+				  object(b, key));
 			return;
 		}
+	}
+}
+
+static void relate_alias(const struct link *link)
+{
+	link->from->built |= link->is_call ? link->to->built : 0;
+	link->to->fields |= link->from->fields | link->from->built;
+}
+
+/* A member's field is also one of the whole, further on. */
+static void relate_member(struct bases *b, const struct link *link)
+{
+	uint64_t whole = link->from->fields | link->from->built;
+
+	for (size_t k = 0; k < b->nfields && (whole | link->to->built) >> k; k++) {
+		struct base_field field = b->fields[k];
+		size_t inner = whole >> k & 1
+				       ? find_field(b, field.offset - link->offset, field.base)
+				       : b->nfields;
+
+		if (inner < b->nfields)
+			link->to->fields |= UINT64_C(1) << inner;
+		field.offset += link->offset;
+		if ((link->to->built >> k & 1) && field.offset < MAX_OBJECT)
+			add_field(b, field, link->from);
 	}
 }
 
@@ -287,9 +328,11 @@ void bases_relate(struct bases *b)
 		if (v->value.form == FORM_EXACT)
 			find_holder(b, v);
 	for (int hop = 0; hop < MAX_HOPS && b->nfields; hop++) {
-		ARRAY_EACH(struct link, link, b->links, b->nlinks) {
-			link->from->built |= link->is_call ? link->to->built : 0;
-			link->to->fields |= link->from->fields | link->from->built;
+		ARRAY_EACH(const struct link, link, b->links, b->nlinks) {
+			if (link->offset)
+				relate_member(b, link);
+			else
+				relate_alias(link);
 		}
 	}
 }

@@ -8,6 +8,7 @@
 enum {
 	MAX_STEPS = 96,
 	MAX_PATHS = 16,
+	MAX_IDLE = 4,
 };
 
 #define CALLEE_SAVED UINT32_C(0x3ff80000)  /* x19 to x29 */
@@ -60,13 +61,24 @@ static enum verdict judge(struct path *p, const struct a64 *i)
 	return a64_stops(i) && i->op != A64_BRANCH ? SOUND : GOES_ON;
 }
 
+/* As in `for (;;) wfe();`, with which a function ends after its last call. */
+static bool is_idle_loop(const struct region *r, size_t index)
+{
+	for (size_t k = 0; k < MAX_IDLE && index + k < r->nwords; k++) {
+		struct a64 i = region_skim(r, index + k);
+
+		if (a64_is_jump(&i) || a64_stops(&i))
+			return i.op == A64_BRANCH && i.imm <= 0 && -i.imm <= (int64_t)k * A64_SIZE;
+	}
+	return false;
+}
+
 bool entry_is_plausible(const struct region *r, size_t index)
 {
 	struct path paths[MAX_PATHS] = { { .index = index, .set = SET_BY_CALLER } };
-	struct a64 first = region_decode(r, index);
 	size_t npaths = 1;
 
-	if (first.op == A64_TRAP || (first.op == A64_BRANCH && !first.imm))
+	if (region_op(r, index) == A64_TRAP || is_idle_loop(r, index))
 		return false;
 	for (int steps = 0; npaths && steps < MAX_STEPS; steps++) {
 		struct path *p = &paths[npaths - 1];

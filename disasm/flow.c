@@ -52,37 +52,55 @@ static struct a64 decode(const struct flow_scratch *s, size_t word)
 	return region_decode(s->region, s->first + word);
 }
 
+/* A fragment may also be jumped to, and then returns for its caller. */
 static const struct function *callee(const struct flow *flow, const struct a64 *i, uint64_t addr)
 {
-	return i->op == A64_CALL ? function_starting(flow->an, a64_target(i, addr)) : NULL;
+	const struct function *f =
+		i->op == A64_CALL || i->op == A64_BRANCH ? flow_callee(flow, i, addr) : NULL;
+
+	return f && (i->op == A64_CALL || f->fragment) ? f : NULL;
 }
 
 /* As though it were inline: getters, and the pieces that an outliner cuts, work out addresses. */
 static void step_through(const struct flow *flow, struct machine *m, const struct function *f,
-			 uint32_t site)
+			 uint64_t call, bool visiting)
 {
 	const struct region *r = code_region(&flow->an->code, f->addr);
 
+	flow->scratch->steps_left -= (int64_t)(f->size / A64_SIZE);
 	for (uint64_t addr = f->addr; addr - f->addr < f->size; addr += A64_SIZE) {
 		struct a64 i = a64_decode(region_word(r, (size_t)region_index(r, addr)));
 
-		machine_step(m, &i, addr, site, &flow->memory);
+		if (visiting && f->fragment && !flow->coarse && i.op != A64_LOAD_LITERAL)
+			flow->visit(flow->memory.context, call, &i, m);
+		machine_step(m, &i, addr, flow_site(flow, call), &flow->memory);
 	}
+}
+
+/*
+ * Code reads a register after a call only if it is a result, or its compiler has seen it survive.
+ * But what is left over from one call must not pass for the next one's strings.
+ */
+static uint32_t clobbers_of(const struct flow *flow, const struct function *f)
+{
+	if (f && f->clobbers)
+		return f->clobbers;
+	return (uint32_t)a64_ones(flow->coarse ? A64_ARGUMENTS : 2) | a64_bit(A64_LR);
 }
 
 /* Says if control goes on to the next word. `f` is the callee, or NULL. */
 static bool step(const struct flow *flow, struct machine *m, const struct a64 *i, uint64_t addr,
-		 const struct function *f)
+		 const struct function *f, bool visiting)
 {
-	if (!a64_is_call(i)) {
-		machine_step(m, i, addr, flow_site(flow, addr), &flow->memory);
-		return !a64_stops(i);
-	}
+	if (visiting && i->op != A64_INVALID)
+		flow->visit(flow->memory.context, addr, i, m);
 	if (f && f->straight)
-		step_through(flow, m, f, flow_site(flow, addr));
+		step_through(flow, m, f, addr, visiting);
+	else if (a64_is_call(i))
+		machine_call(m, clobbers_of(flow, f), flow_site(flow, addr));
 	else
-		machine_call(m, f ? f->clobbers : A64_CALLER_SAVED, flow_site(flow, addr));
-	return !f || f->returns;
+		machine_step(m, i, addr, flow_site(flow, addr), &flow->memory);
+	return !a64_stops(i) && (!f || f->returns);
 }
 
 static bool is_target(const struct flow_scratch *s, size_t word)
@@ -170,9 +188,7 @@ static void run_block(const struct flow *flow, size_t k, bool visiting, bool spr
 		const struct a64 *i = &s->words[word];
 		uint64_t addr = addr_of(s, word);
 
-		if (visiting && i->op != A64_INVALID)
-			flow->visit(flow->memory.context, addr, i, &m);
-		goes_on = step(flow, &m, i, addr, s->callees[word]);
+		goes_on = step(flow, &m, i, addr, s->callees[word], visiting);
 		if (spreading && a64_is_jump(i))
 			reach(s, a64_target(i, addr), &m);
 		else if (spreading && i->op == A64_BRANCH_REGISTER)
@@ -230,9 +246,8 @@ static void run_forgetfully(const struct flow *flow, struct machine *m)
 
 		if (!goes_on || is_target(s, word))
 			machine_reset(m, false);
-		if (i.op != A64_INVALID)
-			flow->visit(flow->memory.context, addr_of(s, word), &i, m);
-		goes_on = step(flow, m, &i, addr_of(s, word), callee(flow, &i, addr_of(s, word)));
+		goes_on = step(flow, m, &i, addr_of(s, word), callee(flow, &i, addr_of(s, word)),
+			       true);
 	}
 }
 

@@ -10,7 +10,11 @@ struct flow {
 	const struct analysis *an;
 	struct memory memory;
 
-	/* Called once for each instruction, in order, with what holds before it on every path. */
+	/*
+	 * Called once for each instruction, in order, with what holds before it on every path.
+	 * Unless it is coarse, a fragment's instructions follow each call to it, with the call's
+	 * address.
+	 */
 	void (*visit)(void *context, uint64_t addr, const struct a64 *i, const struct machine *m);
 	bool coarse; /* as in struct machine */
 	struct arena *arena;

@@ -246,6 +246,7 @@ void machine_step(struct machine *m, const struct a64 *i, uint64_t addr, uint32_
 		  const struct memory *memory)
 {
 	struct known v;
+	unsigned source;
 
 	if (i->op < A64_ADR || (i->op < A64_LOAD && i->rd == A64_ZR) ||
 	    (m->coarse && gives_nothing(m, i))) {
@@ -257,9 +258,10 @@ void machine_step(struct machine *m, const struct a64 *i, uint64_t addr, uint32_
 		return;
 	}
 	/* x + 4x is 5x only if both are known to be the same x. */
-	if (!m->coarse && i->rn != A64_ZR && !(v = machine_get(m, i->rn)).site) {
+	source = i->rn == A64_ZR ? i->rm : i->rn;
+	if (!m->coarse && source != A64_ZR && !(v = machine_get(m, source)).site) {
 		v.site = site + 1;
-		machine_set(m, i->rn, v);
+		machine_set(m, source, v);
 	}
 	v = known_extend(result_of(m, i, addr), i->size * 8u, false);
 	if (!v.site || (v.form == FORM_EXACT && i->rm == A64_ZR))

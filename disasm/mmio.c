@@ -113,16 +113,15 @@ bool mmio_may_touch(const struct mmio_report *report, const struct mmio_access *
 }
 
 /* A guess must look like an access to a register, where an ordinary pointer's would not. */
-static bool is_credible(const struct mmio_access *access, const struct site *s)
+static bool is_credible(const struct mmio_report *report, const struct mmio_access *access)
 {
-	const struct function *stored = access->field ? access->field->stored : NULL;
+	const struct function *stored = access->field->stored;
+	struct site s = unit_site(report->unit, access->addr);
 	uint64_t at = access->function->addr;
 
-	if (access->basis != BASIS_GUESS)
-		return true;
 	if (access->width >= 32 && access->addr - access->field->base >= FAR_OFFSET)
 		return access->addr > access->field->base;
-	return mmio_fits(access, s) && access->width == s->bytes * 8 && stored &&
+	return mmio_fits(access, &s) && access->width == s.bytes * 8 && stored &&
 	       MAX(stored->addr, at) - MIN(stored->addr, at) < NEAR_CODE;
 }
 
@@ -155,17 +154,36 @@ static bool adds_nothing(const struct mmio_access *access, const struct mmio_acc
 	return mmio_same_place(access, own) || (own->basis != BASIS_GUESS && !mmio_is_open(own));
 }
 
-static int sift(struct mmio_report *report, struct arena *a)
+/* Once one guess of a function has proved credible, so are its others through that field. */
+static const struct base_field **find_vouched(const struct mmio_report *report,
+					      const struct analysis *an, struct arena *a)
 {
+	const struct base_field **vouched = arena_alloc(a, an->nfunctions, ELEMENT_SIZE(vouched));
+
+	ARRAY_EACH(const struct mmio_access, access, report->accesses,
+		   vouched ? report->naccesses : 0)
+		if (access->basis == BASIS_GUESS && is_credible(report, access))
+			vouched[access->function - an->functions] = access->field;
+	return vouched;
+}
+
+static int sift(struct mmio_report *report, const struct analysis *an, struct arena *a)
+{
+	const struct base_field **vouched = find_vouched(report, an, a);
 	const struct mmio_access *own = NULL;
 	size_t n = 0;
 
+	if (!vouched)
+		return -1;
 	qsort(report->accesses, report->naccesses, sizeof(*report->accesses), compare_accesses);
 	for (size_t k = 0; k < report->naccesses; k++) {
 		struct mmio_access access = report->accesses[k];
 		struct site s = unit_site(report->unit, access.addr);
+		bool believed = access.basis != BASIS_GUESS || is_credible(report, &access) ||
+				(access.width == 32 &&
+				 vouched[access.function - an->functions] == access.field);
 
-		if (!unit_reaches(report->unit, access.addr) || !is_credible(&access, &s) ||
+		if (!unit_reaches(report->unit, access.addr) || !believed ||
 		    adds_nothing(&access, own) ||
 		    (n && !compare_accesses(&access, &report->accesses[n - 1])))
 			continue;
@@ -193,5 +211,5 @@ struct mmio_report *mmio_find(const struct analysis *an, struct regdb *db,
 		return NULL;
 	if (!report->unit)
 		report->naccesses = 0;
-	return report->naccesses && sift(report, a) < 0 ? NULL : report;
+	return report->naccesses && sift(report, an, a) < 0 ? NULL : report;
 }

@@ -156,9 +156,9 @@ static void note_arguments(struct collector *c, const struct machine *m)
 		guess_note(c->clues, c->flow.function, texts, n, c->flow.arena);
 }
 
-static void note_number(struct collector *c, uint64_t n)
+static void note_number(struct analysis *an, const struct function *maker, uint64_t n)
 {
-	struct function *f = &c->an->functions[c->flow.function - c->an->functions];
+	struct function *f = &an->functions[maker - an->functions];
 
 	if (n > UINT32_MAX && (!f->least_wide || n < f->least_wide))
 		f->least_wide = n;
@@ -170,9 +170,9 @@ static void note_numbers(struct collector *c, const struct a64 *i, const struct 
 	const struct known *v = machine_exact(m, c->last_result);
 
 	if (v)
-		note_number(c, v->n);
+		note_number(c->an, c->flow.function, v->n);
 	if ((i->op == A64_MOVK || i->op == A64_OR) && i->size == 8)
-		note_number(c, (uint64_t)i->imm << i->shift);
+		note_number(c->an, c->flow.function, (uint64_t)i->imm << i->shift);
 	c->last_result = i->rd;
 }
 
@@ -207,6 +207,18 @@ static int by_target(const void *left, const void *right)
 	return a->to != b->to ? COMPARE(a->to, b->to) : COMPARE(a->from, b->from);
 }
 
+/* What a getter makes, its callers have. */
+static void pass_numbers_up(struct analysis *an)
+{
+	ARRAY_EACH(const struct function, f, an->functions, an->nfunctions) {
+		struct references calls = references_to(an, f->addr, f->straight && f->least_wide);
+
+		ARRAY_EACH(const struct reference, r, calls.at, calls.n)
+			if (r->kind <= REFERENCE_JUMP)
+				note_number(an, function_at(an, r->from), f->least_wide);
+	}
+}
+
 int references_find(struct analysis *an, struct clues *clues, struct arena *a)
 {
 	struct collector c = { .an = an, .clues = clues };
@@ -223,5 +235,6 @@ int references_find(struct analysis *an, struct clues *clues, struct arena *a)
 		return -1;
 	if (an->nreferences)
 		qsort(an->by_target, an->nreferences, sizeof(*an->by_target), by_target);
+	pass_numbers_up(an);
 	return 0;
 }

@@ -210,7 +210,7 @@ static void visit(void *context, uint64_t addr, const struct a64 *i, const struc
 		note_transfer(t, addr, i, m);
 	else if (i->op == A64_AND || i->op == A64_TEST_BIT || i->op == A64_EXTRACT)
 		note_test(t, i, m);
-	else if (callee)
+	else if (callee && !callee->fragment)
 		note_call(t, callee, m);
 }
 
@@ -219,6 +219,11 @@ static int run(struct tracer *t, const struct function *f, const struct call *ca
 	t->call = call;
 	t->first_access = t->report->naccesses;
 	return flow_run(&t->flow, f, call ? call->arguments : NULL);
+}
+
+static bool makes_address(const struct tracer *t, const struct function *f)
+{
+	return f->least_wide && f->least_wide <= t->bases->highest;
 }
 
 static int run_round(struct tracer *t)
@@ -234,8 +239,7 @@ static int run_round(struct tracer *t)
 	ARRAY_EACH(const struct region, r, an->code.regions, an->code.nregions)
 		t->words_left += (int64_t)r->nwords * CALL_BUDGET;
 	ARRAY_EACH(const struct function, f, an->functions, an->nfunctions)
-		if ((t->thorough || (f->least_wide && f->least_wide <= t->bases->highest)) &&
-		    run(t, f, NULL) < 0)
+		if ((t->thorough || makes_address(t, f)) && run(t, f, NULL) < 0)
 			return -1;
 	while (t->calls) {
 		const struct call *call = t->calls;
