@@ -4,6 +4,10 @@
 
 #include "disasm/code.h"
 
+enum {
+	MAX_NAME = 2048, /* a name is shown at each use, so a longer one is cut short */
+};
+
 /* Where a function's name is from, the least sure first. */
 enum naming {
 	NAMED_BY_ADDRESS, /* sub_1a40 */

@@ -55,10 +55,6 @@ static inline bool bases_any(const struct bases *b)
 	return b->nfields || b->variables;
 }
 
-/* Learns how objects are passed about, from one instruction of `flow`. Once for each is enough. */
-void bases_note_links(struct bases *b, const struct flow *flow, uint64_t addr, const struct a64 *i,
-		      const struct machine *m);
-
 /* Learns from a 64-bit store of an address in the engine. */
 void bases_note_store(struct bases *b, const struct function *f, const struct known *address,
 		      const struct known *value);

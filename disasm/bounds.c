@@ -6,6 +6,10 @@
 #include "disasm/passes.h"
 #include "disasm/switch.h"
 
+enum {
+	ALIGNMENT = 16, /* of functions, where compilers pad at all */
+};
+
 /* The words from one sure start up to the next. */
 struct gap {
 	const struct code *code;
@@ -51,6 +55,8 @@ static void mark_known(const struct code *c)
 {
 	const struct image *image = c->image;
 
+	ARRAY_EACH(const struct region, r, c->regions, c->nregions)
+		r->marks[0] |= MARK_POINTED;
 	if (image->has_entry)
 		code_mark(c, image->entry, MARK_SURE);
 	for (size_t k = 0; k < image->nsymbols; k++) {
@@ -96,12 +102,18 @@ static void tie(const struct gap *g, size_t from, uint64_t to)
 		g->reach[low] = MAX(g->reach[low], (uint32_t)(MAX(from, to) - low));
 }
 
-/* Padding ends at an aligned address, so a nop that stands on one is part of what follows. */
+/*
+ * Padding ends at an aligned address, so a nop that stands on one is part of what follows. So is
+ * the nop that a linker leaves where it shortens adrp and add to adr.
+ */
 static size_t true_start(const struct region *r, size_t index)
 {
-	bool after_nop = index && region_op(r, index - 1) == A64_NOP;
+	uint64_t addr = region_addr(r, index);
 
-	return after_nop && region_addr(r, index - 1) % 16 == 0 ? index - 1 : index;
+	if (!index || region_op(r, index - 1) != A64_NOP || addr % ALIGNMENT == 0)
+		return index;
+	return addr % ALIGNMENT == A64_SIZE || region_decode(r, index).op == A64_ADR ? index - 1
+										     : index;
 }
 
 /* Marks each word that could be a start, and ties what conditional branches and switches join. */

@@ -77,8 +77,10 @@ bool entry_is_plausible(const struct region *r, size_t index)
 {
 	struct path paths[MAX_PATHS] = { { .index = index, .set = SET_BY_CALLER } };
 	size_t npaths = 1;
+	bool checks_signature =
+		(region_word(r, index) & 0xfffffbff) == 0xd65f0bff; /* retaa, retab */
 
-	if (region_op(r, index) == A64_TRAP || is_idle_loop(r, index))
+	if (checks_signature || region_op(r, index) == A64_TRAP || is_idle_loop(r, index))
 		return false;
 	for (int steps = 0; npaths && steps < MAX_STEPS; steps++) {
 		struct path *p = &paths[npaths - 1];

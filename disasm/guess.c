@@ -235,9 +235,11 @@ int guess_names(struct analysis *an, const struct clues *clues, struct arena *a)
 
 		if (!symbol)
 			continue;
-		f->name = symbol->name;
+		f->name = strnlen(symbol->name, MAX_NAME) < MAX_NAME
+				  ? symbol->name
+				  : arena_printf(a, "%.*s...", MAX_NAME, symbol->name);
 		f->naming = symbol->given ? NAMED_BY_USER : NAMED_BY_SYMBOL;
-		if (stake(&claims, span_of_string(f->name), f, a) < 0)
+		if (!f->name || stake(&claims, span_of_string(f->name), f, a) < 0)
 			return -1;
 	}
 	for (size_t k = 0; k < clues->n; k++)

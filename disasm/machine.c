@@ -24,14 +24,9 @@ void machine_copy(struct machine *to, const struct machine *from)
 		to->spills[to->nspills] = from->spills[to->nspills];
 }
 
-static bool is_on_stack(const struct known *address)
-{
-	return address->site == SITE_STACK && known_is_member(address);
-}
-
 static bool is_kept(const struct machine *m, const struct known *v)
 {
-	return !m->coarse || v->form == FORM_EXACT || is_on_stack(v);
+	return !m->coarse || v->form == FORM_EXACT || machine_is_on_stack(v);
 }
 
 static void keep(struct machine *m, unsigned reg, const struct known *v)
@@ -197,7 +192,7 @@ static struct known load(const struct machine *m, const struct known *address, u
 {
 	struct known v = { .form = FORM_LOADED, .keep = a64_ones(size * 8), .site = site };
 
-	if (is_on_stack(address)) {
+	if (machine_is_on_stack(address)) {
 		const struct spill *slot = find_spill(m, (int64_t)address->n, size);
 
 		return slot ? slot->value : v;
@@ -216,7 +211,7 @@ static void transfer(struct machine *m, const struct a64 *i, uint64_t addr, uint
 		unsigned reg = half ? i->ra : i->rd;
 		struct known v = machine_get(m, reg);
 
-		if (i->op == A64_STORE && is_on_stack(&address)) {
+		if (i->op == A64_STORE && machine_is_on_stack(&address)) {
 			spill(m, (int64_t)address.n, i->size, i->vector || i->atomic ? NULL : &v);
 		} else if (i->op != A64_STORE && reg != A64_ZR) {
 			v = load(m, &address, i->size, site + half, memory);
@@ -272,7 +267,8 @@ void machine_step(struct machine *m, const struct a64 *i, uint64_t addr, uint32_
 void machine_call(struct machine *m, uint32_t clobbers, uint32_t site)
 {
 	EACH_REG(reg, m->followed & (uint32_t)a64_ones(A64_ARGUMENTS))
-		if (is_on_stack(&m->regs[reg])) /* the callee may write to what it is shown */
+		if (machine_is_on_stack(
+			    &m->regs[reg])) /* the callee may write to what it is shown */
 			spill(m, (int64_t)m->regs[reg].n, sizeof(uint64_t), NULL);
 	forget(m, clobbers, site);
 }

@@ -64,6 +64,11 @@ static inline const struct known *machine_exact(const struct machine *m, unsigne
 									       : NULL;
 }
 
+static inline bool machine_is_on_stack(const struct known *address)
+{
+	return address->site == SITE_STACK && known_is_member(address);
+}
+
 /* The immediate, or rm as extended and shifted. */
 struct known machine_operand(const struct machine *m, const struct a64 *i);
 

@@ -1,4 +1,5 @@
 /* C strings: runs of printable ASCII that a NUL ends. */
+#include "disasm/noise.h"
 #include "disasm/passes.h"
 
 enum {
@@ -94,18 +95,21 @@ static int add_strings(struct analysis *an, const struct image_section *section,
 	struct span bytes = span_clip(section->bytes, 0, end);
 
 	for (size_t n; (n = next_string(bytes, &off, least)); off += n) {
-		uint64_t addr = section->addr + off;
+		struct span text = without_stack_filler(span_clip(bytes, off, n));
+		uint64_t addr = section->addr + off + n - text.len;
 		struct string *s;
 
+		if (!text.len)
+			continue;
 		if (n < MIN_UNUSED &&
 		    (!is_taken(an, addr) || image_pointer_at(an->code.image, addr)))
 			continue;
-		if (least > 1 && !(code_marks(&an->code, addr + n / 2) & MARK_DATA))
+		if (least > 1 && !(code_marks(&an->code, addr + text.len / 2) & MARK_DATA))
 			continue;
 		if (!has_room(an, an->nstrings, MAX_STRINGS, "strings", a) ||
 		    !(s = ARENA_PUSH(a, an->strings, an->nstrings)))
 			return -1;
-		*s = (struct string){ addr, span_clip(bytes, off, n) };
+		*s = (struct string){ addr, text };
 	}
 	return 0;
 }

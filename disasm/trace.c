@@ -3,10 +3,11 @@
  * or that adds its argument to one, is tracked again for each call. What one round learns of
  * where bases are kept serves the next.
  */
-#include "disasm/bases.h"
+#include "disasm/fields.h"
 
 enum {
 	MAX_ROUNDS = 5,
+	MAX_STACK_OBJECT = 0x100,
 	MAX_ACCESSES = 1 << 17,
 	MAX_DEPTH = 4,	 /* of calls that pass an address on */
 	CALL_BUDGET = 8, /* all calls together may cost this many times the code, and SPARE_WORDS */
@@ -179,6 +180,20 @@ static bool pass_arguments(const struct tracer *t, struct call *call, const stru
 	return worth;
 }
 
+/* An object that was filled in on the stack comes to the callee with its base in it. */
+static void note_stack_object(struct tracer *t, const struct function *callee,
+			      const struct machine *m)
+{
+	struct known self = machine_get(m, 0), field = known_nothing(UINT64_MAX, SITE_ARGUMENT);
+
+	ARRAY_EACH(const struct spill, spill, m->spills,
+		   machine_is_on_stack(&self) ? m->nspills : 0) {
+		field.n = (uint64_t)spill->offset - self.n;
+		if (field.n < MAX_STACK_OBJECT && bases_is_engine(t->bases, &spill->value))
+			bases_note_store(t->bases, callee, &field, &spill->value);
+	}
+}
+
 static void note_call(struct tracer *t, const struct function *callee, const struct machine *m)
 {
 	struct call *kept, call = { t->calls, t->flow.function, callee,
@@ -186,6 +201,7 @@ static void note_call(struct tracer *t, const struct function *callee, const str
 	void **seen;
 	uint64_t key;
 
+	note_stack_object(t, callee, m);
 	if (t->words_left <= 0 || call.depth > MAX_DEPTH || !pass_arguments(t, &call, m))
 		return;
 	key = hash_bytes(hash_mix(hash_mix(1, call.caller->addr), callee->addr),
@@ -205,7 +221,7 @@ static void visit(void *context, uint64_t addr, const struct a64 *i, const struc
 	const struct function *callee = flow_callee(&t->flow, i, addr);
 
 	if (t->linking && !t->call)
-		bases_note_links(t->bases, &t->flow, addr, i, m);
+		fields_note_links(t->bases, &t->flow, addr, i, m);
 	if (i->op >= A64_LOAD)
 		note_transfer(t, addr, i, m);
 	else if (i->op == A64_AND || i->op == A64_TEST_BIT || i->op == A64_EXTRACT)

@@ -190,8 +190,9 @@ bool write_place(struct out *o, const struct analysis *an, uint64_t addr)
 		write_quoted(o, span_from(string->text, addr - string->addr), MAX_SHOWN);
 	} else if (f) {
 		write_function(o, f, addr);
-	} else if (symbol && (symbol->size ? addr - symbol->addr < symbol->size
-					   : !symbol->function || addr == symbol->addr)) {
+	} else if (symbol && strnlen(symbol->name, MAX_NAME) < MAX_NAME &&
+		   (symbol->size ? addr - symbol->addr < symbol->size
+				 : !symbol->function || addr == symbol->addr)) {
 		out_text(o, symbol->name);
 		write_offset(o, addr - symbol->addr);
 	} else {

@@ -7,6 +7,7 @@ struct query {
 	struct out *o;
 	struct json *json; /* or NULL */
 	const struct subject *subject;
+	bool is_only_subject;
 	struct columns rows;
 };
 
@@ -101,23 +102,31 @@ static void add_reference(struct query *q, bool inward, const struct reference *
 	add_row(q, inward, r->from, r->to, reference_kind_name(r->kind), &what);
 }
 
+/* Those within a function are no references, so they are looked for. */
+static void add_local_jumps(struct query *q, uint64_t target)
+{
+	const struct function *f = function_at(q->an, target);
+	const struct region *r = code_region(&q->an->code, target);
+
+	for (uint64_t off = 0; f && off < f->size; off += A64_SIZE) {
+		struct reference jump = { f->addr + off, target, REFERENCE_JUMP };
+		struct a64 i = region_skim(r, (size_t)region_index(r, jump.from));
+
+		if (a64_is_jump(&i) && a64_target(&i, jump.from) == target)
+			add_reference(q, true, &jump);
+	}
+}
+
 static void add_inward(struct query *q, const struct subject *s)
 {
 	const struct stretch *w = &s->where;
 	struct references to = references_to(q->an, w->addr, w->size);
-	const struct function *around = w->size == 1 ? function_at(q->an, w->addr) : NULL;
 
 	ARRAY_EACH(const struct reference, r, to.at, to.n)
 		if (!w->function || r->to == w->addr || r->from - w->addr >= w->size)
 			add_reference(q, true, r);
-	for (uint64_t off = 0; around && off < around->size; off += A64_SIZE) {
-		const struct region *r = code_region(&q->an->code, around->addr);
-		struct reference jump = { around->addr + off, w->addr, REFERENCE_JUMP };
-		struct a64 i = region_decode(r, (size_t)region_index(r, jump.from));
-
-		if (a64_is_jump(&i) && a64_target(&i, jump.from) == w->addr)
-			add_reference(q, true, &jump);
-	}
+	if (w->size == 1 && q->is_only_subject)
+		add_local_jumps(q, w->addr);
 	if (image_segment_at(q->an->code.image, w->addr))
 		return;
 	ARRAY_EACH(const struct mmio_access, access, q->mmio->accesses, q->mmio->naccesses)
@@ -202,6 +211,7 @@ enum exit_status verb_xrefs(struct cli *cli, struct names args)
 	ARRAY_EACH(const struct subject, s, found.at, found.n) {
 		out_str(q.o, s > found.at && !q.json ? "\n" : "");
 		q.subject = s;
+		q.is_only_subject = found.n == 1;
 		(q.json ? write_json : write_text)(&q, s);
 	}
 	if (q.json) {
