@@ -4,6 +4,7 @@ import re
 import signal
 import subprocess
 
+from proxy import serve
 from support import BIN, Case
 
 
@@ -268,3 +269,29 @@ class Registers(ShellCase):
         written = [re.search(r"= (0x\w+)", line)[1] for line in log
                    if "tm.INFO" in line and re.search(r"\bW\b", line)]
         self.assertEqual([int(value, 16) for value in written], [0x50, 0x40, 0x50, 0x70, 0x50])
+
+
+class ServedChip(ShellCase):
+    DEVICE = ("--device", "m1n1:link")
+
+    def setUp(self):
+        super().setUp()
+        serve(self)
+
+    def test_it_is_read_only_without_write(self):
+        self.shell("power on", *self.DEVICE, "--write")
+        for command in ("write --force tm.INFO 1", "scan tm.INFO", "power off"):
+            self.refuses(command, ["read-only", "--write"], *self.DEVICE)
+        log = self.logged("info; dump tm; snapshot s tq; diff; show live", *self.DEVICE)
+        self.assertEqual({line[0] for line in log[2:]}, {"R"})
+
+    def test_a_scan_that_is_killed_restores_the_register(self):
+        self.shell("power on; write tq.STATUS 0x5a5a", *self.DEVICE, "--write")
+        with subprocess.Popen([BIN / "ane-shell", *self.DEVICE, "--write", "-c",
+                               "scan tq.STATUS;" * 1000], cwd=self.dir, stdout=subprocess.PIPE,
+                              stderr=subprocess.DEVNULL) as process:
+            process.stdout.readline()
+            process.terminate()
+            process.communicate(timeout=30)
+        self.assertEqual(process.returncode, -signal.SIGTERM)
+        self.assertIn("tq.STATUS[0..7] = 0x5a5a", self.shell("dump tq.STATUS", *self.DEVICE).out)

@@ -67,7 +67,7 @@ class Completion(TerminalCase):
             "pow\t": "power ",
             "power of\t": "power off ",
             "info; sna\t": "info; snapshot ",
-            "show l\t": "show live ",
+            "show li\t": "show live ",
             "help wat\t": "help watch ",
             "read pm\tPS_B\t.AC\t": "read pmgr.PS_BASE.ACTUAL ",
             "read TM.commi\t": "read TM.COMMITTED",

@@ -21,6 +21,7 @@ enum {
 
 /* Readline's callbacks take no argument of ours. */
 static struct shell *conversing;
+static bool abandoned;
 static volatile sig_atomic_t suspended;
 
 static void on_suspend(int number)
@@ -47,7 +48,17 @@ static void suspend(void)
 	rl_forced_update_display();
 }
 
-/* A signal reads as the end of input, which makes readline put the terminal back and return. */
+/* Makes readline put the terminal back and return: by ending the line, and if need be the input. */
+static int abandon_line(void)
+{
+	bool again = abandoned;
+
+	if (!again && signals_caught() == SIGINT)
+		(void)fputs("^C", rl_outstream);
+	abandoned = true;
+	return again ? EOF : '\n';
+}
+
 static int next_key(FILE *stream)
 {
 	while (!shell_interrupted()) {
@@ -63,10 +74,10 @@ static int next_key(FILE *stream)
 			return key;
 		if (n == 0 || (errno != EINTR && errno != EAGAIN)) {
 			conversing->quit = true; /* so that half a line is never run */
-			break;
+			return EOF;
 		}
 	}
-	return EOF;
+	return abandon_line();
 }
 
 /* What all start with comes first. Readline's own way of finding that would heed letter case. */
@@ -98,6 +109,9 @@ static char **on_tab(const char *text, int start, int end)
 	(void)start;
 	complete(conversing, (struct span){ (const uint8_t *)rl_line_buffer, (size_t)end }, &offer);
 	rl_attempted_completion_over = !offer.files;
+#ifdef WITH_LIBEDIT
+	offer.goes_on |= offer.files; /* or else it puts a space after a folder */
+#endif
 	rl_completion_append_character = offer.goes_on ? '\0' : ' ';
 	if (offer.words.n)
 		matches = list_matches(&offer.words);
@@ -184,6 +198,7 @@ static char *read_line(void)
 {
 	char *line;
 
+	abandoned = false;
 	catch_suspend(on_suspend);
 	line = readline("ane> ");
 	catch_suspend(SIG_DFL);
@@ -206,7 +221,7 @@ int shell_converse(struct shell *sh)
 			remember(sh, &history, line);
 			shell_run_text(sh, NULL, span_of_string(line));
 		}
-		if (!line || shell_interrupted())
+		if (!line || (shell_interrupted() && !abandoned))
 			(void)fputc('\n', rl_outstream);
 		free(line);
 		sh->diag->nerrors = 0; /* they have been seen, and do not make the exit status */

@@ -1,5 +1,6 @@
 /* Running commands: one, a line of them, or a script. */
 #include <errno.h>
+#include <fcntl.h>
 #include <unistd.h>
 
 #include "ane-shell/shell.h"
@@ -121,21 +122,6 @@ int shell_run_text(struct shell *sh, const char *name, struct span text)
 	return run_lines(sh, &at, text);
 }
 
-int shell_run_file(struct shell *sh, const char *path, struct loc at)
-{
-	struct file file;
-	int status;
-
-	if (file_open(&file, path, at, sh->diag) < 0)
-		return -1;
-	if (file.bytes.len && !looks_like_text(file.bytes))
-		status = diag_error(sh->diag, at, "%s is not a script, which is text", file.name);
-	else
-		status = shell_run_text(sh, file.name, file.bytes);
-	file_close(&file);
-	return status;
-}
-
 /* UTF-16, which its NULs give away, is not cut into lines before all of it is there. */
 static size_t whole_lines(struct span pending)
 {
@@ -147,44 +133,65 @@ static size_t whole_lines(struct span pending)
 }
 
 /* 1 while there may be more. */
-static int read_more(struct shell *sh, struct out *pending)
+static int read_more(struct shell *sh, int fd, const char *name, struct out *pending)
 {
 	char *room = out_room(pending, READ_SIZE);
 	ssize_t n;
 
 	if (!room)
 		return diag_no_memory(sh->diag);
-	if (pending->len > (size_t)MAX_PENDING_MIB << 20)
-		return diag_error(sh->diag, LOC_NONE,
-				  "standard input gave %d MiB without a line of text",
-				  MAX_PENDING_MIB);
-	if (!signals_wait_for_input(STDIN_FILENO))
+	if (!signals_wait_for_input(fd))
 		return shell_interrupted() ? -1 : 1;
-	n = read(STDIN_FILENO, room, READ_SIZE);
+	n = read(fd, room, READ_SIZE);
 	if (n < 0 && errno != EINTR && errno != EAGAIN)
-		return diag_error(sh->diag, LOC_NONE, "cannot read standard input: %s",
-				  strerror(errno));
+		return diag_error(sh->diag, LOC_NONE, "cannot read %s: %s", name, strerror(errno));
 	pending->len += (size_t)MAX(n, 0);
 	return n != 0;
 }
 
-/* Each line runs as it comes, so that another program can hold a dialogue with the shell. */
-int shell_run_stdin(struct shell *sh)
+static int check_text(struct shell *sh, struct loc at, struct span pending, size_t whole)
 {
-	struct loc at = loc_line("<stdin>", 1, 1);
+	if (pending.len > (size_t)MAX_PENDING_MIB << 20 ||
+	    (at.line == 1 && whole && !looks_like_text(pending)))
+		return diag_error(sh->diag, LOC_NONE, "%s is not a script, which is lines of text",
+				  at.file);
+	return 0;
+}
+
+/* Each line runs as it comes, so that another program can hold a dialogue with the shell. */
+static int run_stream(struct shell *sh, int fd, const char *name)
+{
+	struct loc at = loc_line(name, 1, 1);
 	struct out pending = { 0 };
 	int status = 1;
 
-	while (status > 0 && !sh->quit && (status = read_more(sh, &pending)) >= 0) {
+	while (status > 0 && !sh->quit && (status = read_more(sh, fd, name, &pending)) >= 0) {
 		size_t len = status ? whole_lines(out_span(&pending)) : pending.len;
 
-		if (run_lines(sh, &at, span_clip(out_span(&pending), 0, len)) < 0)
+		if (check_text(sh, at, out_span(&pending), len) < 0 ||
+		    run_lines(sh, &at, span_clip(out_span(&pending), 0, len)) < 0)
 			status = -1;
 		pending.len -= len;
 		memmove(pending.buf, pending.buf + len, pending.len);
 	}
 	out_release(&pending);
 	return MIN(status, 0);
+}
+
+int shell_run_stdin(struct shell *sh)
+{
+	return run_stream(sh, STDIN_FILENO, "<stdin>");
+}
+
+int shell_run_file(struct shell *sh, const char *path, struct loc at)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC), status;
+
+	if (fd < 0)
+		return diag_error(sh->diag, at, "cannot read %s: %s", path, strerror(errno));
+	status = run_stream(sh, fd, path);
+	close(fd);
+	return status;
 }
 
 static int run_source(struct shell *sh, struct call *call)
@@ -196,11 +203,9 @@ static int run_source(struct shell *sh, struct call *call)
 		return diag_error(sh->diag, path->at,
 				  "scripts are nested %d deep; does %s source itself?", MAX_DEPTH,
 				  path->text);
-	if (strcmp(path->text, "-") == 0 || sh->dev->force)
-		return diag_error(
-			sh->diag, call->at,
-			sh->dev->force ? "--force is for one command: put it on those of the script"
-				       : "source takes a file, and not standard input");
+	if (sh->dev->force)
+		return diag_error(sh->diag, call->at,
+				  "--force is for one command: put it on those of the script");
 	if (sh->json)
 		json_array(sh->json, "commands");
 	sh->depth++;

@@ -85,6 +85,8 @@ bool signals_wait_for_input(int fd)
 {
 	fd_set readable;
 
+	if (fd >= FD_SETSIZE) /* the read itself then has to wait */
+		return !caught;
 	FD_ZERO(&readable);
 	FD_SET(fd, &readable);
 	return wait_for(fd + 1, &readable, NULL);
