@@ -24,7 +24,7 @@ OVERLAY = "\n---\n".join(map(hostile.as_yaml, [
     {"sources": {TEXT: {"repository": TEXT, "commit": TEXT, "licence": TEXT, **DOC}},
      "generations": {"h13": {"targets": ["h13", TEXT], "sources": [TEXT], **DOC}},
      "chips": {WORD: {"generation": "h13", **DOC, "figures": {"cores": {"value": 1, **CITED}}}},
-     "socs": {"t8103": {"compatible": [TEXT], **CITED, "units": {
+     "socs": {"t8103": {"chip": WORD, "compatible": [TEXT], **CITED, "units": {
          "ane": DOC, TEXT: {"base": 1 << 40, "power_manager": 1 << 41, **DOC}}}},
      "firmware": {"commands": {"CSNE_CMD_START": CITED}, "patchbay": {"SOC_": CITED},
                   "files": {TEXT: {"ids": [0x8103], **CITED}}}},
@@ -132,6 +132,7 @@ class Terminal(HostileCase):
             - anedump bad.hwx --asm --regdb {o}
             - anediff {add} bad.hwx --regdb {o}
             - anerun bad.hwx -i a=1 -i b=1 --regdb {o}
+            - anerun {add} -i a=1 -i b=1 --repeat 2 --device sim --regdb {o}
             + ane-shell -c info;info__tm.PUSH;info__tm;info__PE.Cfg --regdb {o}
             - ane-shell -c power__on;write__tm.PUSH__0;scan__tm.PUSH;dump__tm --regdb {o}
             """, o=self.write(FILE_NAME, OVERLAY), text=TEXT, word=WORD, add=ADD,
@@ -184,6 +185,13 @@ class Terminal(HostileCase):
             for arguments in (WORD, WORD + "p", f"tm.STATUS {WORD}", f"tm.STATUS[9] a {WORD}"):
                 self.inert("ane-shell", "-c", f"power on; {name} {arguments}; reload",
                            "-c", "info tm.STATUS")
+
+    def test_files_that_the_shell_writes(self):
+        self.inert("ane-shell", "--log", "log", "--regdb", self.write("o", OVERLAY),
+                   "-c", f'power on; note tm.STATUS "{WORD}"; snapshot saved # {WORD}')
+        self.assertIn(MARK, self.read("ane-notes.yaml").decode())
+        for name in ("log", "saved", "ane-notes.yaml"):
+            self.assertNotRegex(self.read(name).decode(), hostile.ACTIVE)
 
     def test_every_word_of_each_kind_of_text(self):
         self.run_tool("ane-shell", "-c", "snapshot saved")

@@ -182,7 +182,7 @@ const uint8_t *span_find(struct span s, const char *wanted)
 bool name_is(const char *name, struct span text)
 {
 	for (size_t i = 0; i < text.len; i++)
-		if (!name[i] || ascii_lower(name[i]) != ascii_lower(text.data[i]))
+		if (!name[i] || ascii_lower((uint8_t)name[i]) != ascii_lower(text.data[i]))
 			return false;
 	return name[text.len] == '\0';
 }

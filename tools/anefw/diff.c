@@ -116,7 +116,8 @@ static void write_command_change(struct out *o, const struct matching *m, struct
 	const struct host_command *old = c.old, *either = latest(c);
 
 	(void)m;
-	out_printf(o, "%s  ", either->name);
+	out_text(o, either->name);
+	out_str(o, "  ");
 	if (c.old && c.new)
 		out_printf(o, "0x%04" PRIx32 " -> ", old->id);
 	out_printf(o, "0x%04" PRIx32, either->id);
