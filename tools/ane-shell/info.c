@@ -122,8 +122,11 @@ static void write_engine(struct out *o, const struct unit *u, const struct chip 
 {
 	write_label(o, "soc");
 	out_text(o, u->soc->name);
-	if (chip)
-		out_printf(o, ", of the %s family", chip->name);
+	if (chip) {
+		out_str(o, ", of the ");
+		out_text(o, chip->name);
+		out_str(o, " family");
+	}
 	if (chip && chip->generation)
 		out_printf(o, ", with tasks of %s", chip->generation->name);
 	out_char(o, '\n');
