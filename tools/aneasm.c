@@ -109,7 +109,7 @@ static int edit(struct cli *cli, struct recipe *r, struct names patches)
 		if (apply_patch(cli, r, patches.at[i]) < 0)
 			return -1;
 	for (size_t i = 0; i < settings.n; i++)
-		status |= patch_set(r, cli->db, settings.at[i]);
+		status |= patch_set(r, cli->db, "--set", settings.at[i]);
 	if (procedure && status == 0) {
 		struct recipe_procedure *kept =
 			recipe_find_procedure(r, span_of_string(procedure), loc_file(r->name));

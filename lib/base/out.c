@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/number.h"
 #include "base/text.h"
@@ -246,6 +247,13 @@ int out_flush(struct out *o)
 		if (!o->error && fflush(o->stream) != 0)
 			o->error = errno;
 	}
+	return o->error;
+}
+
+int out_sync(struct out *o)
+{
+	while (!out_flush(o) && fsync(fileno(o->stream)) < 0 && errno != EINVAL && errno != ENOTSUP)
+		o->error = errno == EINTR ? 0 : errno;
 	return o->error;
 }
 

@@ -138,6 +138,9 @@ size_t out_styled(struct out *o, enum style style, const char *text);
 /* 0, or the errno of the first failure. */
 int out_flush(struct out *o);
 
+/* The same, and it waits for the disk. A pipe or a terminal cannot be synced, and need not be. */
+int out_sync(struct out *o);
+
 /* The contents of a memory output, which is left empty. The caller frees them. NULL on failure. */
 char *out_take_string(struct out *o);
 void out_release(struct out *o);

@@ -203,9 +203,16 @@ static int require_driver(struct device *dev, const char *action)
 			  dev->backend->name);
 }
 
-int device_run(struct device *dev, const struct job *job, struct outcome *outcome)
+int device_may_run(struct device *dev)
 {
 	if (require_driver(dev, "to run a program") < 0)
+		return -1;
+	return dev->host ? host_require(dev) : 0;
+}
+
+int device_run(struct device *dev, const struct job *job, struct outcome *outcome)
+{
+	if (device_may_run(dev) < 0)
 		return -1;
 	return (dev->host ? host_run : dev->backend->run)(dev, job, outcome);
 }

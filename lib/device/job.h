@@ -41,6 +41,9 @@ struct outcome {
 	const char *clock; /* what the times come from and include; NULL if there are none */
 };
 
+/* Refuses as device_run() would whatever the job, and leaves the engine alone. */
+int device_may_run(struct device *dev);
+
 /*
  * Powers up if need be. A hang or a fault is an outcome, and leaves the engine as it is, to be
  * looked at. -1 is for a refusal or trouble with the device.

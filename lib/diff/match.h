@@ -27,12 +27,6 @@ struct matches {
 int matches_find(struct matches *m, const struct regmap *old, const struct regmap *new,
 		 struct arena *a);
 
-/* The stored bits that `ref` means, moved down. */
-static inline uint32_t ref_get(const struct ref *ref, uint32_t word)
-{
-	return (word & ref_mask(ref)) >> ref->lsb;
-}
-
 /* By meaning: the same enum name, float or number of bytes, however each side stores it. */
 bool values_equal(const struct field *f, uint32_t f_bits, const struct field *g, uint32_t g_bits);
 

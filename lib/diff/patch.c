@@ -1,6 +1,9 @@
 #include "diff/patch.h"
 
+#include <errno.h>
+
 #include "base/number.h"
+#include "regdb/value.h"
 #include "text/assemble.h"
 #include "text/dump.h"
 #include "text/scan.h"
@@ -22,6 +25,10 @@ struct patcher {
 	const struct filter *filter;
 	size_t *old_of_new;
 	struct out body; /* of the task in hand, which is left out if this stays empty */
+	size_t task;	 /* its old number */
+
+	struct patch_parts *parts; /* if set, `out` is moved there bit by bit */
+	struct arena *arena;
 };
 
 /* A task by its number in the whole program. */
@@ -29,6 +36,38 @@ struct numbered {
 	size_t procedure, first;
 	const struct recipe_task *task;
 };
+
+static void end_task(struct patcher *c)
+{
+	if (c->body.len)
+		out_printf(c->out, "\ntask %zu {\n%s}\n", c->task, out_string(&c->body));
+	c->body.len = 0;
+}
+
+/* What has been written since the last part is one, if parts are wanted. */
+PRINTF_LIKE(2, 3) static void end_part(struct patcher *c, const char *fmt, ...)
+{
+	struct out what = { 0 };
+	struct patch_part *part;
+	va_list args;
+
+	if (!c->parts)
+		return;
+	end_task(c);
+	if (!c->out->len)
+		return;
+	va_start(args, fmt);
+	out_vprintf(&what, fmt, args);
+	va_end(args);
+	if ((part = ARENA_PUSH(c->arena, c->parts->at, c->parts->n))) {
+		part->what = arena_string(c->arena, out_span(&what));
+		part->text = arena_string(c->arena, out_span(c->out));
+	}
+	if (!part || !part->what || !part->text)
+		c->out->error = ENOMEM;
+	c->out->len = 0;
+	out_release(&what);
+}
 
 static struct numbered find_task(const struct patch_side *side, size_t number)
 {
@@ -88,6 +127,30 @@ static uint32_t selected_bits(const struct patcher *c, const struct ref *word)
 	return filter_bits(c->filter, NEW, word);
 }
 
+static void write_piece(struct patcher *c, const struct ref *word, struct ref piece,
+			struct cell old, struct cell new)
+{
+	char name[FULL_NAME_SIZE], before[VALUE_SIZE], after[VALUE_SIZE];
+
+	piece.count = word->count;
+	print_bits(c->dumper.printer, &c->body, word, new, ref_mask(&piece), &c->dumper.symbols);
+	end_part(c, "task %zu: %s %s -> %s", c->task, ref_name(&piece, name),
+		 value_text(piece.field, ref_get(&piece, old.value), before),
+		 value_text(piece.field, ref_get(&piece, new.value), after));
+}
+
+static void write_pieces(struct patcher *c, const struct ref *word, struct cell old,
+			 struct cell new, uint32_t bits)
+{
+	if (!word->reg) {
+		write_piece(c, word, *word, old, new);
+		return;
+	}
+	ARRAY_EACH(const struct piece, p, word->reg->pieces, word->reg->npieces)
+		if (p->mask & bits)
+			write_piece(c, word, ref_of_piece(word->reg, p, word->element), old, new);
+}
+
 static void write_change(struct patcher *c, const struct ref *word, struct cell old,
 			 struct cell new, uint32_t bits)
 {
@@ -96,8 +159,10 @@ static void write_change(struct patcher *c, const struct ref *word, struct cell 
 	char name[FULL_NAME_SIZE];
 
 	if (new.status == CELL_UNKNOWN) {
-		if (old.status != CELL_UNKNOWN && selected)
+		if (old.status != CELL_UNKNOWN && selected) {
 			out_printf(&c->body, "  .omit %s\n", ref_name(word, name));
+			end_part(c, "task %zu: %s is not written", c->task, name);
+		}
 		return;
 	}
 	if (old.status == CELL_UNKNOWN)
@@ -107,9 +172,15 @@ static void write_change(struct patcher *c, const struct ref *word, struct cell 
 		out_printf(&c->body, "  %s in none\n", ref_name(word, name));
 	if (!slot_changed)
 		new.slot = NO_SLOT;
-	if (bits & selected || new.slot != NO_SLOT)
-		print_bits(c->dumper.printer, &c->body, word, new, bits & selected,
-			   &c->dumper.symbols);
+	if (c->parts && bits & selected && !slot_changed && old.status != CELL_UNKNOWN) {
+		write_pieces(c, word, old, new, bits & selected);
+	} else if (bits & selected || slot_changed) {
+		if (bits & selected || new.slot != NO_SLOT)
+			print_bits(c->dumper.printer, &c->body, word, new, bits & selected,
+				   &c->dumper.symbols);
+		end_part(c, "task %zu: %s %s", c->task, ref_name(word, name),
+			 slot_changed ? "points into another slot" : "is written");
+	}
 }
 
 static bool same_dependency(const struct patcher *c, struct numbered old, struct numbered new)
@@ -142,6 +213,7 @@ static uint32_t header_change(struct patcher *c, unsigned word, struct numbered 
 			bits &= ~(*f)->mask;
 		if (was_stated && !is_stated && selected_bits(c, &whole) & (*f)->mask)
 			out_printf(&c->body, "  %s.%s=auto\n", r->full_name, (*f)->item.name);
+		end_part(c, "task %zu: %s.%s is computed", c->task, r->full_name, (*f)->item.name);
 	}
 	return bits;
 }
@@ -191,7 +263,7 @@ static void write_edit(struct patcher *c, struct task_pair pair)
 	state_load(c->old.state, &old.task->task);
 	state_load(c->new.state, &new.task->task);
 	c->dumper.symbols.dependency = name_dependency(c, new, dependency);
-	c->body.len = 0;
+	c->task = pair.old;
 	for (size_t i = 0; i < map->nregs; i++) {
 		const struct reg *r = map->regs[i];
 		struct ref word = ref_of_reg(r, 0);
@@ -206,8 +278,7 @@ static void write_edit(struct patcher *c, struct task_pair pair)
 	write_strays(c, c->old.state, c->new.state);
 	write_strays(c, c->new.state, c->old.state);
 	c->dumper.symbols.dependency = NULL;
-	if (c->body.len)
-		out_printf(c->out, "\ntask %zu {\n%s}\n", pair.old, out_string(&c->body));
+	end_task(c);
 }
 
 /* `previous` is the last old task before it, or NO_TASK. */
@@ -223,6 +294,13 @@ static void write_insertion(struct patcher *c, size_t number, size_t previous)
 		   after ? previous : first, number);
 	dump_task_body(&c->dumper, new.task, name_dependency(c, new, dependency));
 	out_str(c->out, "}\n");
+	end_part(c, "task %zu of the other program is inserted", number);
+}
+
+static void write_removal(struct patcher *c, size_t number)
+{
+	out_printf(c->out, "\n.remove task %zu\n", number);
+	end_part(c, "task %zu is removed", number);
 }
 
 static void write_tasks(struct patcher *c, const struct alignment *alignment)
@@ -237,7 +315,7 @@ static void write_tasks(struct patcher *c, const struct alignment *alignment)
 		if (pair->old != NO_TASK && pair->new != NO_TASK)
 			write_edit(c, *pair);
 		else if (pair->new == NO_TASK)
-			out_printf(c->out, "\n.remove task %zu\n", pair->old);
+			write_removal(c, pair->old);
 		else
 			write_insertion(c, pair->new, previous);
 		previous = pair->old == NO_TASK ? previous : pair->old;
@@ -312,7 +390,6 @@ static void write_procedures(struct patcher *c)
 	bool declared = !either_is(c, CONTAINER_TD);
 
 	for (size_t i = 0; i < new->nprocedures; i++) {
-		c->body.len = 0;
 		if (old->procedures[i].first_id != new->procedures[i].first_id && wants_ids(c))
 			out_printf(&c->body, ".first_id %" PRIu32 "\n",
 				   new->procedures[i].first_id);
@@ -322,10 +399,13 @@ static void write_procedures(struct patcher *c)
 			out_printf(c->out, "\n.procedure %zu", i);
 		if (c->body.len)
 			out_printf(c->out, "\n%s", out_string(&c->body));
+		c->body.len = 0;
+		end_part(c, "the ports and the first id");
 	}
 	if (declared && filter_wants_name(c->filter, "scratch.size") &&
 	    round_up(old->scratch_size, grain) != round_up(new->scratch_size, grain))
 		dump_scratch(c->out, new);
+	end_part(c, "the size of the scratch buffer");
 }
 
 static struct span without_trailing_zeros(struct span s)
@@ -416,8 +496,10 @@ static void write_patch(struct patcher *c, const struct alignment *alignment)
 {
 	const struct generation *gen = c->new.p->gen;
 
-	out_str(c->out, "# A patch: apply it with `aneasm --base PROGRAM`.\n");
-	out_printf(c->out, ".format %d\n.target %s\n", TEXT_FORMAT, gen->name);
+	if (!c->parts) {
+		out_str(c->out, "# A patch: apply it with `aneasm --base PROGRAM`.\n");
+		out_printf(c->out, ".format %d\n.target %s\n", TEXT_FORMAT, gen->name);
+	}
 	write_procedures(c);
 	write_tasks(c, alignment);
 	if (!filter_wants_topic(c->filter, "weights") ||
@@ -425,15 +507,18 @@ static void write_patch(struct patcher *c, const struct alignment *alignment)
 		return;
 	for (int section = SECTION_CONST; section < MAX_KERN_SECTIONS; section++)
 		write_weights(c, section);
+	end_part(c, "the weights");
 }
 
-int patch_write(struct out *o, const struct diff *diff, struct diag *d)
+static int run_patcher(struct patcher c, const struct diff *diff, struct diag *d)
 {
-	const struct program *old = diff->sides[OLD].p, *new = diff->sides[NEW].p;
-	struct patcher c = { .out = o, .old.p = old, .new.p = new, .filter = &diff->filter };
 	struct arena arena = { .diag = d };
-	int status = check_patchable(old, new, d) < 0 ? -1 : prepare(&c, &arena);
+	int status;
 
+	c.old.p = diff->sides[OLD].p;
+	c.new.p = diff->sides[NEW].p;
+	c.filter = &diff->filter;
+	status = check_patchable(c.old.p, c.new.p, d) < 0 ? -1 : prepare(&c, &arena);
 	if (status == 0)
 		write_patch(&c, &diff->alignment);
 	if (c.body.error)
@@ -442,5 +527,22 @@ int patch_write(struct out *o, const struct diff *diff, struct diag *d)
 	recipe_free(c.old.r);
 	recipe_free(c.new.r);
 	arena_release(&arena);
+	return status;
+}
+
+int patch_write(struct out *o, const struct diff *diff, struct diag *d)
+{
+	return run_patcher((struct patcher){ .out = o }, diff, d);
+}
+
+int patch_split(struct patch_parts *parts, const struct diff *diff, struct arena *a)
+{
+	struct out text = { 0 };
+	int status = run_patcher((struct patcher){ .out = &text, .parts = parts, .arena = a }, diff,
+				 a->diag);
+
+	if (text.error)
+		status = diag_no_memory(a->diag);
+	out_release(&text);
 	return status;
 }

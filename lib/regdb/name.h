@@ -52,6 +52,12 @@ static inline uint32_t ref_mask(const struct ref *ref)
 	return bits_mask(ref->lsb, ref->width);
 }
 
+/* The stored bits that `ref` means, moved down. */
+static inline uint32_t ref_get(const struct ref *ref, uint32_t word)
+{
+	return (word & ref_mask(ref)) >> ref->lsb;
+}
+
 static inline bool ref_in_header(const struct ref *ref)
 {
 	return ref->reg && ref->reg->block->header;

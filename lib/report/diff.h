@@ -3,6 +3,7 @@
 #define ANE_REPORT_DIFF_H
 
 #include "diff/diff.h"
+#include "regdb/value.h"
 
 /* Writes nothing for files that are the same. */
 int diff_write(struct out *o, struct diff *d);
@@ -20,5 +21,7 @@ enum {
 /* The name on that side, for `count` elements from the change's own on. Returns `name`. */
 const char *change_name(const struct field_change *c, enum side side, unsigned count,
 			char name[static CHANGE_NAME_SIZE]);
+const char *change_value(const struct field_change *c, enum side side,
+			 char text[static VALUE_SIZE]);
 
 #endif

@@ -16,8 +16,7 @@ const char *change_name(const struct field_change *c, enum side side, unsigned c
 	return name;
 }
 
-static const char *reading_text(const struct field_change *c, enum side side,
-				char text[static VALUE_SIZE])
+const char *change_value(const struct field_change *c, enum side side, char text[static VALUE_SIZE])
 {
 	const struct reading *reading = &c->sides[side];
 
@@ -103,8 +102,8 @@ static void write_field_changes(struct diff_report *r, struct out *o, enum effec
 			continue;
 		remark_on(r, c);
 		diff_row(r, &rows, c->slot || c->sides[NEW].ref.field ? STYLE_NAME : STYLE_UNNAMED,
-			 change_name(c, NEW, count, name), reading_text(c, OLD, before),
-			 reading_text(c, NEW, after));
+			 change_name(c, NEW, count, name), change_value(c, OLD, before),
+			 change_value(c, NEW, after));
 	}
 	columns_print(&rows, o, "  ");
 }

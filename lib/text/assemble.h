@@ -18,7 +18,7 @@ struct recipe *assemble(struct regdb *db, const char *name, struct span text,
 /* After an error, the recipe is fit only to be freed. */
 int patch_apply(struct recipe *r, struct regdb *db, const char *name, struct span text);
 
-/* `setting` is [TASKS:]NAME=VALUE, for every task unless it says which. */
-int patch_set(struct recipe *r, struct regdb *db, const char *setting);
+/* `setting` is [TASKS:]NAME=VALUE, for every task unless it says which. `name` places messages. */
+int patch_set(struct recipe *r, struct regdb *db, const char *name, const char *setting);
 
 #endif

@@ -319,7 +319,7 @@ static int setting_statement(struct parser *p)
 	return edit_tasks(p, &numbers, parse_register_line);
 }
 
-int patch_set(struct recipe *r, struct regdb *db, const char *setting)
+int patch_set(struct recipe *r, struct regdb *db, const char *name, const char *setting)
 {
 	struct patch patch;
 	struct parser p;
@@ -327,8 +327,8 @@ int patch_set(struct recipe *r, struct regdb *db, const char *setting)
 	if (start(&p, &patch, r, db) < 0)
 		return -1;
 	if (!strchr(setting, '=') && !strstr(setting, " in "))
-		return diag_error(p.diag, LOC_NONE, "--set takes [TASK:]NAME=VALUE, not '%s'",
+		return diag_error(p.diag, LOC_NONE, "%s takes [TASK:]NAME=VALUE, not '%s'", name,
 				  setting);
-	parse_text(&p, "--set", span_of_string(setting), setting_statement);
-	return finish(&p, "--set");
+	parse_text(&p, name, span_of_string(setting), setting_statement);
+	return finish(&p, name);
 }

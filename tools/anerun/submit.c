@@ -33,7 +33,7 @@ static int run_job(struct anerun *a, struct device *dev)
 	struct outcome outcome = { .arena.diag = r->diag };
 	int status = device_run(dev, &job, &outcome);
 
-	if (status == 0 && outcome.ending != ENDING_DONE) {
+	if (status == 0 && outcome.ending != ENDING_DONE && !interrupted) {
 		outcome_report(r, &outcome, a->repeat, SEVERITY_ERROR);
 		status = -1;
 	}

@@ -167,16 +167,21 @@ static void json_traffic(struct json *j, const struct figures *f)
 	json_double(j, "gbps", f->gbps);
 }
 
+void figures_json(struct json *j, const struct figures *f)
+{
+	json_double(j, "minimum_us", f->minimum_us);
+	json_double(j, "median_us", f->median_us);
+	json_count(j, "events", f->events);
+	json_traffic(j, f);
+}
+
 void timing_json(struct json *j, const struct timing *t)
 {
 	json_object(j, "timing");
 	json_uint(j, "runs", t->nruns);
 	json_bool(j, "simulated", t->simulated);
 	json_string(j, "clock", t->clock);
-	json_double(j, "minimum_us", t->measured.minimum_us);
-	json_double(j, "median_us", t->measured.median_us);
-	json_count(j, "events", t->measured.events);
-	json_traffic(j, &t->measured);
+	figures_json(j, &t->measured);
 	json_object(j, "estimate");
 	json_string(j, "chip", t->chip);
 	json_double(j, "time_us", t->estimate.minimum_us);
@@ -185,7 +190,8 @@ void timing_json(struct json *j, const struct timing *t)
 	json_object_end(j);
 }
 
-void outcome_report(const struct run *r, const struct outcome *outcome, uint64_t repeat, enum severity severity)
+void outcome_report(const struct run *r, const struct outcome *outcome, uint64_t repeat,
+		    enum severity severity)
 {
 	static const char *const endings[] = {
 		[ENDING_HUNG] = "the engine hung",

@@ -31,7 +31,8 @@ int timing_of_outcome(struct timing *t, const struct run *r, const struct device
 		      const struct outcome *outcome);
 
 void timing_write(struct out *o, const struct timing *t);
-void timing_json(struct json *j, const struct timing *t); /* the key "timing" */
+void figures_json(struct json *j, const struct figures *f); /* keys of the open object */
+void timing_json(struct json *j, const struct timing *t);   /* the key "timing" */
 
 /* For other tables of them: a figure, and the lines that say where the figures come from. */
 void timing_add_cell(struct columns *table, double figure, int decimals);

@@ -1,0 +1,168 @@
+/* The commands set and save. */
+#include "ane-shell/experiment.h"
+#include "base/text.h"
+#include "bind/given.h"
+#include "report/diff.h"
+#include "text/dump.h"
+
+enum {
+	MAX_CHANGES_SHOWN = 16,
+};
+
+static int report_changes(struct shell *sh, const struct variant *old, struct variant *new)
+{
+	struct diff *d = diff_new(old->p, new->p, &(struct diff_options){ 0 }, &new->arena);
+	size_t nchanges = 0;
+
+	if (!d)
+		return -1;
+	while (diff_next_task(d)) {
+		ARRAY_EACH(const struct field_change, c, d->changes, d->nchanges) {
+			char name[CHANGE_NAME_SIZE], text[NSIDES][VALUE_SIZE];
+
+			if (nchanges++ >= MAX_CHANGES_SHOWN || sh->json)
+				continue;
+			out_printf(sh->out, "task %zu: %s %s -> %s\n", d->pair.new,
+				   change_name(c, NEW, 1, name), change_value(c, OLD, text[OLD]),
+				   change_value(c, NEW, text[NEW]));
+		}
+	}
+	if (sh->json)
+		json_uint(sh->json, "changes", nchanges);
+	else if (nchanges > MAX_CHANGES_SHOWN)
+		out_printf(sh->out, "and %zu more\n", nchanges - MAX_CHANGES_SHOWN);
+	else if (!nchanges)
+		out_str(sh->out, "no change\n");
+	return d->failed ? -1 : 0;
+}
+
+static int set(struct shell *sh, struct call *call)
+{
+	struct variant *old, *new;
+	struct names settings;
+	int status;
+
+	ARRAY_EACH(const struct word, word, call->args.at, call->args.n)
+		if (!strchr(word->text, '='))
+			return diag_error(sh->diag, word->at,
+					  "set takes [TASKS:]NAME=VALUE, with no spaces, not '%s'",
+					  word->text);
+	if (call_assignments(call, 0, NULL, &settings) < 0 || !(old = experiment_open(sh, call)))
+		return -1;
+	new = variant_edit(sh, old, (struct span){ 0 }, settings, sh->diag);
+	status = new ? report_changes(sh, old, new) : -1;
+	variant_free(old);
+	if (new) {
+		variant_free(sh->experiment->loaded);
+		sh->experiment->loaded = new;
+	}
+	return status;
+}
+
+const struct shell_command set_command = {
+	.name = "set",
+	.usage = "[TASKS:]NAME=VALUE...",
+	.summary = "Change fields of the loaded program",
+	.help = "As aneasm --set does: in the tasks given (3,5-9:), or else in all. NAME is a field, a\n"
+		"register, or bits such as PE.Cfg[4:2]. If one setting fails, none is made. The file\n"
+		"stays as it is until `save`.\n",
+	.parameters = { { "NAME=VALUE", COMPLETE_TASK_FIELD } },
+	.required = 1,
+	.repeats = true,
+	.run = set,
+};
+
+static int write_program(struct out *o, struct recipe *r, const char *kind, struct loc at)
+{
+	struct image image = { 0 };
+	enum container to = CONTAINER_HWX;
+	int status;
+
+	if (strcmp(kind, "asm") == 0)
+		return dump_write(o, r);
+	while (to <= CONTAINER_TD && strcmp(kind, container_name(to)) != 0)
+		to++;
+	if (to > CONTAINER_TD)
+		return diag_error(r->arena.diag, at, "--to takes hwx, ane, td or asm, not '%s'",
+				  kind);
+	status = recipe_convert(r, to) < 0 ? -1 : recipe_write(r, &image);
+	out_bytes(o, image.bytes.buf, image.bytes.len);
+	out_release(&image.bytes);
+	return status;
+}
+
+static int save_program(struct shell *sh, const struct call *call, const char *path)
+{
+	const struct word *to = call_option(call, "to");
+	struct variant *v = experiment_open(sh, call);
+	struct recipe *r = v ? recipe_of_program(v->p, sh->diag) : NULL;
+	struct new_file file;
+	int status = -1;
+
+	if (r && new_file_open(&file, path, sh->diag) == 0) {
+		const char *usual =
+			glob_matches("*.txt", path) ? "asm" : container_name(r->container);
+
+		if (write_program(&file.out, r, to ? to->text : usual, to ? to->at : call->at) == 0)
+			status = new_file_commit(&file, sh->diag);
+		else
+			new_file_abandon(&file);
+	}
+	recipe_free(r);
+	variant_free(v);
+	return status;
+}
+
+static int save_buffer(struct shell *sh, const struct call *call, const char *assignment)
+{
+	struct variant *v = sh->experiment ? sh->experiment->finished : NULL;
+	struct saves saves = { 0 };
+	int status;
+
+	if (!v)
+		return diag_error(
+			sh->diag, call->at,
+			"there are no outputs to save: they are those of the last `run`, if that finished");
+	status = saves_open(&v->run, &saves, (struct names){ &assignment, 1 }) < 0
+			 ? -1
+			 : saves_commit(&v->run, &saves);
+	saves_abandon(&saves);
+	return status;
+}
+
+static int save(struct shell *sh, struct call *call)
+{
+	struct names files;
+
+	if (call_assignments(call, 0, NULL, &files) < 0)
+		return -1;
+	for (size_t i = 0; i < files.n; i++) {
+		bool buffer = strchr(files.at[i], '=') || path_is_npy(files.at[i]);
+
+		if ((buffer ? save_buffer : save_program)(sh, call, files.at[i]) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+const struct shell_command save_command = {
+	.name = "save",
+	.usage = "FILE | PORT=FILE...",
+	.summary = "Save the loaded program, or buffers of the last run",
+	.help = "FILE gets the program with its changes: as assembler text if the name ends in .txt,\n"
+		"and otherwise in the container that it came from. PORT=FILE gets a buffer: as a tensor\n"
+		"if the name ends in .npy, and otherwise as raw bytes. A .npy file needs no PORT= where\n"
+		"there is one output.\n",
+	.parameters = { { "FILE", COMPLETE_FILE } },
+	.required = 1,
+	.repeats = true,
+	.options =
+		(const struct shell_option[]){
+			{ "to",
+			  0,
+			  { "hwx|ane|td|asm", COMPLETE_CHOICE },
+			  "The kind of file for the program" },
+			{ 0 },
+		},
+	.run = save,
+};

@@ -1,0 +1,121 @@
+/* The command run. */
+#include "ane-shell/experiment.h"
+#include "bind/show.h"
+
+static int report_timing(struct shell *sh, const struct run *r, const struct outcome *outcome)
+{
+	struct timing t;
+
+	if (timing_of_outcome(&t, r, sh->dev, outcome) < 0)
+		return -1;
+	if (sh->json)
+		timing_json(sh->json, &t);
+	else
+		timing_write(sh->out, &t);
+	return 0;
+}
+
+static int report_stall(struct shell *sh, const struct call *call, const struct run *r,
+			const struct outcome *outcome, uint64_t repeat)
+{
+	bool carry_on = call_option(call, "keep-going") != NULL;
+
+	if (sh->json)
+		json_string(sh->json, "detail", outcome->detail);
+	outcome_report(r, outcome, repeat, carry_on ? SEVERITY_REMARK : SEVERITY_ERROR);
+	return carry_on ? 0 : -1;
+}
+
+static int report(struct shell *sh, const struct call *call, const struct run *r,
+		  const struct outcome *outcome, struct saves *saves)
+{
+	if (!saves->n && !call_option(call, "quiet"))
+		show_outputs(r);
+	if (saves_commit(r, saves) < 0)
+		return -1;
+	if (call_option(call, "fill"))
+		fill_report(r);
+	return call_option(call, "repeat") ? report_timing(sh, r, outcome) : 0;
+}
+
+static int prepare(struct shell *sh, const struct call *call, struct variant *v,
+		   struct saves *saves)
+{
+	struct names inputs, outputs;
+
+	if (call_assignments(call, 0, "input", &inputs) < 0 ||
+	    call_assignments(call, call->args.n, "output", &outputs) < 0 ||
+	    run_check(&v->run, sh->dev->force) < 0 ||
+	    experiment_bind(sh, v, inputs, call_option(call, "fill") != NULL) < 0)
+		return -1;
+	return saves_open(&v->run, saves, outputs);
+}
+
+static int run_variant(struct shell *sh, const struct call *call, struct variant *v,
+		       struct saves *saves, struct outcome *outcome)
+{
+	static const char *const endings[] = { [ENDING_DONE] = "done",
+					       [ENDING_HUNG] = "hang",
+					       [ENDING_FAULT] = "fault",
+					       [ENDING_UNMODELLED] = "not modelled" };
+	struct experiment *e = sh->experiment;
+	uint64_t repeat;
+	struct job job;
+
+	if (call_repeat(call, &repeat) < 0 || prepare(sh, call, v, saves) < 0)
+		return -1;
+	shell_flush(sh);
+	variant_free(e->finished);
+	e->finished = NULL;
+	job = bindings_job(&v->run, repeat);
+	if (experiment_submit(sh, v, &job, outcome) < 0)
+		return -1;
+	if (sh->json)
+		json_string(sh->json, "ending", endings[outcome->ending]);
+	if (outcome->ending != ENDING_DONE)
+		return report_stall(sh, call, &v->run, outcome, repeat);
+	e->finished = v;
+	return report(sh, call, &v->run, outcome, saves);
+}
+
+static int run(struct shell *sh, struct call *call)
+{
+	struct outcome outcome = { .arena.diag = sh->diag };
+	struct variant *v = experiment_open(sh, call);
+	struct saves saves = { 0 };
+	int status = v ? run_variant(sh, call, v, &saves, &outcome) : -1;
+
+	saves_abandon(&saves);
+	arena_release(&outcome.arena);
+	if (v && v != sh->experiment->finished)
+		variant_free(v);
+	return status;
+}
+
+const struct shell_command run_command = {
+	.name = "run",
+	.usage = "[PORT=INPUT]...",
+	.summary = "Check the loaded program, run it, and print its outputs",
+	.help = "Inputs given here replace those of `load`, for this run. A program in which the checks\n"
+		"find errors runs only with --force. After a hang or a fault the engine stays as it is,\n"
+		"for `show live`, until the next run.\n",
+	.parameters = { { "PORT=INPUT", COMPLETE_FILE } },
+	.repeats = true,
+	.options =
+		(const struct shell_option[]){
+			SHELL_OPTION_INPUT,
+			{ "output",
+			  'o',
+			  { "PORT=FILE", COMPLETE_FILE },
+			  "Save a buffer instead of printing the outputs" },
+			SHELL_OPTION_REPEAT,
+			{ "quiet", 'q', { 0 }, "Do not print the outputs" },
+			{ "fill",
+			  0,
+			  { 0 },
+			  "Preset the outputs, and report what was never written" },
+			{ "keep-going", 'k', { 0 }, "A hang or a fault does not end the script" },
+			{ 0 },
+		},
+	.run = run,
+};

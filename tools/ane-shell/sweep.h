@@ -1,0 +1,85 @@
+/* A sweep: trials of edited copies of a program, each compared with a baseline. */
+#ifndef ANE_SHELL_SWEEP_H
+#define ANE_SHELL_SWEEP_H
+
+#include "ane-shell/experiment.h"
+#include "ane-shell/journal.h"
+
+struct trial {
+	const char *label;   /* a setting, as `set` takes it */
+	const char *subject; /* the field that it changes; trials of one field share the pointer */
+	const char *meaning; /* what raw bits amount to, or NULL */
+	struct result result;
+};
+
+/* sweep_plan.c */
+struct plan {
+	struct trial *trials;
+	size_t ntrials;
+};
+
+int plan_make(struct plan *plan, const struct call *call, struct variant *base);
+
+/* sweep_lab.c: where trials are run. It starts with the first five members set. */
+struct lab {
+	struct shell *sh;
+	struct arena *arena;
+	struct variant *base; /* its bindings are the memory of every trial */
+	uint64_t repeat;
+	bool power_cycle;
+
+	struct journal journal;
+	struct kept_memory *slots;	/* for each binding */
+	const struct variant *baseline; /* a program that is known to finish */
+	struct result expected;		/* what that gives */
+	struct timing timing;		/* and takes */
+	size_t ntried, nplanned;	/* the latter is 0 if it is not known */
+	double started;
+};
+
+struct kept_memory {
+	uint8_t *initial;
+	uint8_t *baseline; /* what the baseline leaves there */
+	bool own;	   /* each program brings it along, as it does its weights */
+};
+
+/* Makes room for the buffers of another program too. It comes before lab_open(). */
+int lab_make_room(struct lab *lab, struct variant *other);
+
+/* `plan` is whatever tells this sweep from others of the same program and inputs. */
+int lab_open(struct lab *lab, const struct call *call, struct span plan);
+
+/* Takes `v` for the baseline, if it finishes; the result says how it went. */
+int lab_adopt(struct lab *lab, const struct variant *v, struct result *result);
+
+/*
+ * Runs the program with a patch and settings, unless the journal has the result. After -1 the sweep
+ * must stop, but the result may be there.
+ */
+int lab_try(struct lab *lab, const char *label, struct span patch, struct names settings,
+	    struct result *result);
+
+/* sweep_describe.c: how the memory differs from the baseline's; and what the baseline computes. */
+const char *describe_difference(const struct lab *lab);
+const char *describe_baseline(const struct lab *lab);
+
+/* sweep_blind.c: what the simulator makes of the changes from one program to another. */
+struct sight {
+	struct names unmodelled; /* as [TASK:]NAME */
+	const char *inert;	 /* why one of the others cannot matter, or NULL */
+	size_t nchanges;
+};
+
+int sight_of_changes(struct sight *s, const struct program *old, const struct program *new,
+		     struct arena *a);
+
+/* sweep_bisect.c */
+int bisect(struct lab *lab, const struct call *call, struct variant *other);
+
+/* sweep_report.c */
+void report_baseline(const struct lab *lab);
+void report_trials(const struct lab *lab, const struct plan *plan, const struct call *call);
+void result_write(struct out *o, const struct result *r);
+void result_json(struct json *j, const struct result *r);
+
+#endif

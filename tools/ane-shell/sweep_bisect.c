@@ -1,0 +1,370 @@
+/*
+ * Finds which of the differences from another program matter. A cause is a set of them that gives
+ * some result on its own, and from which none can be taken away.
+ */
+#include "ane-shell/sweep.h"
+#include "diff/patch.h"
+
+enum {
+	MAX_PAIRED = 24, /* differences that are tried two at a time */
+	MAX_UNMODELLED_SHOWN = 12,
+};
+
+struct bisection {
+	struct lab *lab;
+	struct patch_parts parts;
+	bool *left;		   /* the differences that are in no cause yet */
+	bool *kept;		   /* those of them that the search still holds on to */
+	struct result *without;	   /* for each that is kept, the result when it alone is not */
+	struct result own, sought; /* with no difference, and with all that are left */
+};
+
+static bool results_agree(const struct result *a, const struct result *b)
+{
+	enum verdict x = a->verdict == VERDICT_SUSPECT ? VERDICT_HANG : a->verdict;
+	enum verdict y = b->verdict == VERDICT_SUSPECT ? VERDICT_HANG : b->verdict;
+
+	return x == y && strcmp(a->digest, b->digest) == 0;
+}
+
+static bool is_untold(const struct result *r)
+{
+	return r->verdict == VERDICT_SKIPPED || r->verdict == VERDICT_UNMODELLED;
+}
+
+static void write_patch(struct out *o, const struct bisection *b, const bool *chosen)
+{
+	for (size_t i = 0; i < b->parts.n; i++)
+		if (chosen[i])
+			out_str(o, b->parts.at[i].text);
+}
+
+/* "differences 1-4,7", counted as --list does. */
+static void write_label(struct out *o, const struct bisection *b, const bool *chosen)
+{
+	const char *lead = "differences ";
+
+	for (size_t i = 0; i < b->parts.n; i++) {
+		bool first = !i || !chosen[i - 1], last = i + 1 == b->parts.n || !chosen[i + 1];
+
+		if (chosen[i] && (first || last))
+			out_printf(o, "%s%zu", first ? lead : "-", i + 1);
+		lead = o->len ? "," : lead;
+	}
+	out_str(o, o->len ? "" : "no difference");
+}
+
+static int try_set(const struct bisection *b, const bool *chosen, struct result *result)
+{
+	struct out patch = { 0 }, label = { 0 };
+	int status;
+
+	write_patch(&patch, b, chosen);
+	write_label(&label, b, chosen);
+	status = patch.error ? diag_no_memory(b->lab->sh->diag)
+			     : lab_try(b->lab, out_string(&label), out_span(&patch),
+				       (struct names){ 0 }, result);
+	out_release(&patch);
+	out_release(&label);
+	return status;
+}
+
+/* 1 if the result stays without these, and they are then gone. */
+static int try_without(struct bisection *b, const size_t *some, size_t n)
+{
+	struct result result;
+	bool stays;
+
+	for (size_t i = 0; i < n; i++)
+		b->kept[some[i]] = false;
+	if (try_set(b, b->kept, &result) < 0)
+		return -1;
+	stays = results_agree(&result, &b->sought);
+	for (size_t i = 0; i < n; i++)
+		b->kept[some[i]] = !stays;
+	if (n == 1)
+		b->without[*some] = result;
+	return stays;
+}
+
+/* Drops each half if it can be spared, and otherwise looks within it. */
+static int halve(struct bisection *b, const size_t *some, size_t n) /* NOLINT(misc-no-recursion) */
+{
+	const size_t *halves[] = { some, some + n / 2, some + n };
+
+	for (size_t i = 0; i < 2 && n > 1; i++) {
+		size_t size = (size_t)(halves[i + 1] - halves[i]);
+		int dropped = try_without(b, halves[i], size);
+
+		if (dropped < 0 || (!dropped && halve(b, halves[i], size) < 0))
+			return -1;
+	}
+	return 0;
+}
+
+static size_t list_kept(const struct bisection *b, size_t *list, bool untold_only)
+{
+	size_t n = 0;
+
+	for (size_t i = 0; i < b->parts.n; i++)
+		if (b->kept[i] && (!untold_only || is_untold(&b->without[i])))
+			list[n++] = i;
+	return n;
+}
+
+/* 1 if more could be dropped. Some, such as two equal widths, pass the checks only together. */
+static int prune(struct bisection *b, size_t *list)
+{
+	size_t n = list_kept(b, list, false);
+	int dropped = 0;
+
+	for (size_t i = 0; i < n && !dropped; i++)
+		dropped = try_without(b, &list[i], 1);
+	if (dropped || (n = list_kept(b, list, true)) < 2)
+		return dropped;
+	dropped = try_without(b, list, n);
+	for (size_t i = 0; i < n && n <= MAX_PAIRED; i++)
+		for (size_t k = i + 1; k < n && !dropped; k++)
+			dropped = try_without(b, (size_t[]){ list[i], list[k] }, 2);
+	return dropped;
+}
+
+static int find_cause(struct bisection *b)
+{
+	size_t *list = arena_alloc(b->lab->arena, b->parts.n, sizeof(*list));
+	int status;
+
+	memcpy(b->kept, b->left, b->parts.n * sizeof(*b->kept));
+	if (!list || halve(b, list, list_kept(b, list, false)) < 0)
+		return -1;
+	do
+		status = prune(b, list);
+	while (status > 0);
+	return status;
+}
+
+static size_t count_chosen(const struct bisection *b, const bool *chosen)
+{
+	size_t n = 0;
+
+	for (size_t i = 0; i < b->parts.n; i++)
+		n += chosen[i];
+	return n;
+}
+
+static void json_cause(struct json *j, const struct bisection *b)
+{
+	json_object(j, NULL);
+	result_json(j, &b->sought);
+	json_array(j, "differences");
+	for (size_t i = 0; i < b->parts.n; i++) {
+		if (!b->kept[i])
+			continue;
+		json_object(j, NULL);
+		json_string(j, "name", b->parts.at[i].what);
+		json_string(j, "patch", b->parts.at[i].text);
+		json_object(j, "without");
+		result_json(j, &b->without[i]);
+		json_object_end(j);
+		json_object_end(j);
+	}
+	json_array_end(j);
+	json_object_end(j);
+}
+
+static void write_cause(struct out *o, const struct bisection *b)
+{
+	size_t n = count_chosen(b, b->kept);
+
+	out_char(o, '\n');
+	out_style(o, STYLE_HEADING);
+	out_count(o, n, "difference");
+	out_str(o, n == 1 ? " matters" : " matter together");
+	out_style(o, STYLE_PLAIN);
+	out_str(o, "; ");
+	result_write(o, &b->sought);
+	out_char(o, '\n');
+	for (size_t i = 0; i < b->parts.n; i++) {
+		if (!b->kept[i])
+			continue;
+		out_spaces(o, 2);
+		out_styled(o, STYLE_NAME, b->parts.at[i].what);
+		if (n > 1) {
+			out_str(o, "\n    without it, ");
+			result_write(o, &b->without[i]);
+		}
+		out_char(o, '\n');
+	}
+}
+
+/* Once a cause is taken away, the rest may still hold another. */
+static int find_causes(struct bisection *b)
+{
+	struct shell *sh = b->lab->sh;
+
+	while (!results_agree(&b->sought, &b->own) && !is_untold(&b->sought)) {
+		if (find_cause(b) < 0)
+			return -1;
+		if (sh->json)
+			json_cause(sh->json, b);
+		else
+			write_cause(sh->out, b);
+		shell_flush(sh);
+		for (size_t i = 0; i < b->parts.n; i++)
+			b->left[i] &= !b->kept[i];
+		if (try_set(b, b->left, &b->sought) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static struct variant *make_variant(const struct bisection *b, const bool *chosen, struct diag *d)
+{
+	struct out patch = { 0 };
+	struct variant *v;
+
+	write_patch(&patch, b, chosen);
+	v = variant_edit(b->lab->sh, b->lab->base, out_span(&patch), (struct names){ 0 }, d);
+	out_release(&patch);
+	return v;
+}
+
+static void write_rest(struct out *o, const struct bisection *b, struct names unmodelled)
+{
+	size_t n = count_chosen(b, b->left);
+
+	if (!n)
+		return;
+	out_printf(o, "\n%s %zu together, ", n < b->parts.n ? "the other" : "all", n);
+	if (is_untold(&b->sought))
+		result_write(o, &b->sought);
+	else
+		out_str(o, "the same result as with none");
+	out_char(o, '\n');
+	if (unmodelled.n)
+		out_printf(o, "not modelled (%zu), so the simulator cannot clear them:\n",
+			   unmodelled.n);
+	for (size_t i = 0; i < MIN(unmodelled.n, MAX_UNMODELLED_SHOWN); i++)
+		out_printf(o, "  %s\n", unmodelled.at[i]);
+	if (unmodelled.n > MAX_UNMODELLED_SHOWN)
+		out_printf(o, "  and %zu more\n", unmodelled.n - MAX_UNMODELLED_SHOWN);
+}
+
+static int report_rest(const struct bisection *b)
+{
+	struct shell *sh = b->lab->sh;
+	struct variant *rest = sh->dev->simulated ? make_variant(b, b->left, NULL) : NULL;
+	struct sight sight = { 0 };
+	int status = rest ? sight_of_changes(&sight, b->lab->base->p, rest->p, b->lab->arena) : 0;
+
+	variant_free(rest);
+	if (!sh->json) {
+		write_rest(sh->out, b, sight.unmodelled);
+		return status;
+	}
+	json_object(sh->json, "rest");
+	json_uint(sh->json, "differences", count_chosen(b, b->left));
+	result_json(sh->json, &b->sought);
+	json_strings(sh->json, "not_modelled", sight.unmodelled.at, sight.unmodelled.n);
+	json_object_end(sh->json);
+	return status;
+}
+
+static int refuse_end(const struct variant *v, const struct result *r)
+{
+	return diag_error(v->arena.diag, loc_file(v->p->name), "it cannot be compared: %s: %s",
+			  verdict_name(r->verdict), r->detail);
+}
+
+/* Either program may be the one that hangs. The other is then the baseline. */
+static int try_both_ends(struct bisection *b, struct variant *whole)
+{
+	struct lab *lab = b->lab;
+
+	if (lab_adopt(lab, lab->base, &b->own) < 0)
+		return -1;
+	if (is_untold(&b->own))
+		return refuse_end(lab->base, &b->own);
+	if ((lab->baseline ? try_set(b, b->left, &b->sought) : lab_adopt(lab, whole, &b->sought)) <
+	    0)
+		return -1;
+	if (!lab->baseline)
+		return diag_error(lab->sh->diag, LOC_NONE,
+				  "neither program finishes, so there is no baseline: %s",
+				  b->sought.detail);
+	return 0;
+}
+
+static int search(struct bisection *b, struct variant *whole)
+{
+	struct shell *sh = b->lab->sh;
+	int status;
+
+	if (try_both_ends(b, whole) < 0)
+		return -1;
+	if (is_untold(&b->sought))
+		return refuse_end(whole, &b->sought);
+	report_baseline(b->lab);
+	if (sh->json) {
+		json_uint(sh->json, "differences", b->parts.n);
+		json_array(sh->json, "causes");
+	} else {
+		out_count(sh->out, b->parts.n, "difference");
+		out_str(sh->out, " from ");
+		out_text(sh->out, whole->p->name);
+		if (b->lab->baseline == whole) {
+			out_str(sh->out, ", which is the baseline; the loaded program: ");
+			result_write(sh->out, &b->own);
+		}
+		out_char(sh->out, '\n');
+	}
+	status = find_causes(b);
+	if (sh->json)
+		json_array_end(sh->json);
+	return status < 0 ? -1 : report_rest(b);
+}
+
+static int list_differences(const struct bisection *b)
+{
+	struct shell *sh = b->lab->sh;
+
+	if (sh->json)
+		json_array(sh->json, "list");
+	for (size_t i = 0; i < b->parts.n; i++)
+		if (sh->json)
+			json_string(sh->json, NULL, b->parts.at[i].what);
+		else
+			out_printf(sh->out, "%zu  %s\n", i + 1, b->parts.at[i].what);
+	if (sh->json)
+		json_array_end(sh->json);
+	return 0;
+}
+
+int bisect(struct lab *lab, const struct call *call, struct variant *other)
+{
+	struct arena *a = lab->arena;
+	struct diff *d = diff_new(lab->base->p, other->p, &(struct diff_options){ 0 }, a);
+	struct bisection b = { .lab = lab };
+	struct variant *whole;
+	int status;
+
+	if (!d || patch_split(&b.parts, d, a) < 0)
+		return -1;
+	if (call_option(call, "list"))
+		return list_differences(&b);
+	b.left = arena_alloc(a, b.parts.n, sizeof(*b.left));
+	b.kept = arena_alloc(a, b.parts.n, sizeof(*b.kept));
+	b.without = arena_alloc(a, b.parts.n, sizeof(*b.without));
+	if (!b.left || !b.kept || !b.without || lab_make_room(lab, other) < 0 ||
+	    run_check(&lab->base->run, lab->sh->dev->force) < 0 ||
+	    run_check(&other->run, lab->sh->dev->force) < 0 ||
+	    lab_open(lab, call, other->edition.bytes) < 0)
+		return -1;
+	memset(b.left, true, b.parts.n * sizeof(*b.left));
+	if (!(whole = make_variant(&b, b.left, a->diag)))
+		return -1;
+	whole->p->name = other->p->name;
+	status = search(&b, whole);
+	variant_free(whole);
+	return status;
+}

@@ -1,0 +1,192 @@
+/* Reading a program, and making edited copies of it. */
+#include "ane-shell/experiment.h"
+
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "text/assemble.h"
+
+void variant_free(struct variant *v)
+{
+	if (!v)
+		return;
+	program_free(v->p);
+	arena_release(&v->arena);
+	free(v);
+}
+
+static int copy_edition(struct edition *to, const struct edition *from, struct arena *a)
+{
+	*to = *from;
+	to->name = arena_printf(a, "%s", from->name);
+	to->bytes.data = arena_copy(a, from->bytes.data, from->bytes.len);
+	to->generation = arena_printf(a, "%s", from->generation);
+	to->procedure = arena_printf(a, "%s", from->procedure ? from->procedure : "0");
+	return to->name && to->bytes.data && to->generation && to->procedure ? 0 : -1;
+}
+
+/* The reader's remarks were made when the file was loaded, so only a failure is worth hearing. */
+struct program *edition_parse(struct shell *sh, const struct edition *e, struct diag *d)
+{
+	struct read_options options = {
+		.gen = regdb_generation(sh->db, span_of_string(e->generation), LOC_NONE),
+		.first_size = e->first_size,
+	};
+	struct program *p;
+
+	if (!options.gen)
+		return NULL;
+	p = program_parse(sh->db, e->name, e->bytes, &options, NULL);
+	if (p && !p->damaged) {
+		p->arena.diag = sh->diag;
+		return p;
+	}
+	program_free(p);
+	program_free(program_parse(sh->db, e->name, e->bytes, &options, d));
+	return NULL;
+}
+
+static struct variant *open_edition(struct shell *sh, const struct edition *e, struct diag *d)
+{
+	struct variant *v = calloc(1, sizeof(*v));
+
+	if (!v) {
+		diag_no_memory(sh->diag);
+		return NULL;
+	}
+	v->arena.diag = sh->diag;
+	if (copy_edition(&v->edition, e, &v->arena) == 0 &&
+	    (v->p = edition_parse(sh, &v->edition, d))) {
+		v->run = (struct run){ .arena = &v->arena, .diag = sh->diag, .p = v->p };
+		if (run_choose(&v->run, v->edition.procedure, (struct names){ 0 }) == 0)
+			return v;
+	}
+	variant_free(v);
+	return NULL;
+}
+
+struct variant *variant_open(struct shell *sh, const struct edition *e)
+{
+	return open_edition(sh, e, sh->diag);
+}
+
+/* `like` gives the name and the procedure. */
+static struct variant *open_recipe(struct shell *sh, struct recipe *r, struct edition like)
+{
+	struct image image = { 0 };
+	struct variant *v = NULL;
+
+	if (recipe_convert(r, r->container) == 0 && recipe_write(r, &image) == 0) {
+		bool needs_size = r->container == CONTAINER_TD &&
+				  r->gen->framing == FRAMING_LINKED && image.npayloads;
+
+		like.bytes = out_span(&image.bytes);
+		like.generation = r->gen->name;
+		like.first_size = needs_size ? (uint32_t)image.payloads[0].size : 0;
+		v = open_edition(sh, &like, r->arena.diag);
+	}
+	out_release(&image.bytes);
+	return v;
+}
+
+struct variant *variant_edit(struct shell *sh, const struct variant *base, struct span patch,
+			     struct names settings, struct diag *d)
+{
+	struct recipe *r = recipe_of_program(base->p, d);
+	int status = !r ? -1 : patch.len ? patch_apply(r, sh->db, "patch", patch) : 0;
+	struct variant *v;
+
+	for (size_t i = 0; i < settings.n && status == 0; i++)
+		status = patch_set(r, sh->db, "set", settings.at[i]);
+	v = status == 0 ? open_recipe(sh, r, base->edition) : NULL;
+	recipe_free(r);
+	return v;
+}
+
+/* No hex dump has a line that starts as these do. */
+static bool is_source(struct span bytes, struct arena *a)
+{
+	static const char *const openings[] = { ".format", ".target", ".include",
+						".input",  ".output", "task " };
+	struct span text, line;
+
+	if (!bytes.len || !looks_like_text(bytes) || text_normalise(bytes, a, &text) < 0)
+		return false;
+	while (text_next_line(&text, &line))
+		for (size_t i = 0; i < ARRAY_LEN(openings); i++)
+			if (name_is(openings[i],
+				    span_clip(span_trim(line), 0, strlen(openings[i]))))
+				return true;
+	return false;
+}
+
+static struct variant *load_source(struct shell *sh, struct edition e,
+				   const struct read_options *options)
+{
+	struct recipe *r = assemble(sh->db, e.name, e.bytes, options->gen, sh->diag);
+	struct variant *v = r ? open_recipe(sh, r, e) : NULL;
+
+	recipe_free(r);
+	return v;
+}
+
+static struct variant *load_program(struct shell *sh, struct edition e,
+				    const struct read_options *options)
+{
+	struct program *p = program_parse(sh->db, e.name, e.bytes, options, sh->diag);
+	struct variant *v = NULL;
+
+	if (p && (p->damaged || !program_is_decoded(p))) {
+		diag_report(sh->diag, SEVERITY_ERROR, loc_file(e.name), "not loaded: %s",
+			    p->damaged ? "the file is damaged" : "its tasks cannot be decoded");
+	} else if (p) {
+		e.generation = p->gen->name;
+		e.first_size = options->first_size;
+		v = variant_open(sh, &e);
+	}
+	program_free(p);
+	return v;
+}
+
+static int choose_options(struct shell *sh, const struct call *call, struct read_options *options)
+{
+	const struct word *gen = call_option(call, "gen");
+	uint64_t size = 0;
+
+	if (gen && !(options->gen = regdb_generation(sh->db, span_of_string(gen->text), gen->at)))
+		return -1;
+	if (call_number(call, "first-size", 4, &size) < 0)
+		return -1;
+	if (size % 4 || size > 4 * (uint64_t)MAX_TASK_WORDS)
+		return diag_error(sh->diag, call_option(call, "first-size")->at,
+				  "--first-size takes bytes, a multiple of 4 up to %d",
+				  4 * MAX_TASK_WORDS);
+	options->first_size = (uint32_t)size;
+	return 0;
+}
+
+struct variant *variant_load(struct shell *sh, const struct call *call, const struct word *path)
+{
+	const struct word *procedure = call_option(call, "procedure");
+	struct edition e = { .name = path->text, .procedure = procedure ? procedure->text : NULL };
+	struct read_options options = { 0 };
+	struct variant *v;
+	struct file file;
+
+	if (strcmp(path->text, "-") == 0) {
+		diag_report(sh->diag, SEVERITY_ERROR, path->at,
+			    "standard input is for commands; name a file");
+		return NULL;
+	}
+	if (choose_options(sh, call, &options) < 0 ||
+	    file_open(&file, path->text, path->at, sh->diag) < 0)
+		return NULL;
+	e.bytes = file.bytes;
+	v = (is_source(file.bytes, call->arena) ? load_source : load_program)(sh, e, &options);
+	file_close(&file);
+	if (v && !procedure && v->p->nprocedures > 1)
+		diag_remark(sh->diag, loc_file(e.name),
+			    "taking the first of %zu procedures; load --procedure picks another",
+			    v->p->nprocedures);
+	return v;
+}
