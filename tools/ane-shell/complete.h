@@ -13,7 +13,7 @@ struct offer {
 	bool files;   /* instead of words */
 };
 
-/* `line` ends at the cursor. */
-void complete(struct shell *sh, struct span line, struct offer *offer);
+/* `text` is the line up to the cursor. */
+void complete(struct shell *sh, struct span text, struct offer *offer);
 
 #endif

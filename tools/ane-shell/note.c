@@ -106,7 +106,7 @@ static const char *describe_origin(const struct device *dev, struct arena *a)
 /* Byte for byte, unless it is UTF-16, which our UTF-8 could not follow. */
 static int copy_old_notes(struct out *o, const char *path, struct arena *a)
 {
-	struct file file;
+	struct file file = { 0 };
 	struct span text;
 	int status = 0;
 
@@ -114,18 +114,16 @@ static int copy_old_notes(struct out *o, const char *path, struct arena *a)
 		return diag_error(a->diag, LOC_NONE, "%s is not a file that can hold notes", path);
 	if (path_exists(path) && file_open(&file, path, LOC_NONE, a->diag) < 0)
 		return -1;
-	if (path_exists(path)) {
-		text = file.bytes;
-		if (text.len && memchr(text.data, 0, text.len))
-			status = text_normalise(text, a, &text);
-		out_bytes(o, text.data, text.len);
-		file_close(&file);
-	}
-	if (!o->len)
+	text = file.bytes;
+	if (span_string(text, 0).len < text.len)
+		status = text_normalise(file.bytes, a, &text);
+	out_bytes(o, text.data, text.len);
+	if (!text.len)
 		out_str(o,
-			"# Notes from ane-shell. Give this file to any anekit command with --regdb.\n");
-	else if (o->buf[o->len - 1] != '\n')
+			"# Notes from ane-shell. Any anekit command takes this file with --regdb.\n");
+	else if (text.data[text.len - 1] != '\n')
 		out_char(o, '\n');
+	file_close(&file);
 	return status;
 }
 

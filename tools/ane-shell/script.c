@@ -68,7 +68,7 @@ static int run_next_command(struct shell *sh, struct line *line, struct arena *a
 		json_object(sh->json, NULL);
 		json_string(sh->json, "command", call.command ? call.command->name : NULL);
 	}
-	if (status == 0)
+	if (status == 0 && call.command)
 		status = run_call(sh, &call);
 	if (sh->diag->nerrors != nerrors)
 		status = -1;

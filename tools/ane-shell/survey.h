@@ -27,4 +27,7 @@ int survey_require_some(struct shell *sh, struct readings list);
 void survey_write(struct out *o, struct readings list, bool with_skipped);
 void survey_count_skipped(struct out *o, struct readings list);
 
+/* snapshot.c: fills an empty one with what was read, and says where and when. */
+int survey_to_snapshot(struct snapshot *s, const struct device *dev, struct readings list);
+
 #endif
