@@ -1,0 +1,125 @@
+"""What a device refuses, and the log of what it does not."""
+
+import proxy
+from support import Case
+
+STATUS = 0x26bc24054
+
+# The SoC, the command, and what the refusal says.
+DANGERS = [
+    ("t8103", "power off; read tm.STATUS", "power domain is off (pmgr.PS_SYS)"),
+    ("t8103", "write pmgr.PS_SET[2] 0; write tm.ADDR 1", "power domain is off (pmgr.PS_SET[2])"),
+    ("t600x", "power off; read tm.STATUS", "power domain is off (pmgr.PS_SET[0])"),
+    ("t8103", "read 0x26a002000", "outside the known windows"),
+    ("t8103", "write 0x1000 0", "outside the engine"),
+    ("t8103", "read 0x26bc24056", "not aligned"),
+    ("t8103", "read 0x26b90c0c4", "64 bits"),
+    ("t8103", "read 0x26b010080", "may hang the machine"),
+    ("t8103", "write asc.RVBAR 1", "has reset or hung a machine"),
+    ("t8103", "write tm.INFO 0x9c0001; write tm.PUSH 0x405; read tm.STATUS",
+     "dart.ERROR[0] reports a DART fault"),
+    ("t8103", "read 0x285c24054", "tm.STATUS in the layout of t600x, but the chip is a t8103"),
+    ("t602x", "read 0x285c24054", "tm.STATUS in the layout of t600x, but the chip is a t602x"),
+    ("t8112", "read 0x26bc24054", "tm.STATUS in the layout of t8103, but the chip is a t8112"),
+    ("t8132", "read 0x501c24054", "tm.STATUS in the layout of t8103, but the chip is a t8132"),
+    ("t602x", "read tm.TQ_ENABLE", "may hang the machine"),
+    ("t602x", "write bridge.PREBOOT[1] 1", "has reset or hung a machine"),
+]
+
+
+class Guards(Case):
+    def shell(self, commands, *args, device="sim", status=0):
+        return self.run_tool("ane-shell", "--device", device, "--log", "log", *args, "-c", commands,
+                             status=status)
+
+    def log(self):
+        return self.read("log").decode().splitlines()
+
+    def target(self, *args):
+        target = proxy.Target(self.dir / "link", *args)
+        self.addCleanup(target.stop)
+        return target
+
+    def test_each_danger_is_refused_and_is_real(self):
+        for soc, commands, saying in DANGERS:
+            with self.subTest(soc=soc, commands=commands):
+                refused = self.shell(f"power on; {commands}", device=f"sim:{soc}", status=2).err
+                before = self.log()
+                forced = self.shell(f"power on; {commands} --force", device=f"sim:{soc}",
+                                    status=2).err
+                for text in saying, "refused", "--force":
+                    self.assertIn(text, refused)
+                for text in saying, "forced", "the simulated chip faulted":
+                    self.assertIn(text, forced)
+                self.assertEqual([sum(line[0] in "RW" for line in self.log()) - 1],
+                                 [sum(line[0] in "RW" for line in before)])
+
+    def test_force_lasts_for_one_command(self):
+        result = self.shell("power on; write --force EVENT_INFO[0].NID 1; write EVENT_INFO[0].NID 1",
+                            status=2)
+        self.assertRegex(result.err, r"(?s)forced .*refused to write .* a read consumes")
+
+    def test_a_dart_needs_only_its_own_domain(self):
+        self.shell("write pmgr.PS_SYS.TARGET on; read dart.ERROR[2]")
+
+    def test_a_field_is_written_with_the_rest_kept(self):
+        self.shell("power on; write tq.NID1[3] 0x4001; write tq.NID1[3].NID 0x21")
+        self.assertEqual(self.log()[-2:], ["R.4 0x26bc25478 tq.NID1[3] = 0x4001",
+                                           "W.4 0x26bc25478 tq.NID1[3] = 0x2101"])
+
+    def test_dumps_leave_events_alone(self):
+        self.shell("power on; dump tm; snapshot state")
+        self.assertIn("R.4 0x26bc24014 tm.EVENT_COUNT[0] = 0x0", self.log())
+        self.assertNotRegex("\n".join(self.log()), r"EVENT_(INFO|WORD|TIME)|RECV|asc\.(EVENT|DEBUG)")
+
+    def test_a_real_device_is_read_only_even_when_forced(self):
+        target = self.target()
+        for command in "write --force tm.ADDR 1", "power off", "read tm.EVENT_INFO[0]":
+            self.assertRegex(self.shell(command, device="m1n1:link", status=2).err,
+                             "read-only.*--write")
+        self.assertEqual(target.count(proxy.PROXY, proxy.WRITE32), 0)
+
+    def test_the_power_is_looked_at_before_each_access(self):
+        target = self.target()
+
+        def cut_power(reply):
+            target.registers[proxy.POWER_WORDS[-1]] = 0x300
+            return reply
+
+        target.tamper[proxy.PROXY, proxy.READ32, STATUS] = cut_power
+        result = self.shell("read tm.STATUS; read tm.STATUS", device="m1n1:link", status=2)
+        self.assertIn("pmgr.PS_SET[4]", result.err)
+        self.assertEqual(target.count(proxy.PROXY, proxy.READ32, STATUS), 1)
+
+    def test_power_words_that_nobody_has_written_from_m1n1(self):
+        self.assertIn("has reset or hung", self.shell("write pmgr.PS_SET0 0", device="sim:t600x",
+                                                      status=2).err)
+
+    def test_an_engine_with_other_power_words(self):
+        self.target(proxy.tree(0x6001, [("ane1", 0x308000000, 0x8e680100)], "dart,t6000"))
+        for command in "read tm.STATUS", "power on":
+            self.assertIn("another of this chip's engines",
+                          self.shell(command, "--write", device="m1n1:link", status=2).err)
+
+    def test_an_access_is_in_the_log_before_it_is_made(self):
+        target, seen = self.target(), []
+
+        def look(reply):
+            seen.append(self.read("log").splitlines(keepends=True)[-1])
+            return reply
+
+        target.tamper[proxy.PROXY, proxy.READ32, STATUS] = look
+        target.tamper[proxy.PROXY, proxy.WRITE32, 0x26bc24010] = look
+        self.shell("read tm.STATUS.IDLE; write 0x26bc24010 5", "--write", device="m1n1:link")
+        self.assertEqual(seen, [b"R.4 0x26bc24054 tm.STATUS", b"W.4 0x26bc24010 = 0x5\n"])
+        self.assertEqual(self.log()[:2], ["anekit log 1", "soc t8103 ane 0x26a000000 0x23b700000"])
+        self.assertEqual(self.run_json("anereg", "trace", "log")["skipped"], 0)
+
+    def test_a_log_replaces_only_a_log(self):
+        self.write("log", "power on\n")
+        self.assertIn("not a log", self.shell("info", status=2).err)
+        self.assertEqual(self.read("log"), b"power on\n")
+
+    def test_unknown_devices(self):
+        self.assertIn("the kinds are sim, m1n1", self.shell("info", device="usb", status=2).err)
+        self.assertIn("unknown SoC 't1'", self.shell("info", device="sim:t1", status=2).err)
