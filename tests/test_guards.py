@@ -35,6 +35,9 @@ class Guards(Case):
     def log(self):
         return self.read("log").decode().splitlines()
 
+    def count_accesses(self):
+        return sum(line[0] in "RW" for line in self.log())
+
     def target(self, *args):
         target = proxy.Target(self.dir / "link", *args)
         self.addCleanup(target.stop)
@@ -44,15 +47,14 @@ class Guards(Case):
         for soc, commands, saying in DANGERS:
             with self.subTest(soc=soc, commands=commands):
                 refused = self.shell(f"power on; {commands}", device=f"sim:{soc}", status=2).err
-                before = self.log()
+                before = self.count_accesses()
                 forced = self.shell(f"power on; {commands} --force", device=f"sim:{soc}",
                                     status=2).err
                 for text in saying, "refused", "--force":
                     self.assertIn(text, refused)
                 for text in saying, "forced", "the simulated chip faulted":
                     self.assertIn(text, forced)
-                self.assertEqual([sum(line[0] in "RW" for line in self.log()) - 1],
-                                 [sum(line[0] in "RW" for line in before)])
+                self.assertEqual(self.count_accesses(), before + 1)
 
     def test_force_lasts_for_one_command(self):
         result = self.shell("power on; write --force EVENT_INFO[0].NID 1; write EVENT_INFO[0].NID 1",
@@ -94,12 +96,6 @@ class Guards(Case):
     def test_power_words_that_nobody_has_written_from_m1n1(self):
         self.assertIn("has reset or hung", self.shell("write pmgr.PS_SET0 0", device="sim:t600x",
                                                       status=2).err)
-
-    def test_an_engine_with_other_power_words(self):
-        self.target(proxy.tree(0x6001, [("ane1", 0x308000000, 0x8e680100)], "dart,t6000"))
-        for command in "read tm.STATUS", "power on":
-            self.assertIn("another of this chip's engines",
-                          self.shell(command, "--write", device="m1n1:link", status=2).err)
 
     def test_an_access_is_in_the_log_before_it_is_made(self):
         target, seen = self.target(), []

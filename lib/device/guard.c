@@ -29,7 +29,7 @@ static int refuse(const struct device *dev, const char *action, const char *reas
 	if (!dev->force)
 		return diag_error(dev->diag, LOC_NONE, "refused %s: %s%s%s", action, reason,
 				  lead(hint), or_nothing(hint));
-	diag_remark(dev->diag, LOC_NONE, "forced %s, though %s", action, reason);
+	diag_remark(dev->diag, LOC_NONE, "forced the attempt %s, though %s", action, reason);
 	return 0;
 }
 
