@@ -158,9 +158,10 @@ int device_write(struct device *dev, const struct site *site, uint64_t value)
 		return -1;
 	if (!whole)
 		value = (bus_read_site(&b, site) & ~(uint64_t)ref_mask(ref)) | value << ref->lsb;
+
+	/* The queues may be gone after this, or hold a job that is not ours. */
 	if (dev->host && site->hazards & (HAZARD_RESET | HAZARD_KICK))
-		dev->host->prepared =
-			false; /* the queues may be gone, or have a job of the user's */
+		dev->host->prepared = false;
 	bus_write_site(&b, site, value);
 	return bus_status(&b);
 }
@@ -169,7 +170,7 @@ int device_power_state(struct device *dev, uint32_t *on)
 {
 	struct bus b = { dev, false };
 
-	if (require_registers(dev) < 0 || guard_layout(dev, "to read the power words") < 0)
+	if (require_registers(dev) < 0)
 		return -1;
 	*on = bus_power_state(&b, all_power_words(dev->unit.soc));
 	return bus_status(&b);
@@ -184,18 +185,14 @@ int device_power(struct device *dev, bool on)
 	if (!dev->backend->power)
 		return diag_error(dev->diag, LOC_NONE, "the device %s has no power switch",
 				  dev->backend->name);
-	if (!dev->host)
-		return dev->backend->power(dev, on);
-	return guard_layout(dev, action) < 0 ? -1 : host_power(dev, on);
+	return (dev->host ? host_power : dev->backend->power)(dev, on);
 }
 
 static int require_driver(struct device *dev, const char *action)
 {
 	if (guard_consent(dev, action) < 0 || revive(dev) < 0)
 		return -1;
-	if (dev->host)
-		return guard_layout(dev, action);
-	if (dev->backend->run)
+	if (dev->host || dev->backend->run)
 		return 0;
 	return diag_error(dev->diag, LOC_NONE,
 			  "the device %s has no memory that the engine can reach, so it runs no "

@@ -2,9 +2,6 @@
 
 #include "base/text.h"
 
-#define OTHER_UNIT \
-	"the database has the registers and power words of another of this chip's engines"
-
 struct attempt {
 	struct device *dev;
 	struct site site; /* as the device's own database has it */
@@ -47,16 +44,6 @@ int guard_consent(const struct device *dev, const char *action)
 			  lead(hint), or_nothing(hint));
 }
 
-static bool is_other_unit(const struct unit *u)
-{
-	return u->soc->nunits > 1 && soc_find_unit(u->soc, u->node) != u->soc->units;
-}
-
-int guard_layout(const struct device *dev, const char *action)
-{
-	return is_other_unit(&dev->unit) ? refuse(dev, action, OTHER_UNIT) : 0;
-}
-
 static bool is_power_word(const struct site *s)
 {
 	return s->ref.reg && s->ref.reg->block->in_power_manager;
@@ -65,8 +52,6 @@ static bool is_power_word(const struct site *s)
 /* Why no access at all is safe, or NULL. */
 static const char *standing_danger(const struct unit *u, const struct site *s)
 {
-	if (is_other_unit(u))
-		return OTHER_UNIT;
 	if (s->hazards & HAZARD_HANG)
 		return hazard_meaning(HAZARD_HANG);
 	if (!site_is_known(s))

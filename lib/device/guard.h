@@ -15,6 +15,5 @@ int guard_access(struct device *dev, const struct site *site, enum intent intent
 
 /* `action` is as in "turning the power on". */
 int guard_consent(const struct device *dev, const char *action);
-int guard_layout(const struct device *dev, const char *action);
 
 #endif
