@@ -8,8 +8,7 @@ static bool is_power_word(const struct reg *r)
 	return r->block->in_power_manager && reg_find_field(r, span_of_string("ACTUAL"));
 }
 
-/* As m1n1 does it: the domain leaves automatic control, and its sticky bits are not written back.
- */
+/* As in m1n1, the domain leaves automatic control, and sticky bits are not written back. */
 static void set_power_word(struct bus *b, const struct step *step, unsigned element)
 {
 	const struct power_wiring *w = &b->dev->wiring->power;
@@ -117,8 +116,9 @@ static void start_engine(struct bus *b)
 	host_play(b, "power_up");
 	if (bus_faulted_dart(b) >= 0)
 		darts_clear_faults(b);
-	if (w->keeps_state &&
-	    bus_field(b, w->tm.enable, 0)) /* a job may have outlasted the power */
+
+	/* A job may have outlasted the power. */
+	if (w->keeps_state && bus_field(b, w->tm.enable, 0))
 		host_play(b, "halt");
 	host_play(b, "queues");
 	host_play(b, "counters_start");

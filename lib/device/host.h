@@ -3,6 +3,7 @@
 #define ANE_DEVICE_HOST_H
 
 #include "device/bus.h"
+#include "device/submission.h"
 
 enum {
 	BOOTSTRAP = MAX_SLOTS, /* is mapped as if it were one more slot */
@@ -49,6 +50,22 @@ void memory_unload(struct bus *b);
 bool darts_are_powered(struct bus *b);
 void darts_attach(struct bus *b);
 void darts_clear_faults(struct bus *b);
+
+/* What the chip's timer and counters say of one submission. */
+struct meter {
+	uint64_t bytes_read, bytes_moved; /* at the start */
+	uint32_t start_time, stop_time, event_time;
+	int64_t events;
+};
+
+/* host_meter.c, in this order. The last adds a run to the outcome. */
+void meter_start_counters(struct bus *b, struct meter *m);
+void meter_start_clock(struct bus *b, struct meter *m);
+void meter_stop_clock(struct bus *b, struct meter *m);
+void meter_record(struct bus *b, const struct meter *m, struct outcome *outcome);
+
+/* host_submit.c: runs the loaded job once. */
+void host_submit(struct bus *b, const struct submission *s, struct outcome *outcome);
 
 /* host_run.c */
 int host_run(struct device *dev, const struct job *job, struct outcome *outcome);

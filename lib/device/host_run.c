@@ -1,369 +1,70 @@
-/* One job: into a queue, the doorbell, and the wait for its events. */
-#include <math.h>
-
-#include "base/clock.h"
-#include "base/text.h"
+/* A job from start to end: into memory, through the engine, and back. */
 #include "device/host.h"
-#include "device/simchip.h"
-#include "device/submission.h"
 
-#define DEADLINE_SECONDS 1.0 /* that of every driver */
-#define SPIN_SECONDS 0.01    /* after which the polls have pauses between them */
-#define POLL_PAUSE 0.005
-
-struct run {
-	struct bus bus;
-	const struct wiring *w;
-	const struct job *job;
-	struct submission submission;
-	struct outcome *outcome;
-	unsigned queue;
-
-	/* Of the submission that is under way. */
-	uint32_t finished; /* a bit for each line on which its last event has come */
-	int64_t nevents;
-	uint32_t start_time, finish_time;
-	bool by_event; /* times end with the finish event's, which is of the timer's clock */
-};
-
-struct counters {
-	uint64_t read, moved;
-};
-
-PRINTF_LIKE(3, 4) static void end_with(struct run *r, enum ending ending, const char *fmt, ...)
+static int check_fit(const struct device *dev, const struct job *job)
 {
-	struct out text = { 0 };
-	va_list args;
-
-	va_start(args, fmt);
-	out_vprintf(&text, fmt, args);
-	va_end(args);
-	r->outcome->ending = ending;
-	r->outcome->detail = arena_printf(&r->outcome->arena, "%s", out_string(&text));
-	r->bus.failed |= !r->outcome->detail;
-	out_release(&text);
-}
-
-static bool is_going(const struct run *r)
-{
-	return !r->bus.failed && r->outcome->ending == ENDING_DONE;
-}
-
-static void take_event(struct run *r, unsigned line)
-{
-	const struct task_wiring *tm = &r->w->tm;
-	uint32_t words[EVENT_WORDS];
-
-	for (size_t i = 0; i < EVENT_WORDS; i++)
-		words[i] = (uint32_t)bus_read(&r->bus, tm->event_words[i], line);
-	r->nevents++;
-	if (words[EVENT_INFO] !=
-	    wiring_finish_event(tm, (uint32_t)r->w->network, (uint32_t)r->submission.ntasks))
-		return;
-	r->finished |= UINT32_C(1) << line;
-	r->finish_time = words[EVENT_TIME];
-}
-
-static void drain_events(struct run *r)
-{
-	const struct reg *counts = r->w->tm.event_count;
-
-	for (unsigned line = 0; line < counts->count && is_going(r); line++) {
-		uint64_t count = bus_read(&r->bus, counts, line);
-
-		if (count > r->w->max_events)
-			end_with(r, ENDING_HUNG, "%s[%u] is %" PRIu64 ", which cannot be right",
-				 counts->full_name, line, count);
-		while (is_going(r) && count--)
-			take_event(r, line);
-	}
-	host_play(&r->bus, "acknowledge");
-}
-
-static uint32_t first_words(const struct run *r)
-{
-	return (uint32_t)(r->submission.bootstrap.len / 4 - 1);
-}
-
-static void enqueue(struct run *r)
-{
-	const struct mapping *mappings = r->bus.dev->host->mappings;
-	const struct queue_wiring *tq = &r->w->tq;
-	struct bus *b = &r->bus;
-
-	bus_write(b, tq->status, r->queue, true);
-	for (unsigned slot = 0; slot < wiring_slots(r->w); slot++)
-		bus_write(b, tq->bars, reg_row(tq->bars, r->queue) + slot, mappings[slot].iova);
-	bus_write(b, tq->first_words->reg, r->queue, field_put(tq->first_words, 0, first_words(r)));
-	bus_write(b, tq->first_task, r->queue, mappings[BOOTSTRAP].iova);
-	bus_write(b, tq->network->reg, r->queue,
-		  field_put(tq->network, tq->network_valid->mask, (uint32_t)r->w->network));
-}
-
-/* What the queue was given at power-up. Nobody is known to have read it back. */
-static uint32_t queue_priority(const struct run *r)
-{
-	const struct sequence *s = soc_find_sequence(r->bus.dev->unit.soc, "queues");
-	uint32_t priority = 0;
-
-	for (size_t i = 0; s && i < s->nsteps; i++)
-		if (s->steps[i].ref.reg == r->w->tq.priority &&
-		    r->queue - s->steps[i].ref.element < s->steps[i].ref.count)
-			priority = (uint32_t)s->steps[i].value;
-	return priority & bits_mask(0, r->w->tm.priority->width);
-}
-
-static uint32_t read_timer(struct run *r)
-{
-	return r->w->timer ? (uint32_t)bus_read(&r->bus, r->w->timer, 0) : 0;
-}
-
-static void ring(struct run *r)
-{
-	const struct task_wiring *tm = &r->w->tm;
-	uint32_t size = field_put(tm->first_words, 0, first_words(r));
-	uint32_t bell = field_put(tm->priority, 0, queue_priority(r));
-	struct bus *b = &r->bus;
-
-	bus_write(b, tm->first_task, 0, b->dev->host->mappings[BOOTSTRAP].iova);
-	bus_write(b, tm->task_count->reg, 0,
-		  field_put(tm->task_count, size, (uint32_t)r->submission.ntasks));
-	r->finished = 0;
-	r->nevents = 0;
-	r->start_time = read_timer(r);
-	bus_write(b, tm->queue->reg, 0, field_put(tm->queue, bell, r->queue));
-}
-
-/* An address that faults lies after the buffer that it was meant to be in, if any. */
-static void describe_address(const struct run *r, uint64_t iova, struct out *o)
-{
-	const struct mapping *mappings = r->bus.dev->host->mappings;
-
-	out_hex(o, iova);
-	for (int slot = MAX_SLOTS - 1; slot >= 0; slot--) {
-		if (mappings[slot].size && iova >= mappings[slot].iova) {
-			out_printf(o, ", 0x%" PRIx64 " bytes from the start of slot %d",
-				   iova - mappings[slot].iova, slot);
-			return;
-		}
-	}
-	out_str(o, ", as for a slot that is not bound");
-}
-
-static bool check_fault(struct run *r)
-{
-	const struct dart_wiring *w = &r->w->dart;
-	int dart = bus_faulted_dart(&r->bus);
-	struct out where = { 0 };
-	uint64_t error, iova;
-
-	if (dart < 0)
-		return false;
-	error = bus_read(&r->bus, w->fault->reg, (unsigned)dart);
-	iova = bus_read(&r->bus, w->fault_low, (unsigned)dart);
-	iova |= bus_read(&r->bus, w->fault_high, (unsigned)dart) << 32;
-	describe_address(r, iova, &where);
-	end_with(r, ENDING_FAULT, "DART %d refused a %s at %s (%s is 0x%" PRIx64 ")", dart,
-		 error & w->is_write->mask ? "write" : "read", out_string(&where),
-		 w->fault->reg->full_name, error);
-	out_release(&where);
-	return true;
-}
-
-/* A simulated chip need not be waited for, and can say why it has stopped. */
-static void check_notice(struct run *r)
-{
-	struct device *dev = r->bus.dev;
-	uint8_t bytes[SIMCHIP_NOTICE_BYTES];
-	struct span notice = { bytes, sizeof(bytes) };
-	uint64_t addr = simchip_ram_base(dev->unit.soc) + SIMCHIP_RAM_BYTES;
-
-	if (!dev->simulated || !is_going(r))
-		return;
-	if (dev->backend->memory->fetch(dev, addr, bytes, sizeof(bytes)) < 0)
-		r->bus.failed = true;
-	else if (span_u32(notice, 0) != STALL_NONE)
-		end_with(r,
-			 span_u32(notice, 0) == STALL_UNMODELLED ? ENDING_UNMODELLED : ENDING_HUNG,
-			 "%.*s", SPAN_ARG(span_string(notice, 4)));
-}
-
-/* Idle alone proves nothing: the job may not have started yet. */
-static void await_finish(struct run *r)
-{
-	const struct task_wiring *tm = &r->w->tm;
-	uint32_t all_lines = bits_mask(0, tm->event_count->count);
-	double start = clock_seconds();
-
-	while (is_going(r) && bus_may_go_on(&r->bus)) {
-		double waited = clock_seconds() - start;
-		bool idle;
-
-		if (check_fault(r))
-			return;
-		drain_events(r);
-		idle = bus_field(&r->bus, tm->idle, 0);
-		if (idle && r->finished == all_lines)
-			return;
-		check_notice(r);
-		if (is_going(r) && waited > DEADLINE_SECONDS)
-			end_with(r, ENDING_HUNG,
-				 "after %g s the task manager is %s, and %d of its %u lines have "
-				 "reported the finish",
-				 DEADLINE_SECONDS, idle ? "idle" : "still busy",
-				 __builtin_popcount(r->finished), tm->event_count->count);
-		else if (waited > SPIN_SECONDS)
-			clock_sleep(POLL_PAUSE);
-	}
-}
-
-static void dequeue(struct run *r)
-{
-	const struct queue_wiring *tq = &r->w->tq;
-	uint32_t word = (uint32_t)bus_read(&r->bus, tq->network->reg, r->queue);
-
-	if (is_going(r) && field_get(tq->network, word) != r->w->network)
-		end_with(r, ENDING_HUNG, "the queue ended with network 0x%" PRIx32 ", not ours",
-			 field_get(tq->network, word));
-	bus_write(&r->bus, tq->network->reg, r->queue, word & ~tq->network_valid->mask);
-	bus_write(&r->bus, tq->status, r->queue, false);
-}
-
-static struct counters read_counters(struct run *r)
-{
-	struct counters c = { 0 };
-
-	if (r->w->bytes_read && r->w->bytes_moved) {
-		c.read = bus_read(&r->bus, r->w->bytes_read, 0);
-		c.moved = bus_read(&r->bus, r->w->bytes_moved, 0);
-	}
-	return c;
-}
-
-/*
- * The unit of an event's time is not known. It is believed if it falls between two readings of the
- * timer, and the first submission decides, so that all are measured alike.
- */
-static double measure_time(struct run *r)
-{
-	uint32_t to_now = read_timer(r) - r->start_time, to_event = r->finish_time - r->start_time;
-	bool plausible = to_event <= to_now;
-
-	if (r->bus.dev->simulated || !r->w->timer || !r->w->timer_hz)
-		return NAN;
-	if (!r->outcome->nruns)
-		r->by_event = plausible;
-	r->outcome->clock = r->by_event
-				    ? "the chip's timer, from before the doorbell to the finish "
-				      "event; that includes one request over the link"
-				    : "the chip's timer, from before the doorbell to after the "
-				      "last poll; that includes every request over the link";
-	return (r->by_event && plausible ? to_event : to_now) * 1e6 / (double)r->w->timer_hz;
-}
-
-static void measure(struct run *r, struct counters before)
-{
-	struct measurement m = { measure_time(r), r->nevents, NOT_GIVEN, NOT_GIVEN }, *kept;
-	struct counters after = read_counters(r);
-	uint64_t read = after.read - before.read, moved = after.moved - before.moved;
-
-	/* Counters that stand still, or go backwards, are not counting. */
-	if (moved && moved <= INT64_MAX && read <= moved) {
-		m.bytes_read = (int64_t)read;
-		m.bytes_written = (int64_t)(moved - read);
-	}
-	dequeue(r);
-	if (!is_going(r))
-		return;
-	kept = ARENA_PUSH(&r->outcome->arena, r->outcome->runs, r->outcome->nruns);
-	r->bus.failed = !kept;
-	if (kept)
-		*kept = m;
-}
-
-static void submit(struct run *r)
-{
-	struct host *h = r->bus.dev->host;
-	struct counters before = read_counters(r);
-
-	h->stuck = true;
-	enqueue(r);
-	drain_events(r);
-	if (is_going(r))
-		ring(r);
-	await_finish(r);
-	if (is_going(r))
-		measure(r, before);
-	h->stuck = !is_going(r);
-}
-
-static int check_fit(const struct run *r)
-{
-	const struct soc *soc = r->bus.dev->unit.soc;
+	const struct soc *soc = dev->unit.soc;
 	const struct generation *gen = soc->chip ? soc->chip->generation : NULL;
-	const struct program *p = r->job->program;
-	const struct task_wiring *tm = &r->w->tm;
-	struct diag *d = r->bus.dev->diag;
+	const struct program *p = job->program;
+	uint32_t max_tasks = field_get(dev->wiring->tm.task_count, UINT32_MAX);
+	unsigned nslots = wiring_slots(dev->wiring);
+	struct loc at = loc_file(p->name);
 
 	if (gen && p->gen && strcmp(gen->name, p->gen->name) != 0)
-		return diag_error(d, loc_file(p->name),
-				  "this is a program for %s, and a %s runs %s", p->gen->name,
-				  soc->name, gen->name);
-	if (r->job->procedure->ntasks > field_get(tm->task_count, UINT32_MAX))
-		return diag_error(d, loc_file(p->name), "it has %zu tasks; one job holds %" PRIu32,
-				  r->job->procedure->ntasks, field_get(tm->task_count, UINT32_MAX));
-	for (int slot = (int)wiring_slots(r->w); slot < MAX_SLOTS; slot++)
-		if (job_contents(r->job, slot).data)
-			return diag_error(d, loc_file(p->name), "it uses slot %d; a queue has %u",
-					  slot, wiring_slots(r->w));
+		return diag_error(dev->diag, at, "this is a program for %s, and a %s runs %s",
+				  p->gen->name, soc->name, gen->name);
+	if (job->procedure->ntasks > max_tasks)
+		return diag_error(dev->diag, at, "it has %zu tasks; one job holds %" PRIu32,
+				  job->procedure->ntasks, max_tasks);
+	for (int slot = (int)nslots; slot < MAX_SLOTS; slot++)
+		if (job_contents(job, slot).data)
+			return diag_error(dev->diag, at, "it uses slot %d; a queue has %u", slot,
+					  nslots);
 	return 0;
 }
 
-static void load(struct run *r)
+static void load(struct bus *b, const struct job *job, const struct submission *s)
 {
 	struct span contents[NMAPPINGS];
 
 	for (int slot = 0; slot < MAX_SLOTS; slot++)
-		contents[slot] = job_contents(r->job, slot);
-	contents[SLOT_TASKS] = r->submission.stream;
-	contents[BOOTSTRAP] = r->submission.bootstrap;
-	host_clear(&r->bus);
-	memory_load(&r->bus, contents);
-	host_prepare(&r->bus);
+		contents[slot] = job_contents(job, slot);
+	contents[SLOT_TASKS] = s->stream;
+	contents[BOOTSTRAP] = s->bootstrap;
+	host_clear(b);
+	memory_load(b, contents);
+	host_prepare(b);
 }
 
 /* Also after a hang: what was written until then shows how far it came. */
-static void fetch_results(struct run *r)
+static void fetch_results(struct bus *b, const struct job *job)
 {
-	struct device *dev = r->bus.dev;
+	const struct backend_memory *memory = b->dev->backend->memory;
 
-	for (int slot = SLOT_TASKS + 1; slot < MAX_SLOTS && !r->bus.failed; slot++) {
-		const struct memory *m = &r->job->slots[slot];
+	for (int slot = SLOT_TASKS + 1; slot < MAX_SLOTS && !b->failed; slot++) {
+		uint64_t physical = b->dev->host->mappings[slot].physical;
+		const struct memory *m = &job->slots[slot];
 
 		if (m->bytes && m->size)
-			r->bus.failed =
-				dev->backend->memory->fetch(dev, dev->host->mappings[slot].physical,
-							    m->bytes, m->size) < 0;
+			b->failed = memory->fetch(b->dev, physical, m->bytes, m->size) < 0;
 	}
 }
 
 int host_run(struct device *dev, const struct job *job, struct outcome *outcome)
 {
-	struct run r = { { dev, false },
-			 dev->wiring,
-			 job,
-			 .outcome = outcome,
-			 .queue = (unsigned)dev->wiring->queue };
 	struct arena work = { .diag = dev->diag };
+	struct bus b = { dev, false };
+	struct submission s;
 
 	outcome->ending = ENDING_DONE;
-	r.bus.failed = host_require(dev) < 0 || check_fit(&r) < 0 ||
-		       submission_make(&r.submission, job, (uint32_t)r.w->network, &work) < 0;
-	if (!r.bus.failed)
-		load(&r);
-	for (uint64_t i = 0; i < job->repeat && is_going(&r) && bus_may_go_on(&r.bus); i++)
-		submit(&r);
-	fetch_results(&r);
+	b.failed = host_require(dev) < 0 || check_fit(dev, job) < 0 ||
+		   submission_make(&s, job, (uint32_t)dev->wiring->network, &work) < 0;
+	if (!b.failed)
+		load(&b, job, &s);
+	for (uint64_t i = 0; i < job->repeat && outcome->ending == ENDING_DONE && bus_may_go_on(&b);
+	     i++)
+		host_submit(&b, &s, outcome);
+	fetch_results(&b, job);
 	arena_release(&work);
-	return bus_status(&r.bus);
+	return bus_status(&b);
 }
