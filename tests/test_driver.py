@@ -5,8 +5,8 @@ import re
 import struct
 
 import proxy
-from simulation import SimulationCase
-from support import BIN, CORPUS, needs_corpus
+from simulation import SimulationCase, unpack
+from support import BIN, CORPUS, ROOT, needs_corpus
 
 DUMPS = BIN.parent / "dumps"
 ADD = DUMPS / "add.hwx"
@@ -66,8 +66,9 @@ class OnSim(SimulationCase):
         for dart in DARTS:
             self.assertEqual([(at - dart, value) for at, value in writes[:start]
                               if 0 <= at - dart < PAGE],
-                             [(0x200, 0x80800000), (0x204, 0), (0x208, 0), (0x20c, 0), (0x100, 0x80),
-                              (0xfc, 1), (0x40, 0xffffffff), (0x34, 1), (0x20, 1 << 20)])
+                             [(0x200, 0x80800000), (0x204, 0), (0x208, 0), (0x20c, 0),
+                              (0x100, 0x80), (0xfc, 1), (0x40, 0xffffffff), (0x34, 1),
+                              (0x20, 1 << 20)])
 
     def test_recovery(self):
         for soc in "t8103", "t600x":
@@ -112,6 +113,26 @@ class OnSim(SimulationCase):
     def test_the_bytes_of_a_direct_run(self):
         for name in "add", "chain", "conv", "network", "table":
             self.assert_same_bytes(DUMPS / f"{name}.hwx", "sim:t8103", "sim:t600x")
+
+    def test_the_links_of_a_second_procedure(self):
+        head, rest = (ROOT / "dumps" / "chain.txt").read_text().split(".input", 1)
+        ports, tasks = rest.split('.include "h13.inc"')
+        second = re.sub(r"\b(product|sum|(?<=task )relu)\b", r"\g<1>2", tasks)
+        self.write("p.txt", f'{head}.procedure first\n.input{ports}'
+                            f'.include "{ROOT}/dumps/h13.inc"{tasks}'
+                            f".procedure second\n.input{ports}{second.replace('=mul', '=min')}")
+        self.run_tool("aneasm", "p.txt", "-o", "p")
+        result = self.simulate("p", {"a": 3, "b": 5}, "y", "--procedure", "second",
+                               "--device", "sim:t8103")
+        self.assertEqual(unpack(result, 1), [min(3, 5) + 3])
+
+    def test_buffers_beyond_the_first_lower_table(self):
+        text = (ROOT / "dumps" / "add.txt").read_text().replace("h13.inc", f"{ROOT}/dumps/h13.inc")
+        self.run_tool("aneasm", self.write("p.txt", text + f".scratch {40 << 20}\n"), "-o", "p")
+        result = self.simulate("p", {"a": 3, "b": 5}, "sum", "--device", "sim:t8103",
+                               "--log", "log")
+        self.assertEqual(unpack(result, 32, 1), [8] * 32)
+        self.assertGreater(dict(self.writes(B))[QUEUE + 0x20 + 4 * 4], 32 << 20)
 
     @needs_corpus
     def test_the_bytes_of_real_programs(self):
@@ -184,7 +205,8 @@ class OnHardware(SimulationCase):
         t6000 = proxy.tree(0x6000, [("ane0", 0x84000000, 0x8e080000)], "dart,t6000")
         for adt, base, address, expected in (
                 (None, B, 0x812344000, [0x80812344, 0x812344001, 0x000fff0812344003]),
-                (t6000, 0x284000000, 0x10012344000, [0x90012344, 0x1001234401, 0x000fff1001234401])):
+                (t6000, 0x284000000, 0x10012344000,
+                 [0x90012344, 0x1001234401, 0x000fff1001234401])):
             found = []
             for page in range(3):  # the address is in turn the upper table, the lower, and a buffer
                 block = address - page * PAGE
@@ -220,7 +242,8 @@ class OnHardware(SimulationCase):
 
     def test_the_engine_is_not_read_after_a_fault(self):
         engine = self.engine()
-        engine.on_doorbell = lambda: engine.set({DARTS[1] + 0x40: 0x80000004, DARTS[1] + 0x50: 0x40})
+        engine.on_doorbell = lambda: engine.set({DARTS[1] + 0x40: 0x80000004,
+                                                 DARTS[1] + 0x50: 0x40})
         self.assertIn("DART 1 refused a read at 0x40", self.run_add(status=2).err)
         accesses = [r[1:3] for r in engine.requests if r[0] == proxy.PROXY]
         between = accesses[accesses.index((proxy.WRITE32, B + TM + 8)) + 1:]

@@ -57,8 +57,8 @@ class Guards(Case):
                 self.assertEqual(self.count_accesses(), before + 1)
 
     def test_force_lasts_for_one_command(self):
-        result = self.shell("power on; write --force EVENT_INFO[0].NID 1; write EVENT_INFO[0].NID 1",
-                            status=2)
+        write = "write EVENT_INFO[0].NID 1"
+        result = self.shell(f"power on; {write} --force; {write}", status=2)
         self.assertRegex(result.err, r"(?s)forced .*refused to write .* a read consumes")
 
     def test_a_dart_needs_only_its_own_domain(self):
@@ -72,7 +72,8 @@ class Guards(Case):
     def test_dumps_leave_events_alone(self):
         self.shell("power on; dump tm; snapshot state")
         self.assertIn("R.4 0x26bc24014 tm.EVENT_COUNT[0] = 0x0", self.log())
-        self.assertNotRegex("\n".join(self.log()), r"EVENT_(INFO|WORD|TIME)|RECV|asc\.(EVENT|DEBUG)")
+        self.assertNotRegex("\n".join(self.log()),
+                            r"EVENT_(INFO|WORD|TIME)|RECV|asc\.(EVENT|DEBUG)")
 
     def test_a_real_device_is_read_only_even_when_forced(self):
         target = self.target()

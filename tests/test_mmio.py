@@ -27,8 +27,8 @@ class Database(Case):
         return self.run_json("anereg", *args, "lookup", "--soc", soc, what)["matches"]
 
     def test_bases(self):
-        engines = {soc["name"]: soc["engines"][0] for soc in self.run_json("anereg", "list")["socs"]}
-        self.assertEqual({soc: (e["base"], e["power_manager"]) for soc, e in engines.items()}, BASES)
+        engines = {s["name"]: s["engines"][0] for s in self.run_json("anereg", "list")["socs"]}
+        self.assertEqual({s: (e["base"], e["power_manager"]) for s, e in engines.items()}, BASES)
         self.assertEqual([soc for soc, e in engines.items() if e["driver"] == "host"],
                          ["t8103", "t600x"])
 

@@ -1,7 +1,5 @@
 """The simulated chip, under a driver that shares nothing with ours: raw addresses over m1n1."""
 
-import struct
-
 import proxy
 from simulation import SimulationCase, pack, unpack
 from support import BIN
@@ -107,7 +105,8 @@ class Chip(SimulationCase):
         self.assertEqual(self.get(engine + 0x8800) >> 2 & 7, 2)
         self.assertEqual([self.get(engine + 0x13808), self.get(engine + 0x17804)],
                          [A * PAGE, SUM * PAGE])
-        self.assertEqual({self.get(engine + unit + 0xc) for unit in (0x4000, 0x8000, 0x17000)}, {32})
+        self.assertEqual({self.get(engine + unit + 0xc) for unit in (0x4000, 0x8000, 0x17000)},
+                         {32})
 
     def test_the_counters_count_once_they_are_on(self):
         def counters():

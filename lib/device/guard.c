@@ -82,29 +82,33 @@ const char *device_avoids(const struct device *dev, const struct site *site)
 	return NULL;
 }
 
-/* An address that is right for another chip is the likeliest mistake, so name that chip. */
-static void name_other_layout(struct attempt *a)
+/*
+ * What is right for another chip is the likeliest mistake, so name that chip. With `same_base`, it
+ * is the offset that counts, and not the address.
+ */
+static bool name_other_layout(struct attempt *a, bool same_base)
 {
 	struct regdb *db = a->dev->db;
 	const struct unit *own = &a->dev->unit;
 	char name[FULL_NAME_SIZE];
 
-	for (size_t i = 0; i < 2 * db->nsocs; i++) {
-		struct soc *soc = db->socs[i % db->nsocs];
+	for (size_t i = 0; i < db->nsocs; i++) {
+		struct soc *soc = db->socs[i];
 		struct unit u = soc->units[0];
 		struct site there;
 
 		if (soc == own->soc || soc_load(db, soc) < 0)
 			continue;
-		if (i >= db->nsocs) /* no chip has it at this address; one may at this offset */
+		if (same_base)
 			u.base = own->base;
 		there = unit_site(&u, a->site.addr);
 		if (!there.ref.reg || there.hazards & HAZARD_HANG)
 			continue;
 		out_printf(&a->reason, " (this is %s in the layout of %s, but the chip is a %s)",
 			   site_name(&there, name), soc->name, own->soc->name);
-		return;
+		return true;
 	}
+	return false;
 }
 
 static void check_place(struct attempt *a)
@@ -114,8 +118,8 @@ static void check_place(struct attempt *a)
 	if (!danger)
 		return;
 	out_str(&a->reason, danger);
-	if (!a->site.ref.reg || reg_is_window(a->site.ref.reg))
-		name_other_layout(a);
+	if ((!a->site.ref.reg || reg_is_window(a->site.ref.reg)) && !name_other_layout(a, false))
+		name_other_layout(a, true);
 }
 
 static void check_width(struct attempt *a, unsigned bytes)

@@ -33,7 +33,7 @@ const char *simchip_take_notice(struct simchip *c)
 
 static void drop_job(struct simchip *c)
 {
-	c->job = (struct running_job){ STALL_NONE };
+	c->job = (struct running_job){ .stall = STALL_NONE };
 	memset(c->notice, 0, sizeof(c->notice));
 	publish_notice(c);
 }
