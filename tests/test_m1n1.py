@@ -133,6 +133,10 @@ class Noise(Linked):
         self.assertIn("stopped for an exception (code 3)",
                       self.read_through(reply(BOOT, 1 | 3 << 32)))
 
+    def test_a_target_that_has_just_booted(self):
+        self.target().tamper[NOP,] = lambda answer: b"Running proxy...\n" + COLD_BOOT + answer
+        self.assertIn("Running proxy", self.shell("info", device="m1n1:link:115200").err)
+
     def test_garbage(self):
         for noise in [b"\xff", b"\xff\x55", START, START + b"\x01cut", READ_REPLY[:35],
                       START + b"\x05\xff\xff", bytes(range(256)) * 40, START * 500]:

@@ -149,6 +149,11 @@ class WithSysfs(Memory):
         self.fails("read nonsense", "nonsense")
         self.assertEqual(self.control(), "auto")
 
+    def test_a_second_holder_is_refused(self):
+        first = self.start("watch tm.IRQ_ACK")
+        self.fails("info", f"in use by process {first.pid}")
+        self.assertEqual(self.control(), "on")
+
     def test_power_that_was_on_stays_on(self):
         self.write(f"{DEVICE}/power/control", "on\n")
         self.shell("read tm.STATUS")

@@ -90,6 +90,16 @@ void file_close(struct file *f)
 	*f = (struct file){ .name = f->name };
 }
 
+/* Where the system has no lock for this kind of file, we do without. */
+int file_lock(int fd, const char *path, struct diag *d)
+{
+	struct flock all = { .l_type = F_WRLCK, .l_whence = SEEK_SET };
+
+	if (fcntl(fd, F_SETLK, &all) == 0 || fcntl(fd, F_GETLK, &all) < 0 || all.l_type == F_UNLCK)
+		return 0;
+	return diag_error(d, LOC_NONE, "%s is in use by process %ld", path, (long)all.l_pid);
+}
+
 bool path_is_folder(const char *path)
 {
 	struct stat st;

@@ -15,6 +15,9 @@ struct file {
 int file_open(struct file *f, const char *path, struct loc at, struct diag *d);
 void file_close(struct file *f);
 
+/* An error if another process has done this. It lasts until the file is closed. */
+int file_lock(int fd, const char *path, struct diag *d);
+
 bool path_is_folder(const char *path);
 bool path_is_file(const char *path); /* an ordinary one, and no device or pipe */
 bool path_exists(const char *path);

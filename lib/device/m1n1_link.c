@@ -80,9 +80,9 @@ static void take_boot_frame(struct link *l, const struct frame *f)
 					       "its hypervisor" };
 	uint32_t reason = (uint32_t)f->words[0];
 
-	if (reason == 0)
+	if (reason == 0 && l->established)
 		l->state = LINK_RESTARTED;
-	else
+	else if (reason)
 		diag_remark(l->diag, loc_file(l->path),
 			    "the target has stopped for %s (code %" PRIu64
 			    "), and serves from there",
@@ -334,7 +334,6 @@ static bool answers_at(struct link *l, unsigned baud)
 {
 	struct exchange x = greeting(WIRE_REQUEST_SIZE, MIN(l->timeout, GLANCE_SECONDS));
 
-	l->state = LINK_OUT_OF_STEP;
 	return port_set_baud(&l->port, baud) && try_exchange(l, &x) == PORT_DONE;
 }
 
@@ -358,13 +357,15 @@ int link_open(struct link *l)
 	struct exchange which = { .what = "asking for the kind of link",
 				  .request = PROXY(PROXY_WHICH_LINK) };
 
+	l->state = LINK_OUT_OF_STEP;
+	l->established = false;
 	if (port_open(&l->port, l->path, l->baud ? l->baud : BOOT_BAUD, l->diag) < 0)
 		return -1;
 	if (!l->baud && !answers_at(l, BOOT_BAUD) && !answers_at(l, FAST_BAUD))
 		port_set_baud(&l->port, BOOT_BAUD);
-	l->state = LINK_OUT_OF_STEP; /* a restart before we came is no loss */
 	if (request(l, &which) < 0)
 		return -1;
+	l->established = true;
 	l->is_uart = !which.reply.words[1] && which.reply.words[2] == LINK_UART;
 	return l->is_uart && !l->baud && l->port.baud == BOOT_BAUD ? speed_up(l) : 0;
 }

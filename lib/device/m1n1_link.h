@@ -30,6 +30,7 @@ struct link {
 	enum link_state state;
 	uint64_t features;
 	bool is_uart;
+	bool established; /* until then, a restart is no loss */
 
 	bool muted; /* what comes is likely to be no text */
 	char line[CONSOLE_LINE_SIZE];

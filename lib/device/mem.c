@@ -97,40 +97,56 @@ static int open_memory(struct mem *m)
 				  : "");
 }
 
+/* PATH[:SOC], where the path may have colons of its own. */
+static int read_argument(struct mem *m, const char *argument, const char **soc)
+{
+	const char *colon = path_exists(argument) ? NULL : strrchr(argument, ':');
+	struct span path = span_of_string(argument);
+	struct diag *d = m->dev.diag;
+	struct stat st;
+
+	*soc = colon ? colon + 1 : NULL;
+	m->path = arena_string(&m->arena,
+			       span_clip(path, 0, colon ? (size_t)(colon - argument) : path.len));
+	if (!m->path)
+		return -1;
+	if (stat(m->path, &st) < 0)
+		return diag_error(d, LOC_NONE, "cannot open %s: %s", m->path, strerror(errno));
+	m->is_file = S_ISREG(st.st_mode);
+	if (!m->is_file && !S_ISCHR(st.st_mode))
+		return diag_error(d, LOC_NONE, "%s is neither a plain file nor a device", m->path);
+	if (!m->is_file && *soc)
+		return diag_error(d, LOC_NONE,
+				  "only the device tree can say which SoC is behind %s", m->path);
+	return 0;
+}
+
+/* With two holders, the first to leave would let the power go under the other. */
+static int hold_power(struct mem *m, const char *device)
+{
+	if (file_lock(m->fd, m->path, m->dev.diag) < 0 ||
+	    hold_begin(&m->hold, device, &m->arena) < 0)
+		return -1;
+	return hold_switch(&m->hold, &m->dev, true);
+}
+
 static int mem_open(struct device *dev, const char *argument)
 {
-	const char *root = getenv("ANE_SYSFS"), *soc = argument ? strrchr(argument, ':') : NULL;
-	struct span path = span_of_string(argument ? argument : DEFAULT_PATH);
+	const char *root = getenv("ANE_SYSFS"), *soc = NULL;
 	struct mem *m = mem_of(dev);
-	struct sysfs found = { 0 };
+	struct sysfs found;
 
 	m->fd = -1;
 	m->arena.diag = dev->diag;
 	m->page_size = (size_t)sysconf(_SC_PAGESIZE);
-	if (soc && path_exists(argument))
-		soc = NULL;
-	if (soc)
-		path.len = (size_t)(soc++ - argument);
-	m->path = arena_string(&m->arena, path);
-	if (!m->path)
+	m->path = DEFAULT_PATH;
+	if (argument && read_argument(m, argument, &soc) < 0)
 		return -1;
-	if (argument && !path_exists(m->path))
-		return diag_error(dev->diag, LOC_NONE, "cannot open %s: %s", m->path,
-				  strerror(errno));
-	m->is_file = path_is_file(m->path);
-	if (soc && !m->is_file)
-		return diag_error(
-			dev->diag, LOC_NONE,
-			"%s is no plain file, so only the device tree can say which SoC it is",
-			m->path);
 	if (m->is_file && (soc || !root || !*root))
 		return assume_soc(m, soc) < 0 ? -1 : open_memory(m);
 	if (locate(m, root && *root ? root : DEFAULT_SYSFS, &found) < 0 || open_memory(m) < 0)
 		return -1;
-	if (!found.device)
-		return 0;
-	return hold_begin(&m->hold, found.device, &m->arena) < 0 ? -1
-								 : hold_switch(&m->hold, dev, true);
+	return found.device ? hold_power(m, found.device) : 0;
 }
 
 static void mem_close(struct device *dev)
@@ -140,9 +156,9 @@ static void mem_close(struct device *dev)
 	ARRAY_EACH(struct mapping, mapping, m->mappings, NMAPPINGS)
 		if (mapping->page)
 			munmap(mapping->page, m->page_size);
+	hold_end(&m->hold, dev->diag);
 	if (m->fd >= 0)
 		close(m->fd);
-	hold_end(&m->hold, dev->diag);
 	arena_release(&m->arena);
 }
 

@@ -8,15 +8,17 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <sys/ioctl.h>
+#include <sys/select.h>
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/file.h"
 
 enum {
 	READ_SIZE = 4096,
-	POLL_MILLISECONDS = 50,
+	MAX_BACKLOG = 1 << 20, /* of input, while we wait to send */
+	POLL_MICROSECONDS = 50000,
 };
 
 /* An answer that comes this soon is taken even after an interrupt: the line stays in step. */
@@ -69,17 +71,6 @@ bool port_set_baud(struct port *p, unsigned baud)
 	return true;
 }
 
-/* With two clients on a line, each would take the other's replies. */
-static int lock(const struct port *p, const char *path, struct diag *d)
-{
-	struct flock all = { .l_type = F_WRLCK, .l_whence = SEEK_SET };
-
-	if (fcntl(p->fd, F_SETLK, &all) == 0 || fcntl(p->fd, F_GETLK, &all) < 0 ||
-	    all.l_type == F_UNLCK)
-		return 0;
-	return diag_error(d, LOC_NONE, "%s is in use by process %ld", path, (long)all.l_pid);
-}
-
 int port_open(struct port *p, const char *path, unsigned baud, struct diag *d)
 {
 	int dtr = TIOCM_DTR;
@@ -89,7 +80,7 @@ int port_open(struct port *p, const char *path, unsigned baud, struct diag *d)
 		return diag_error(d, LOC_NONE, "cannot open %s: %s", path, strerror(errno));
 	if (tcgetattr(p->fd, &p->saved) < 0)
 		return diag_error(d, LOC_NONE, "%s is not a serial device", path);
-	if (lock(p, path, d) < 0)
+	if (file_lock(p->fd, path, d) < 0) /* two clients would take each other's replies */
 		return -1;
 	p->must_restore = true;
 	if (!port_set_baud(p, baud))
@@ -118,40 +109,9 @@ void port_allow(struct port *p, double seconds)
 	p->deadline = p->started + seconds;
 }
 
-static enum port_result wait_for(const struct port *p, short event)
-{
-	for (;;) {
-		struct pollfd line = { p->fd, event, 0 };
-		double now = clock_seconds();
-
-		if (port_is_interrupted(p) && now > p->started + GRACE_SECONDS)
-			return PORT_INTERRUPTED;
-		if (now > p->deadline)
-			return PORT_LATE;
-		if (poll(&line, 1, POLL_MILLISECONDS) > 0)
-			return line.revents & event ? PORT_DONE : PORT_GONE;
-	}
-}
-
 static bool is_gone(ssize_t transferred)
 {
 	return transferred == 0 || (transferred < 0 && errno != EAGAIN && errno != EINTR);
-}
-
-enum port_result port_send(struct port *p, struct span bytes)
-{
-	while (bytes.len) {
-		ssize_t n = write(p->fd, bytes.data, bytes.len);
-		enum port_result result;
-
-		if (is_gone(n))
-			return PORT_GONE;
-		if (n > 0)
-			bytes = span_from(bytes, (size_t)n);
-		else if ((result = wait_for(p, POLLOUT)) != PORT_DONE)
-			return result;
-	}
-	return PORT_DONE;
 }
 
 static enum port_result receive(struct port *p)
@@ -170,14 +130,53 @@ static enum port_result receive(struct port *p)
 	return is_gone(n) ? PORT_GONE : PORT_DONE;
 }
 
+/*
+ * Waits for a moment at most. A sender reads too, since that is how a hang-up shows. macOS cannot
+ * poll() a device.
+ */
+static enum port_result wait_briefly(struct port *p, bool sending)
+{
+	struct timeval limit = { .tv_usec = POLL_MICROSECONDS };
+	double now = clock_seconds();
+	fd_set readable, writable;
+
+	if (port_is_interrupted(p) && now > p->started + GRACE_SECONDS)
+		return PORT_INTERRUPTED;
+	if (now > p->deadline)
+		return PORT_LATE;
+	if (p->fd >= FD_SETSIZE)
+		return PORT_GONE;
+	FD_ZERO(&readable);
+	FD_ZERO(&writable);
+	if (sending)
+		FD_SET(p->fd, &writable);
+	if (!sending || port_input(p).len < MAX_BACKLOG)
+		FD_SET(p->fd, &readable);
+	if (select(p->fd + 1, &readable, &writable, NULL, &limit) > 0 && FD_ISSET(p->fd, &readable))
+		return receive(p);
+	return PORT_DONE;
+}
+
+enum port_result port_send(struct port *p, struct span bytes)
+{
+	enum port_result result = PORT_DONE;
+
+	while (result == PORT_DONE && bytes.len) {
+		ssize_t n = write(p->fd, bytes.data, bytes.len);
+
+		if (n > 0)
+			bytes = span_from(bytes, (size_t)n);
+		else
+			result = is_gone(n) ? PORT_GONE : wait_briefly(p, true);
+	}
+	return result;
+}
+
 enum port_result port_await(struct port *p, size_t size)
 {
 	enum port_result result = PORT_DONE;
 
-	while (result == PORT_DONE && port_input(p).len < size) {
-		result = wait_for(p, POLLIN);
-		if (result == PORT_DONE)
-			result = receive(p);
-	}
+	while (result == PORT_DONE && port_input(p).len < size)
+		result = wait_briefly(p, false);
 	return result;
 }

@@ -47,7 +47,7 @@ enum port_result port_send(struct port *p, struct span bytes);
 /* Waits until port_input() has that many bytes. */
 enum port_result port_await(struct port *p, size_t size);
 
-/* What has come and was not yet taken. port_await() may move it. */
+/* What has come and was not yet taken. Waiting or sending may move it. */
 static inline struct span port_input(const struct port *p)
 {
 	return span_from(out_span(&p->input), p->taken);
