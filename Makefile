@@ -7,6 +7,7 @@
 # The files in mk/ have the rest: installing, the benchmark, fuzzing, and further tests.
 
 VERSION = 0.1.0
+DATE = 2026-12-25
 
 BUILD ?= build
 CFLAGS ?= -O2 -g
@@ -18,11 +19,12 @@ WARNINGS = -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wformat=2 -Wundef -Wv
 # These expand when used, so that `make deps` works before pkg-config is there.
 YAML_CFLAGS = $(shell $(PKG_CONFIG) --cflags yaml-0.1)
 YAML_LIBS = $(shell $(PKG_CONFIG) --libs yaml-0.1)
-BASE_FLAGS = -std=c11 -D_XOPEN_SOURCE=700 -DANEKIT_VERSION='"$(VERSION)"' -I. -Ilib -Itools $(YAML_CFLAGS)
+BASE_FLAGS = -std=c11 -D_XOPEN_SOURCE=700 -DANEKIT_VERSION='"$(VERSION)"' -I. -Ilib -Itools $(YAML_CFLAGS) \
+	-fPIC -fvisibility=hidden
 
 TOOLS = $(patsubst tools/%.c,%,$(wildcard tools/*.c))
 PROGRAMS = $(TOOLS:%=$(BUILD)/bin/%)
-FOLDERS = lib/* disasm tools tools/* bench
+FOLDERS = lib/* disasm tools tools/* bench examples
 SOURCES = $(wildcard $(FOLDERS:%=%/*.c))
 HEADERS = $(wildcard $(FOLDERS:%=%/*.h))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(1)))

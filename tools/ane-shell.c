@@ -32,6 +32,8 @@ static const char *const examples[] = {
 
 static const struct command_spec spec = {
 	.name = "ane-shell",
+	.summary = "read and write the registers of a live Apple Neural Engine by name",
+	.choices = (const char *const[]){ "device", "sim m1n1 mem drm snapshot:", NULL },
 	.usage = (const char *const[]){ "[OPTIONS] [-c COMMANDS] [SCRIPT]", NULL },
 	.description =
 		"Read, write and run a Neural Engine by name. Guards refuse what is known to hang\n"

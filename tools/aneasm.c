@@ -8,6 +8,8 @@
 
 static const struct command_spec spec = {
 	.name = "aneasm",
+	.summary = "assemble, patch and convert programs for the Apple Neural Engine",
+	.choices = (const char *const[]){ "to", "hwx ane td hex c", NULL },
 	.usage =
 		(const char *const[]){
 			"[OPTION]... SOURCE",

@@ -6,6 +6,7 @@
 
 static const struct command_spec spec = {
 	.name = "anediff",
+	.summary = "compare programs for the Apple Neural Engine",
 	.usage = (const char *const[]){ "[OPTION]... OLD NEW", "[--sweep NAME=VALUES]... FILE...",
 					"--table FILE", NULL },
 	.description =

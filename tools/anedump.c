@@ -8,6 +8,7 @@
 
 static const struct command_spec spec = {
 	.name = "anedump",
+	.summary = "decode programs for the Apple Neural Engine",
 	.usage = (const char *const[]){ "[OPTION]... FILE...", NULL },
 	.description =
 		"Decodes programs for Apple's Neural Engine: the container, its ports, and the\n"

@@ -4,6 +4,8 @@
 
 static const struct command_spec spec = {
 	.name = "anefw",
+	.summary = "inspect the firmware of the Apple Neural Engine",
+	.choices = (const char *const[]){ "slice", "arm64 arm64e", NULL },
 	.usage =
 		(const char *const[]){
 			"info FILE",

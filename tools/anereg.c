@@ -10,6 +10,7 @@
 
 static const struct command_spec spec = {
 	.name = "anereg",
+	.summary = "look up the registers of the Apple Neural Engine",
 	.usage =
 		(const char *const[]){
 			"lookup [--gen GEN | --soc SOC] NAME|GLOB|ADDRESS [VALUE]",

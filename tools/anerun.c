@@ -5,6 +5,8 @@
 
 static const struct command_spec spec = {
 	.name = "anerun",
+	.summary = "run a program on the Apple Neural Engine, or on its simulator",
+	.choices = (const char *const[]){ "device", "sim m1n1 drm", NULL },
 	.usage = (const char *const[]){ "[OPTION]... FILE [-i PORT=INPUT]... [-o PORT=FILE]...",
 					NULL },
 	.description =

@@ -125,6 +125,16 @@ bool arena_grow(struct arena *a, void *array_ptr, size_t n, size_t size)
 	return true;
 }
 
+void arena_adopt(struct arena *a, struct arena *other)
+{
+	struct arena_chunk **end = &a->chunks;
+
+	while (*end)
+		end = &(*end)->next;
+	*end = other->chunks;
+	*other = (struct arena){ .diag = other->diag };
+}
+
 void arena_release(struct arena *a)
 {
 	while (a->chunks) {

@@ -25,6 +25,8 @@ struct span arena_take(struct arena *a, struct out *o);
 
 char *arena_string(struct arena *a, struct span text);
 PRINTF_LIKE(2, 3) char *arena_printf(struct arena *a, const char *fmt, ...);
+/* `a` takes over all that `other` owns. */
+void arena_adopt(struct arena *a, struct arena *other);
 void arena_release(struct arena *a);
 
 bool arena_grow(struct arena *a, void *array_ptr, size_t n, size_t size);

@@ -7,6 +7,7 @@
 
 #include "base/number.h"
 #include "base/text.h"
+#include "cli/describe.h"
 
 static bool wants_colour(const struct cli *cli, FILE *stream)
 {
@@ -137,28 +138,40 @@ static int apply_read_options(struct cli *cli)
 	return 0;
 }
 
+static enum exit_status describe(struct cli *cli, const char *argv0)
+{
+	const char *form = cli_value(cli, "help");
+	bool bash = form && strcmp(form, "bash") == 0, zsh = form && strcmp(form, "zsh") == 0;
+	struct out *o = &cli->output.out;
+
+	if (form && *form && !bash && !zsh && strcmp(form, "man") != 0)
+		return cli_usage_error(cli, "--help takes man, bash or zsh, not '%s'", form);
+	if ((bash || zsh) && open_database(cli, argv0) < 0)
+		return EXIT_TROUBLE;
+	/* Never to what -o names, which would be lost for a look at the help. */
+	cli->output_open = new_file_open(&cli->output, "-", &cli->diag) == 0;
+	if (!form)
+		out_printf(o, "%s (anekit) %s\n", cli->spec->name, ANEKIT_VERSION);
+	else if (bash || zsh)
+		(bash ? completion_write_bash : completion_write_zsh)(o, cli->spec, cli->db);
+	else
+		(*form ? manual_write : help_write)(o, cli->spec);
+	return EXIT_FINE;
+}
+
 static enum exit_status start(struct cli *cli, int argc, char **argv,
 			      enum exit_status (*run)(struct cli *cli))
 {
-	struct out *o;
+	const char *argv0 = argc ? argv[0] : cli->spec->name;
 
 	if (options_parse(cli, argc, argv) < 0)
 		return EXIT_TROUBLE;
 	cli->json = cli_flag(cli, "json");
-	if (!cli_flag(cli, "help") && !cli_flag(cli, "version")) {
-		if (open_database(cli, argc ? argv[0] : cli->spec->name) < 0 ||
-		    apply_read_options(cli) < 0)
-			return EXIT_TROUBLE;
-		return run(cli);
-	}
-	/* Never to what -o names, which would be lost for a look at the help. */
-	cli->output_open = new_file_open(&cli->output, "-", &cli->diag) == 0;
-	o = &cli->output.out;
-	if (cli_flag(cli, "help"))
-		options_write_help(o, cli->spec);
-	else
-		out_printf(o, "%s (anekit) %s\n", cli->spec->name, ANEKIT_VERSION);
-	return EXIT_FINE;
+	if (cli_flag(cli, "help") || cli_flag(cli, "version"))
+		return describe(cli, argv0);
+	if (open_database(cli, argv0) < 0 || apply_read_options(cli) < 0)
+		return EXIT_TROUBLE;
+	return run(cli);
 }
 
 static void make_failed_writes_show(void)

@@ -32,11 +32,14 @@ struct option_spec {
 /* Help is made from this, so it cannot drift from what is parsed. Each list ends with NULL. */
 struct command_spec {
 	const char *name;
+	const char *summary; /* for the index of manual pages */
 	const char *const *usage;
 	const char *description;
 	const struct option_spec *options;
 	const char *const *examples; /* a command line, then what it does, and so on */
 	const char *exit_status;
+	const char *const
+		*choices; /* for completion: an option, then its values, and so on; or NULL */
 };
 
 struct option_use {
@@ -94,8 +97,13 @@ void cli_progress(struct cli *cli, const char *things, size_t done, size_t total
 /* options.c */
 int options_parse(struct cli *cli, int argc, char **argv);
 bool command_has_option(const struct command_spec *spec, const char *name);
+
+/* The command's own options, and then the common ones; it may replace -o. Start with NULL. */
+const struct option_spec *options_next(const struct command_spec *spec,
+				       const struct option_spec *o);
+
+/* help.c */
 void options_write_entry(struct out *o, const struct option_spec *option);
-void options_write_help(struct out *o, const struct command_spec *spec);
 
 /* locate.c: the shipped database, found from where the executable is. */
 const char *locate_regdb(const char *argv0, struct arena *a);

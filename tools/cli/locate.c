@@ -1,4 +1,4 @@
-/* Finds the shipped database from the place of the executable, so that the tree can be moved. */
+/* Finds the running executable, and so the database that came with it. */
 #include "cli/cli.h"
 
 #include <limits.h>
@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "regdb/locate.h"
 
 #ifdef __APPLE__
 #include <mach-o/dyld.h>
@@ -43,28 +44,10 @@ static bool find_executable(const char *argv0, char *resolved)
 
 const char *locate_regdb(const char *argv0, struct arena *a)
 {
-	/* Above PREFIX/bin, and then above CHECKOUT/build/bin. */
-	static const char *const places[] = { "share/anekit/regdb", "regdb" };
-	char folder[PATH_MAX];
+	char executable[PATH_MAX];
 
-	if (!find_executable(argv0, folder)) {
-		diag_error(a->diag, LOC_NONE, "cannot tell where %s is, to find its database",
-			   argv0);
-		return NULL;
-	}
-	for (size_t i = 0; i <= ARRAY_LEN(places); i++) {
-		char *slash = strrchr(folder, '/');
-		const char *path;
-
-		if (slash)
-			*slash = '\0';
-		path = i ? arena_printf(a, "%s/%s", folder, places[i - 1]) : NULL;
-		if (path && path_is_folder(path))
-			return path;
-	}
-	diag_error(a->diag, LOC_NONE,
-		   "cannot find the register database: from the folder of %s, "
-		   "there is no ../%s and no ../../%s",
-		   argv0, places[0], places[1]);
+	if (find_executable(argv0, executable))
+		return regdb_locate(executable, a);
+	diag_error(a->diag, LOC_NONE, "cannot tell where %s is, to find its database", argv0);
 	return NULL;
 }

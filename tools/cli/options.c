@@ -1,5 +1,5 @@
 /*
- * Parsing the command line, and describing it. This is not getopt_long(), which takes any prefix of
+ * Parsing the command line. This is not getopt_long(), which takes any prefix of
  * an option: a script that used one would break as soon as a later option shared it.
  */
 #include "cli/cli.h"
@@ -8,18 +8,14 @@
 
 #include "base/text.h"
 
-enum {
-	HELP_WIDTH = 80,
-	HELP_COLUMN = 26,
-};
-
 static const struct option_spec common_options[] = {
 	{ "output", 'o', "FILE", "Write to FILE, whole or not at all; - is standard output" },
 	{ "json", 0, NULL, "Print JSON, and nothing else" },
 	{ "regdb", 0, "PATH",
 	  "Lay this YAML file or folder over the database; repeatable, and applied after those in ANE_REGDB" },
 	{ "color", 0, "WHEN", "auto (on a terminal, unless NO_COLOR is set), always or never" },
-	{ "help", 'h', NULL, "Show this help" },
+	{ "help", 'h', NULL,
+	  "Show this help; with =man, =bash or =zsh, as a manual page or for completion" },
 	{ "version", 0, NULL, "Show the version" },
 	{ 0 },
 };
@@ -32,9 +28,7 @@ bool command_has_option(const struct command_spec *spec, const char *name)
 	return false;
 }
 
-/* The command's own options, and then the common ones; it may replace -o. Start with NULL. */
-static const struct option_spec *next_option(const struct command_spec *spec,
-					     const struct option_spec *o)
+const struct option_spec *options_next(const struct command_spec *spec, const struct option_spec *o)
 {
 	const struct option_spec *last_common = &common_options[ARRAY_LEN(common_options) - 1];
 
@@ -56,7 +50,7 @@ static const struct option_spec *find_option(struct cli *cli, const char *word,
 	*attached = is_long ? strchr(word, '=') : word[2] ? word + 1 : NULL;
 	if (*attached)
 		++*attached;
-	for (const struct option_spec *o = NULL; (o = next_option(cli->spec, o));) {
+	for (const struct option_spec *o = NULL; (o = options_next(cli->spec, o));) {
 		if (is_long ? span_equal(name, span_of_string(o->name)) : word[1] == o->letter)
 			return o;
 		nearest_offer(&nearest, o->name);
@@ -106,7 +100,7 @@ static int parse_option(struct cli *cli, char **words)
 	if (o->argument && !value)
 		value = words[taken++];
 	*use = (struct option_use){ o, value };
-	if (!o->argument && value)
+	if (!o->argument && value && strcmp(o->name, "help") != 0)
 		cli_usage_error(cli, "--%s takes no value", o->name);
 	else if (o->argument && !value)
 		cli_usage_error(cli, "%s must be followed by %s", words[0], o->argument);
@@ -169,38 +163,4 @@ struct names cli_values(struct cli *cli, const char *option)
 			*value = cli->uses[i].value;
 	}
 	return values;
-}
-
-void options_write_entry(struct out *o, const struct option_spec *option)
-{
-	char lead[HELP_COLUMN + 1];
-	size_t column = out_text(o, "  ");
-
-	if (option->letter)
-		column += out_text(o, (const char[]){ '-', option->letter, ',', ' ', '\0' });
-	column += out_text(o, "--");
-	column += out_text(o, option->name);
-	column += out_text(o, option->argument ? " " : "");
-	column += out_text(o, option->argument ? option->argument : "");
-	memset(lead, ' ', HELP_COLUMN);
-	lead[HELP_COLUMN] = '\0';
-	out_spaces(o, column < HELP_COLUMN ? HELP_COLUMN - column : 1);
-	out_wrapped(o, option->help, MAX(column + 1, HELP_COLUMN), lead, HELP_WIDTH);
-	out_char(o, '\n');
-}
-
-void options_write_help(struct out *o, const struct command_spec *spec)
-{
-	for (const char *const *usage = spec->usage; *usage; usage++)
-		out_printf(o, "%s %s %s\n", usage == spec->usage ? "Usage:" : "      ", spec->name,
-			   *usage);
-	out_printf(o, "\n%s\nOptions:\n", spec->description);
-	for (const struct option_spec *option = NULL; (option = next_option(spec, option));)
-		options_write_entry(o, option);
-	out_str(o, "\nExamples:\n");
-	for (const char *const *example = spec->examples; *example; example += 2)
-		out_printf(o, "  %s\n      %s\n", example[0], example[1]);
-	out_char(o, '\n');
-	out_wrapped(o, spec->exit_status, out_text(o, "Exit status: "), "", HELP_WIDTH);
-	out_char(o, '\n');
 }

@@ -1,0 +1,91 @@
+/* The kit: the database, and the messages. */
+#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): dladdr() \
+		     */
+#define _DARWIN_C_SOURCE /* NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+#include "api/private.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
+
+#include "regdb/locate.h"
+
+static const char version[] = ANEKIT_VERSION;
+static const char no_memory[] = "anekit: error: out of memory\n";
+
+const char *anekit_version(void)
+{
+	return version;
+}
+
+struct anekit *anekit_new(void)
+{
+	struct anekit *kit = calloc(1, sizeof(*kit));
+
+	if (kit)
+		kit->arena.diag = &kit->diag;
+	return kit;
+}
+
+void anekit_free(struct anekit *kit)
+{
+	if (!kit)
+		return;
+	regdb_close(kit->db);
+	arena_release(&kit->arena);
+	diag_release(&kit->diag);
+	out_release(&kit->messages);
+	free(kit);
+}
+
+static void forget_messages(struct anekit *kit)
+{
+	diag_release(&kit->diag);
+	kit->diag.nerrors = 0;
+	out_release(&kit->messages);
+}
+
+const char *anekit_messages(struct anekit *kit)
+{
+	if (!kit)
+		return no_memory;
+	diag_flush(&kit->diag, &kit->messages, "anekit");
+	return kit->messages.error ? no_memory : out_string(&kit->messages);
+}
+
+static const char *own_database(struct anekit *kit)
+{
+	Dl_info library;
+
+	if (dladdr(version, &library))
+		return regdb_locate(library.dli_fname, &kit->arena);
+	diag_error(&kit->diag, LOC_NONE, "cannot tell where the library is, to find its database");
+	return NULL;
+}
+
+int anekit_use_database(struct anekit *kit, const char *folder, const char *const *overlays)
+{
+	struct names copies = { 0 };
+
+	if (!kit)
+		return -1;
+	forget_messages(kit);
+	if (kit->db)
+		return diag_error(&kit->diag, LOC_NONE, "this kit has its database already");
+	folder = folder ? arena_string(&kit->arena, span_of_string(folder)) : own_database(kit);
+	for (; overlays && *overlays; overlays++) {
+		const char **copy = ARENA_PUSH(&kit->arena, copies.at, copies.n);
+
+		if (!copy || !(*copy = arena_string(&kit->arena, span_of_string(*overlays))))
+			return -1;
+	}
+	kit->db = folder ? regdb_open(folder, copies.at, copies.n, &kit->diag) : NULL;
+	return kit->db ? 0 : -1;
+}
+
+int kit_begin(struct anekit *kit)
+{
+	if (!kit || !kit->db)
+		return anekit_use_database(kit, NULL, NULL);
+	forget_messages(kit);
+	return 0;
+}

@@ -1,0 +1,38 @@
+/* What stands behind the handles of the public header. */
+#ifndef ANE_API_PRIVATE_H
+#define ANE_API_PRIVATE_H
+
+#include "api/anekit.h"
+#include "model/flow.h"
+#include "model/summary.h"
+#include "program/recipe.h"
+
+struct anekit {
+	struct diag diag;
+	struct arena arena;
+	struct regdb *db;
+	struct out messages;
+};
+
+/*
+ * Edits go to a recipe. Only when somebody looks is that written and read back, so that many edits
+ * cost little more than one.
+ */
+struct anekit_program {
+	struct anekit *kit;
+	struct program *decoded;
+	struct flow *flow; /* of that, or NULL; `state` comes with it */
+	struct state *state;
+	struct recipe *recipe;
+	struct out settings; /* those that only the recipe has, each with its NUL */
+	struct arena results;
+	char summary[SUMMARY_SIZE];
+};
+
+/* Starts a call: forgets the messages of the last, and opens the database if need be. */
+int kit_begin(struct anekit *kit);
+
+/* The same, and it brings `decoded` up to date. */
+int handle_begin(struct anekit_program *h);
+
+#endif

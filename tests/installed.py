@@ -1,0 +1,71 @@
+"""`make test-install`: the installed tree, the tarball and Debian's packages, away from the checkout."""
+
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import unittest
+
+from support import BIN, ROOT, Case
+from test_cli import TOOLS
+
+BUILD = BIN.parent
+
+
+class Installed(Case):
+    def sh(self, command, **environment):
+        result = subprocess.run(command, shell=True, cwd=self.dir, capture_output=True, text=True,
+                                env={**os.environ, **environment})
+        self.assertEqual(result.returncode, 0, f"{command}\n{result.stdout}{result.stderr}")
+        return result.stdout
+
+    def make(self, arguments):
+        build = os.path.relpath(BUILD, ROOT)
+        return self.sh(f"make -s -C {shlex.quote(str(ROOT))} BUILD={build} {arguments}")
+
+    def assert_works(self, prefix):
+        prefix = self.dir / prefix
+        sample = prefix / "share/anekit/samples/add.hwx"
+        self.assertIn("OpMode=add", self.run_tool(prefix / "bin/anedump", sample).out)
+        self.assertIn("is valid", self.run_tool(prefix / "bin/anereg", "check").out)
+        for tool in TOOLS:
+            self.run_tool(prefix / "bin" / tool, "--version")
+            self.assertTrue(list(prefix.glob(f"share/man/man1/{tool}.1*")))
+
+    def test_a_moved_tree(self):
+        self.make(f"install 'DESTDIR={self.dir}/a stage' PREFIX=/opt/anekit LIBDIR=lib/triplet")
+        (self.dir / "a stage/opt/anekit").rename(self.dir / "moved")
+        self.assert_works("moved")
+        self.sh("cc -Wall -Wextra -Werror moved/share/doc/anekit/examples/maximum.c -o maximum "
+                "$(pkg-config --cflags --libs anekit)",
+                PKG_CONFIG_PATH=f"{self.dir}/moved/lib/triplet/pkgconfig")
+        self.assertRegex(self.sh("./maximum moved/share/anekit/samples/add.hwx max.hwx"),
+                         "^h13, 32 channels: max: ")
+        self.assertIn("OpMode=max", self.run_tool("anedump", "max.hwx").out)
+
+    def test_uninstall(self):
+        self.write("prefix/bin/other", "")
+        self.make(f"install PREFIX={self.dir}/prefix")
+        self.make(f"uninstall PREFIX={self.dir}/prefix")
+        self.assertEqual(self.sh("find prefix ! -type d"), "prefix/bin/other\n")
+
+    def test_the_library_shows_its_header_and_no_more(self):
+        declared = re.findall(r"\b(anekit_\w+)\(", (ROOT / "lib/api/anekit.h").read_text())
+        shown = self.sh(f"nm -D --defined-only {BUILD}/lib/libanekit.so")
+        self.assertEqual({line.split()[-1] for line in shown.splitlines()}, set(declared))
+
+    @unittest.skipUnless((ROOT / ".git").exists(), "this is no git checkout")
+    def test_the_tarball_has_every_file(self):
+        self.make("dist")
+        listed = self.sh(f"tar tzf {BUILD}/anekit-*.tar.gz").split()
+        self.assertLessEqual(set(self.sh(f"git -C {ROOT} ls-files").split()),
+                             {name.partition("/")[2] for name in listed})
+
+    @unittest.skipUnless(shutil.which("dh") and shutil.which("lintian"), "it needs dh and lintian")
+    def test_the_packages(self):
+        """They are built from the tarball, so this tries that too."""
+        self.make("deb")
+        self.sh(f"lintian --fail-on error,warning {BUILD}/deb/*.changes")
+        self.sh(f"dpkg-deb -x {BUILD}/deb/anekit_*.deb root")
+        self.assert_works("root/usr")

@@ -1,0 +1,89 @@
+"""libanekit, through tests/library/calls.c. What it does must equal what the commands do."""
+
+import programs
+from support import BIN, ROOT, Case
+
+ADD = str(BIN.parent / "dumps/add.hwx")
+LISTING, JSON, SOURCE = range(3)
+SAME, HWX, ANE, TD = range(4)
+
+
+class Library(Case):
+    def calls(self, *calls):
+        words = [word for call in calls for word in (*call, "", "", "")[:4]]
+        return self.run_tool(BIN.parent / "tests/calls", *words).out
+
+    def on_sample(self, *calls):
+        first, _, rest = self.calls(("read", ADD), *calls).partition("\n")
+        self.assertEqual(first, "h13 1")
+        return rest
+
+    def test_values(self):
+        self.assertEqual(
+            self.on_sample(*(("get", 0, name) for name in (
+                "Common.Cin", "PE.Cfg.OpMode", "PE.Scale", "SrcRowStride", "@0x8804[31:16]"))),
+            "32\n0\n1\n64\n15360\n")
+
+    def test_what_cannot_be_got(self):
+        for call, saying in ((("get", 1, "Cin"), "there is no task 1"),
+                             (("get", 0, "Cinn"), "did you mean"),
+                             (("get", 0, "@0x8f00"), "its value is unknown"),
+                             (("get", 0, "CoeffBfrSize"), "has 16 elements"),
+                             (("text", 9), "no form 9"), (("write", 9, "x"), "no container 9")):
+            self.assertRegex(self.on_sample(call), f"^failed: .*{saying}")
+
+    def test_texts(self):
+        self.assertEqual(self.on_sample(("text", LISTING)), self.run_tool("anedump", ADD).out)
+        self.assertEqual(self.on_sample(("text", SOURCE)),
+                         self.run_tool("anedump", "--asm", ADD).out)
+        self.assertIn('"PE.Cfg.OpMode":"add"', self.on_sample(("text", JSON)).replace(" ", ""))
+
+    def test_edits_and_conversions(self):
+        for container, kind in ((SAME, "hwx"), (ANE, "ane"), (TD, "td")):
+            self.run_tool("aneasm", "--base", ADD, "--set", "PE.OpMode=max", "--set",
+                          "0:PE.Bias=-1.5", "--to", kind, "-o", "expected")
+            shown = self.on_sample(("set", "all", "PE.OpMode", "max"), ("summary", 0),
+                                   ("set", 0, "PE.Bias", "-1.5"), ("write", container, "made"),
+                                   ("get", 0, "PE.Bias"), ("reread", container))
+            self.assertRegex(shown, r"^max: .*\n-1.5\nh13 1\n$")
+            self.assertEqual(self.read("made"), self.read("expected"))
+
+    def test_a_failed_edit_loses_nothing(self):
+        shown = self.on_sample(
+            ("set", 0, "Cout", "7"), ("set", 0, "Kw", "99"), ("set", 0, "Cin", "1 Cout=2"),
+            ("patch", "p", ".format 1\nnonsense\n"), ("get", 0, "Cout"), ("get", 0, "Kw"))
+        self.assertEqual(shown.count("failed: "), 3)
+        self.assertTrue(shown.endswith("\n7\n1\n"), shown)
+
+    def test_a_patch(self):
+        self.run_tool("aneasm", "--base", ADD, "--set", "PE.OpMode=mul", "-o", "mul.hwx")
+        patch = self.run_tool("anediff", "--patch", ADD, "mul.hwx", status=1).out
+        self.assertEqual(self.on_sample(("patch", "p", patch), ("write", SAME, "made")), "")
+        self.assertEqual(self.read("made"), self.read("mul.hwx"))
+
+    def test_assembling(self):
+        source = ROOT / "dumps/chain.txt"
+        self.assertEqual(self.calls(("assemble", source, source.read_text()),
+                                    ("write", SAME, "made")), "h13 3\n")
+        self.assertEqual(self.read("made"), (BIN.parent / "dumps/chain.hwx").read_bytes())
+        self.assertIn("failed: mine.txt:2:", self.calls(("assemble", "mine.txt", "\n.bogus\n")))
+
+    def test_checking(self):
+        self.run_tool("aneasm", "--base", ADD, "--set", "WBase=9", "-o", "bad")
+        expected = self.run_json("anedump", "--check", "bad", status=1)["check"]["findings"]
+        shown = self.on_sample(("check",), ("set", 0, "WBase", "9"), ("check",)).splitlines()
+        self.assertEqual(shown[0], "0 errors")
+        self.assertEqual([line.split()[0] for line in shown[2:]], [f["rule"] for f in expected])
+
+    def test_damage_and_absence(self):
+        self.write("cut", programs.linked_stream([programs.h13_task()])[:500])
+        self.assertRegex(self.calls(("read", "cut")), "^failed: cut: offset")
+        self.assertRegex(self.calls(("read", "absent")), "^failed: .*cannot read absent")
+        self.assertRegex(self.calls(("read", ADD, "h99")), "^failed: .*'h99'")
+
+    def test_an_overlay(self):
+        self.write("mine.yaml", "generation: h13\nblocks: {Common: {registers: {Cfg: "
+                                "{fields: {Low: {bits: [1, 0]}}}}}}\n")
+        self.assertEqual(self.calls(("overlay", "mine.yaml"), ("read", ADD), ("get", 0, "Low")),
+                         "h13 1\n3\n")
+        self.assertIn("has its database already", self.on_sample(("overlay", "mine.yaml")))
