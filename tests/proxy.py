@@ -11,6 +11,7 @@ import time
 import tty
 
 from support import BIN
+from terminal import Terminal
 
 START = b"\xff\x55\xaa"
 NOP, PROXY, MEMREAD, MEMWRITE, BOOT, EVENT = range(6)
@@ -286,29 +287,21 @@ def serve(case, *options, name="link"):
     return server
 
 
-class Session(Host):
-    """The shell at its prompt, where it carries on after an error."""
+def converse(case, env):
+    """A function that types a command at the shell, which carries on after an error."""
+    terminal = Terminal([BIN / "ane-shell", "--device", "m1n1:link", "--write"], case.dir,
+                        {**os.environ, "ANE_HISTORY": "history", "TERM": "dumb", **env})
 
-    def __init__(self, case, *args, env):
-        self.case, (self.fd, theirs) = case, os.openpty()
-        self.shell = subprocess.Popen(
-            [BIN / "ane-shell", *args], cwd=case.dir, stdin=theirs, stdout=theirs, stderr=theirs,
-            env={**os.environ, "ANE_HISTORY": "history", "TERM": "dumb", "NO_COLOR": "1", **env})
-        os.close(theirs)
-        self.until_prompt()
+    def leave():
+        terminal.send("\x04")
+        status = terminal.wait()
+        terminal.close()
+        case.assertEqual(status, 0, terminal.unread)
 
-    def __exit__(self, *_):
-        self.shell.terminate()
-        status = self.shell.wait(timeout=30)
-        os.close(self.fd)
-        self.case.assertEqual(status, -signal.SIGTERM)
+    def command(line):
+        terminal.send(line + "\n")
+        return terminal.expect("ane> ")
 
-    def until_prompt(self):
-        seen = b""
-        while not seen.endswith(b"ane> "):
-            seen += self.take(1)
-        return seen.decode()
-
-    def command(self, line):
-        self.send(line.encode() + b"\n")
-        return self.until_prompt()
+    case.addCleanup(leave)
+    terminal.expect("ane> ")
+    return command

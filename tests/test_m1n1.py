@@ -168,10 +168,10 @@ class Trouble(Linked):
         """One read fails with a message, is not sent again, and the next gets its own value."""
         target = self.target()
         target.tamper[READ_ACK] = lambda answer: tamper(target, answer)
-        with proxy.Session(self, "--device", "m1n1:link", env=QUICK) as shell:
-            self.assertIn(saying, shell.command("read tm.IRQ_ACK"))
-            between(target)
-            self.assertIn("0x55667788", shell.command("read tm.TQ_ENABLE"))
+        command = proxy.converse(self, QUICK)
+        self.assertIn(saying, command("read tm.IRQ_ACK"))
+        between(target)
+        self.assertIn("0x55667788", command("read tm.TQ_ENABLE"))
         self.assertEqual(target.count(*READ_ACK), 1)
 
     def test_a_lost_reply(self):
@@ -206,12 +206,12 @@ class Trouble(Linked):
     def test_another_machine_is_not_taken_for_the_one_that_left(self):
         target = self.target()
         target.tamper[READ_ACK] = target.vanish
-        with proxy.Session(self, "--device", "m1n1:link", env=QUICK) as shell:
-            self.assertIn("vanished", shell.command("read tm.IRQ_ACK"))
-            target.stop()
-            other = self.target(adt=proxy.tree(0x8112))
-            self.assertIn("another machine", shell.command("read tm.IRQ_ACK"))
-            self.assertIn("another machine", shell.command("read tm.IRQ_ACK"))
+        command = proxy.converse(self, QUICK)
+        self.assertIn("vanished", command("read tm.IRQ_ACK"))
+        target.stop()
+        other = self.target(adt=proxy.tree(0x8112))
+        self.assertIn("another machine", command("read tm.IRQ_ACK"))
+        self.assertIn("another machine", command("read tm.IRQ_ACK"))
         self.assertEqual(other.count(PROXY, READ32), 0)
 
     def test_a_write_is_never_sent_again(self):

@@ -176,7 +176,7 @@ class Runs(Served):
             proxy.serve(self, "--device", f"sim:{soc}", name=soc)
             with Host(self.dir / soc) as host:
                 top = host.call(0x600, 0)
-            for name in "add", "conv", "chain", "table":
+            for name in "add", "conv", "chain", "table", "decode":
                 with self.subTest(soc=soc, program=name):
                     program = DUMPS / f"{name}.hwx"
                     ports = self.run_json("anedump", program)["ports"]
@@ -190,6 +190,27 @@ class Runs(Served):
                     self.assertTrue(any(self.read("direct")))
             with Host(self.dir / soc) as host:
                 self.assertEqual(host.call(0x600, 0), top, "all memory is given back")
+
+    def test_a_run_after_the_machine_has_been_away(self):
+        server = proxy.serve(self)
+        command = proxy.converse(self, {})
+        command(f"load {DUMPS / 'add.hwx'}")
+        before = command("run")
+        self.assertIn("[0,0,0,0]", before)
+        server.terminate()
+        server.communicate()
+        self.assertIn("vanished", command("run"))
+        self.assertIn("there is no link", command("run"))
+        proxy.serve(self)
+        after = command("run")
+        self.assertIn(before[before.index("output"):], after)
+        self.assertNotIn("target:", after)
+        command("power off")
+
+    def test_what_is_not_modelled_is_called_so_over_the_link_too(self):
+        proxy.serve(self)
+        result = self.shell(f"load {DUMPS / 'add.hwx'}; sweep PE.Cfg.OpMode --force", "--write")
+        self.assertIn("not modelled", result.out)
 
 
 @unittest.skipUnless(os.environ.get("ANE_M1N1"), "ANE_M1N1 names no checkout of m1n1")

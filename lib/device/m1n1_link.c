@@ -6,6 +6,7 @@ enum {
 	BOOT_BAUD = 115200,
 	FAST_BAUD = 1500000, /* where m1n1's own client leaves a UART */
 	BITS_PER_BYTE = 10,
+	KERNEL_BUFFER_SIZE = 4096, /* what may be yet to go when a write returns */
 
 	/* A transfer cannot be stopped halfway, so an interrupt is heeded between these. */
 	CHUNK_SIZE = 0x4000,
@@ -116,6 +117,7 @@ static enum port_result try_exchange(struct link *l, struct exchange *x)
 		wire_put_data(&o, x->data, l->features);
 	allow(l, x->timeout, o.len);
 	result = o.error ? PORT_INTERRUPTED : port_send(&l->port, out_span(&o));
+	allow(l, x->timeout, MIN(o.len, KERNEL_BUFFER_SIZE));
 	out_release(&o);
 
 	while (result == PORT_DONE && l->state != LINK_RESTARTED) {
