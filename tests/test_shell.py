@@ -5,7 +5,7 @@ import signal
 import subprocess
 
 from proxy import serve
-from support import BIN, Case
+from support import BIN, ROOT, Case
 
 
 class ShellCase(Case):
@@ -271,6 +271,42 @@ class Registers(ShellCase):
         self.assertEqual([int(value, 16) for value in written], [0x50, 0x40, 0x50, 0x70, 0x50])
 
 
+class ShowLive(ShellCase):
+    CHAIN = f"load '{ROOT}/dumps/chain.txt'; "
+    ADD = f"load '{ROOT}/dumps/add.txt'; "
+
+    def test_after_a_run_it_finds_the_last_task(self):
+        live = self.last_json(self.CHAIN + "run; set Common.Cin=1; show live")
+        self.assertEqual((live["task"], live["differences"]), (2, 0))
+        self.assertTrue(all(r["value"] == r["submitted"] for r in live["registers"]))
+        self.assertGreater(self.last_json(self.CHAIN + "run; show live 0")["differences"], 0)
+
+    def test_after_a_hang_it_finds_the_task_that_hung(self):
+        out = self.shell(self.CHAIN + "set 1:Common.Win=0; run --force -k; show live").out
+        self.assertIn("tm.STATUS = 0x0  IDLE=0", out)
+        self.assertIn("The registers match task 1 ", out)
+
+    def test_after_a_fault_the_engine_is_left_alone(self):
+        fault = self.ADD + "set Header.WBase=9; run --force -k; "
+        self.assertRegex(self.shell(fault + "show live").out, r"dart.ERROR\[0\] = 0x8")
+        self.assertEqual(self.logged(fault + "show live; snapshot s tm sram; diff"),
+                         self.logged(fault))
+
+    def test_a_snapshot_against_the_loaded_program(self):
+        self.shell(self.ADD + "set OpMode=max; run; snapshot s")
+        self.write("s", re.sub(rb"(0x26bc0c00c) \w+", rb"\1 7", self.read("s")))
+        out = self.shell(self.ADD + "show live", "--device", "snapshot:s").out
+        self.assertEqual([" ".join(line.split()) for line in out.splitlines() if "!" in line], [
+            "! PE.Cfg OpMode=max SecondSource=src2 # in engine.PE[0]; submitted: OpMode=add",
+            "! Common.Cin Cin=7 # in engine.NE_COMMON[3]; submitted: Cin=32"])
+
+    def test_what_cannot_be_shown(self):
+        self.refuses("power on; show live 0", "no submitted task")
+        self.refuses(self.ADD + "run; show live 1", "the tasks are 0 to 0")
+        self.assertIn("does not know where t600x shows",
+                      self.shell(self.ADD + "run; show live", "--device", "sim:t600x").out)
+
+
 class ServedChip(ShellCase):
     DEVICE = ("--device", "m1n1:link")
 
@@ -295,3 +331,14 @@ class ServedChip(ShellCase):
             process.communicate(timeout=30)
         self.assertEqual(process.returncode, -signal.SIGTERM)
         self.assertIn("tq.STATUS[0..7] = 0x5a5a", self.shell("dump tq.STATUS", *self.DEVICE).out)
+
+    def test_the_first_contact_script(self):
+        (self.dir / "dumps").symlink_to(ROOT / "dumps")
+        serve(self, "--device", "sim:t600x", name="pro")
+        for link in ("pro", "link"):
+            out = self.run_tool("ane-shell", "--device", "m1n1:" + link, "--write",
+                                "dumps/first-contact.ane").out
+            self.assertIn("min 3.0, max 3.0", out)
+            self.assertIn("tm.PUSH: 0x0 -> 0x405", out)
+            self.assertTrue(out.endswith("power is off\n"), out)
+        self.assertIn("The registers match task 0", out)

@@ -14,7 +14,7 @@ enum {
 struct mirror {
 	const struct reading *reading;
 	struct ref ref;
-	bool repeat; /* of an earlier one, with the same value */
+	bool copy, repeat; /* of an earlier one; and with the same value */
 };
 
 struct live {
@@ -63,9 +63,11 @@ static int add_mirror(struct live *l, const struct reading *r, uint32_t addr, st
 
 	if (!m)
 		return -1;
-	*m = (struct mirror){ r, ref_of_address(l->gen->map, addr), false };
-	for (const struct mirror *old = l->mirrors; old < m; old++)
+	*m = (struct mirror){ r, ref_of_address(l->gen->map, addr), false, false };
+	for (const struct mirror *old = l->mirrors; old < m; old++) {
+		m->copy |= old->ref.addr == addr;
 		m->repeat |= old->ref.addr == addr && old->reading->value == r->value;
+	}
 	return 0;
 }
 
@@ -151,7 +153,7 @@ static int choose_task(struct live *l, const struct program *p, size_t procedure
 
 	if (word && !p)
 		return diag_error(l->sh->diag, word->at,
-				  "nothing has been run, so there is no task to compare with");
+				  "there is no submitted task to compare with");
 	if (!p || !p->ntasks)
 		return 0;
 	if (word && (!parse_uint(span_of_string(word->text), &task) || task >= p->ntasks))
@@ -184,14 +186,16 @@ static void write_mirror(struct out *o, const struct live *l, const struct mirro
 	char name[FULL_NAME_SIZE];
 	size_t width;
 
-	if (m->repeat || !(value || different || all))
+	if (m->repeat || !(value || different || m->copy || all))
 		return;
 	out_styled(o, STYLE_ERROR, different ? "  ! " : "    ");
 	width = out_styled(o, STYLE_NAME, ref_name(&m->ref, name));
 	out_spaces(o, NAME_COLUMNS - MIN(width, NAME_COLUMNS));
 	write_word(o, m->ref.reg, value, word_bits_to_show(m->ref.reg, value) | changed);
+	if (different || m->copy)
+		out_printf(o, "  # in %s", site_name(&m->reading->site, name));
 	if (different) {
-		out_printf(o, "  # in %s; submitted:", site_name(&m->reading->site, name));
+		out_str(o, "; submitted:");
 		write_word(o, m->ref.reg, expected, changed);
 	}
 	out_char(o, '\n');
@@ -202,7 +206,8 @@ static void write_verdict(struct out *o, const struct live *l)
 	size_t n = count_differences(l);
 
 	if (!l->state) {
-		out_str(o, "Nothing has been run here to compare with.\n");
+		out_str(o, device_is_saved(l->sh->dev) ? "'load' the program to compare with it.\n"
+						       : "Nothing has been run to compare with.\n");
 		return;
 	}
 	if (n)
@@ -265,11 +270,19 @@ static int look(struct live *l, const struct unit *u, struct arena *a)
 	return l->nmirrors ? 0 : survey_require_some(l->sh, l->status);
 }
 
+/* Nothing runs on a snapshot, but its owner may have sent the program along. */
+static struct program *open_reference(struct shell *sh, size_t *procedure)
+{
+	if (device_is_saved(sh->dev) && sh->experiment)
+		return edition_parse(sh, &sh->experiment->loaded->edition, sh->diag);
+	return experiment_submitted(sh, procedure);
+}
+
 static int run_show_live(struct shell *sh, struct call *call)
 {
 	const struct unit *u = shell_unit(sh);
 	size_t procedure = 0;
-	struct program *p = u ? experiment_submitted(sh, &procedure) : NULL;
+	struct program *p = u ? open_reference(sh, &procedure) : NULL;
 	struct live l = { .sh = sh, .gen = p ? p->gen : shell_chip_generation(sh) };
 	int status = !u || look(&l, u, call->arena) < 0 ? -1 : choose_task(&l, p, procedure, call);
 
