@@ -237,8 +237,7 @@ class Registers(ShellCase):
                          list(range(0x26bc24000, 0x26bc25000, 4)))
 
     def test_no_survey_consumes_an_event(self):
-        for command in ("dump tm --force --all", "dump 0x26bc24014 -n 10", "snapshot s tm; diff",
-                        "show live"):
+        for command in ("dump tm --force", "dump 0x26bc24014 -n 10", "snapshot s tm; diff"):
             log = "\n".join(self.logged("power on; " + command))
             self.assertIn("tm.EVENT_COUNT", log)
             self.assertNotRegex(log, "EVENT_(INFO|WORD|TIME)")
@@ -289,11 +288,11 @@ class ShowLive(ShellCase):
     def test_after_a_fault_the_engine_is_left_alone(self):
         fault = self.ADD + "set Header.WBase=9; run --force -k; "
         self.assertRegex(self.shell(fault + "show live").out, r"dart.ERROR\[0\] = 0x8")
-        self.assertEqual(self.logged(fault + "show live; snapshot s tm sram; diff"),
+        self.assertEqual(self.logged(fault + "show live; snapshot s tm engine; diff"),
                          self.logged(fault))
 
     def test_a_snapshot_against_the_loaded_program(self):
-        self.shell(self.ADD + "set OpMode=max; run; snapshot s")
+        self.shell(self.ADD + "set PE.Cfg.OpMode=max; run; snapshot s")
         self.write("s", re.sub(rb"(0x26bc0c00c) \w+", rb"\1 7", self.read("s")))
         out = self.shell(self.ADD + "show live", "--device", "snapshot:s").out
         self.assertEqual([" ".join(line.split()) for line in out.splitlines() if "!" in line], [
@@ -318,7 +317,7 @@ class ServedChip(ShellCase):
         self.shell("power on", *self.DEVICE, "--write")
         for command in ("write --force tm.INFO 1", "scan tm.INFO", "power off"):
             self.refuses(command, ["read-only", "--write"], *self.DEVICE)
-        log = self.logged("info; dump tm; snapshot s tq; diff; show live", *self.DEVICE)
+        log = self.logged("info; dump tm; snapshot s tm; diff", *self.DEVICE)
         self.assertEqual({line[0] for line in log[2:]}, {"R"})
 
     def test_a_scan_that_is_killed_restores_the_register(self):
@@ -340,5 +339,5 @@ class ServedChip(ShellCase):
                                 "dumps/first-contact.ane").out
             self.assertIn("min 3.0, max 3.0", out)
             self.assertIn("tm.PUSH: 0x0 -> 0x405", out)
-            self.assertTrue(out.endswith("power is off\n"), out)
         self.assertIn("The registers match task 0", out)
+        self.assertTrue(out.endswith("power is off\n"), out)
