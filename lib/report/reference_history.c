@@ -173,7 +173,8 @@ static void choose_columns(struct reference *r, struct matrix *m)
 
 		if (!has_registers(map))
 			continue;
-		if (parent && has_registers(parent->map) && has_same_fields(map, parent->map)) {
+		if (parent && has_registers(parent->map) && has_same_fields(map, parent->map) &&
+		    has_same_fields(parent->map, map)) {
 			out_printf(r->out, "%s is as %s.\n", map->name, parent->name);
 		} else if ((entry = ARENA_PUSH(r->arena, m->maps, m->n))) {
 			*entry = map;
