@@ -377,6 +377,8 @@ static int report_unknown(const struct regmap *map, const struct query *q, enum 
 	struct matches near = { 0 };
 	struct nearest best = { 0 };
 
+	if (!d) /* nobody would read the hint, which takes long to find */
+		return -1;
 	for (size_t i = 0; i < q->nparts; i++)
 		out_printf(&wanted, "%s%.*s", i ? "." : "", SPAN_ARG(q->parts[i]));
 	best.wanted = out_span(&wanted);

@@ -26,9 +26,9 @@ struct variant {
 struct program *edition_parse(struct shell *sh, const struct edition *e, struct diag *d);
 struct variant *variant_open(struct shell *sh, const struct edition *e);
 
-/* Any file that anedump reads, or assembler text. It honours --gen, --first-size and --procedure.
- */
-struct variant *variant_load(struct shell *sh, const struct call *call, const struct word *path);
+/* Any file that anedump reads, or assembler text. It honours --gen and --first-size. */
+struct variant *variant_load(struct shell *sh, const struct call *call, const struct word *path,
+			     const char *procedure);
 
 /* Applies a patch, which may be empty, and then settings. Only `d` hears why it cannot be done. */
 struct variant *variant_edit(struct shell *sh, const struct variant *base, struct span patch,

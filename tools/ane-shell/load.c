@@ -32,11 +32,12 @@ static void report_loaded(struct shell *sh, const struct variant *v)
 /* The inputs are tried at once, so that a mistake leaves the earlier program in place. */
 static int load(struct shell *sh, struct call *call)
 {
+	const struct word *procedure = call_option(call, "procedure");
 	struct variant *v;
 	struct names inputs;
 
 	if (call_assignments(call, 1, "input", &inputs) < 0 ||
-	    !(v = variant_load(sh, call, &call->args.at[0])))
+	    !(v = variant_load(sh, call, call->args.at, procedure ? procedure->text : NULL)))
 		return -1;
 	if (bindings_create(&v->run) < 0 || inputs_load(&v->run, inputs) < 0 ||
 	    inputs_fall_back(&v->run, (struct names){ 0 }) < 0) {

@@ -83,7 +83,7 @@ static void report_stop(const struct lab *lab)
 	if (lab->journal.out.stream)
 		diag_report(d, SEVERITY_ERROR, loc_file(lab->journal.path),
 			    "the sweep %s; the same command with --resume goes on", why);
-	else if (shell_interrupted() || lab->baseline)
+	else
 		diag_report(d, SEVERITY_ERROR, LOC_NONE,
 			    "the sweep %s; with --journal FILE, one can be resumed", why);
 }
@@ -101,11 +101,14 @@ static int sweep(struct shell *sh, struct call *call)
 	    call_assignments(call, call->args.n, "input", &inputs) < 0 ||
 	    !(lab.base = experiment_open(sh, call)))
 		return -1;
+	lab.bench.run = &lab.base->run;
 	if (experiment_bind(sh, lab.base, inputs, true) == 0 &&
-	    (!from || (other = variant_load(sh, call, from))))
+	    (!from || (other = variant_load(sh, call, from, lab.base->edition.procedure))))
 		status = from ? bisect(&lab, call, other) : sweep_settings(&lab, call);
-	if (status < 0)
+	if (status < 0 && (lab.broke_off || shell_interrupted()))
 		report_stop(&lab);
+	else if (status == 0 && from && lab.baseline && call_option(call, "repeat") && !sh->json)
+		timing_write(sh->out, &lab.timing);
 	journal_close(&lab.journal);
 	variant_free(other);
 	variant_free(lab.base);

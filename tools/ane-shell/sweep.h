@@ -20,31 +20,43 @@ struct plan {
 
 int plan_make(struct plan *plan, const struct call *call, struct variant *base);
 
-/* sweep_lab.c: where trials are run. It starts with the first five members set. */
+/* sweep_bench.c: the memory that every trial starts with. It starts with `run` set, and bound. */
+struct bench {
+	struct run *run;
+	struct kept_memory {
+		uint8_t *initial;  /* NULL for what each program brings along: its weights */
+		uint8_t *baseline; /* what the baseline leaves in a port */
+	} * kept;		   /* for each binding */
+};
+
+/* Makes room for the buffers of another program too. It comes before the rest. */
+int bench_make_room(struct bench *bench, struct run *other);
+
+/* Each keeps what the memory holds now. The first adds the user's inputs to a digest. */
+int bench_keep_start(struct bench *bench, char digest[static DIGEST_SIZE]);
+int bench_keep_baseline(struct bench *bench);
+
+/* Puts the memory back as it was at the start, for that program. */
+struct job bench_job(const struct bench *bench, const struct run *trial, uint64_t repeat);
+void bench_digest(const struct bench *bench, char digest[static DIGEST_SIZE]);
+
+/* sweep_lab.c: where trials are run. It starts with the first group of members set. */
 struct lab {
 	struct shell *sh;
 	struct arena *arena;
-	struct variant *base; /* its bindings are the memory of every trial */
+	struct variant *base; /* what the trials are edited from */
+	struct bench bench;
 	uint64_t repeat;
 	bool power_cycle;
 
 	struct journal journal;
-	struct kept_memory *slots;	/* for each binding */
 	const struct variant *baseline; /* a program that is known to finish */
 	struct result expected;		/* what that gives */
 	struct timing timing;		/* and takes */
 	size_t ntried, nplanned;	/* the latter is 0 if it is not known */
 	double started;
+	bool broke_off; /* for the device's sake, and not for a mistake */
 };
-
-struct kept_memory {
-	uint8_t *initial;
-	uint8_t *baseline; /* what the baseline leaves there */
-	bool own;	   /* each program brings it along, as it does its weights */
-};
-
-/* Makes room for the buffers of another program too. It comes before lab_open(). */
-int lab_make_room(struct lab *lab, struct variant *other);
 
 /* `plan` is whatever tells this sweep from others of the same program and inputs. */
 int lab_open(struct lab *lab, const struct call *call, struct span plan);
@@ -60,8 +72,8 @@ int lab_try(struct lab *lab, const char *label, struct span patch, struct names 
 	    struct result *result);
 
 /* sweep_describe.c: how the memory differs from the baseline's; and what the baseline computes. */
-const char *describe_difference(const struct lab *lab);
-const char *describe_baseline(const struct lab *lab);
+const char *describe_difference(const struct bench *bench);
+const char *describe_baseline(const struct bench *bench);
 
 /* sweep_blind.c: what the simulator makes of the changes from one program to another. */
 struct sight {

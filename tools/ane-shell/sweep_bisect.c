@@ -112,7 +112,34 @@ static size_t list_kept(const struct bisection *b, size_t *list, bool untold_onl
 	return n;
 }
 
-/* 1 if more could be dropped. Some, such as two equal widths, pass the checks only together. */
+/* 1 if one of them is enough. Halving misses that where the others are harmless only together. */
+static int try_each_alone(struct bisection *b, size_t *list, size_t n)
+{
+	int dropped = 0;
+
+	for (size_t i = 0; i < n && !dropped; i++) {
+		size_t first = list[0];
+
+		list[0] = list[i];
+		list[i] = first;
+		dropped = try_without(b, list + 1, n - 1);
+	}
+	return dropped;
+}
+
+/* 1 if some could be dropped that pass the checks only together, as two equal widths do. */
+static int try_without_untold(struct bisection *b, size_t *list)
+{
+	size_t n = list_kept(b, list, true);
+	int dropped = n > 1 ? try_without(b, list, n) : 0;
+
+	for (size_t i = 0; i < n && n <= MAX_PAIRED; i++)
+		for (size_t k = i + 1; k < n && !dropped; k++)
+			dropped = try_without(b, (size_t[]){ list[i], list[k] }, 2);
+	return dropped;
+}
+
+/* 1 if more could be dropped. */
 static int prune(struct bisection *b, size_t *list)
 {
 	size_t n = list_kept(b, list, false);
@@ -120,13 +147,9 @@ static int prune(struct bisection *b, size_t *list)
 
 	for (size_t i = 0; i < n && !dropped; i++)
 		dropped = try_without(b, &list[i], 1);
-	if (dropped || (n = list_kept(b, list, true)) < 2)
-		return dropped;
-	dropped = try_without(b, list, n);
-	for (size_t i = 0; i < n && n <= MAX_PAIRED; i++)
-		for (size_t k = i + 1; k < n && !dropped; k++)
-			dropped = try_without(b, (size_t[]){ list[i], list[k] }, 2);
-	return dropped;
+	if (!dropped && n > 2)
+		dropped = try_each_alone(b, list, n);
+	return dropped ? dropped : try_without_untold(b, list);
 }
 
 static int find_cause(struct bisection *b)
@@ -235,7 +258,7 @@ static void write_rest(struct out *o, const struct bisection *b, struct names un
 
 	if (!n)
 		return;
-	out_printf(o, "\n%s %zu together, ", n < b->parts.n ? "the other" : "all", n);
+	out_printf(o, "\n%s (%zu): ", n < b->parts.n ? "the rest" : "all of them", n);
 	if (is_untold(&b->sought))
 		result_write(o, &b->sought);
 	else
@@ -253,11 +276,13 @@ static void write_rest(struct out *o, const struct bisection *b, struct names un
 static int report_rest(const struct bisection *b)
 {
 	struct shell *sh = b->lab->sh;
-	struct variant *rest = sh->dev->simulated ? make_variant(b, b->left, NULL) : NULL;
+	struct diag ignored = { 0 }; /* the trial of these has said why they cannot be applied */
+	struct variant *rest = sh->dev->simulated ? make_variant(b, b->left, &ignored) : NULL;
 	struct sight sight = { 0 };
 	int status = rest ? sight_of_changes(&sight, b->lab->base->p, rest->p, b->lab->arena) : 0;
 
 	variant_free(rest);
+	diag_release(&ignored);
 	if (!sh->json) {
 		write_rest(sh->out, b, sight.unmodelled);
 		return status;
@@ -355,7 +380,7 @@ int bisect(struct lab *lab, const struct call *call, struct variant *other)
 	b.left = arena_alloc(a, b.parts.n, sizeof(*b.left));
 	b.kept = arena_alloc(a, b.parts.n, sizeof(*b.kept));
 	b.without = arena_alloc(a, b.parts.n, sizeof(*b.without));
-	if (!b.left || !b.kept || !b.without || lab_make_room(lab, other) < 0 ||
+	if (!b.left || !b.kept || !b.without || bench_make_room(&lab->bench, &other->run) < 0 ||
 	    run_check(&lab->base->run, lab->sh->dev->force) < 0 ||
 	    run_check(&other->run, lab->sh->dev->force) < 0 ||
 	    lab_open(lab, call, other->edition.bytes) < 0)

@@ -212,23 +212,23 @@ static const char *finish(struct out *o, struct arena *a)
 	return text;
 }
 
-const char *describe_difference(const struct lab *lab)
+const char *describe_difference(const struct bench *bench)
 {
-	const struct run *r = &lab->base->run;
+	const struct run *r = bench->run;
 	struct out o = { 0 };
 
 	BINDING_EACH(b, r) {
-		uint8_t *baseline = lab->slots[b - r->bindings].baseline;
+		uint8_t *baseline = bench->kept[b - r->bindings].baseline;
 
 		if (baseline && memcmp(baseline, b->memory.bytes, b->memory.size) != 0)
 			write_difference(&o, r, b, baseline);
 	}
-	return finish(&o, lab->arena);
+	return finish(&o, r->arena);
 }
 
-const char *describe_baseline(const struct lab *lab)
+const char *describe_baseline(const struct bench *bench)
 {
-	const struct run *r = &lab->base->run;
+	const struct run *r = bench->run;
 	struct out o = { 0 };
 
 	BINDING_EACH(b, r) {
@@ -244,5 +244,5 @@ const char *describe_baseline(const struct lab *lab)
 	}
 	if (!o.len)
 		out_str(&o, "there is no output, so only hangs and faults can be told");
-	return finish(&o, lab->arena);
+	return finish(&o, r->arena);
 }

@@ -8,60 +8,6 @@
 
 #define DEFAULT_JOURNAL "sweep.journal"
 
-static struct binding *binding_of_slot(const struct run *r, int slot)
-{
-	BINDING_EACH(b, r)
-		if (b->slot == slot)
-			return b;
-	return NULL;
-}
-
-static bool is_port(const struct binding *b)
-{
-	return b && (b->role == ROLE_INPUT || b->role == ROLE_OUTPUT);
-}
-
-static int require_ports(const struct run *r, const struct run *other)
-{
-	BINDING_EACH(b, r) {
-		const struct binding *match = binding_of_slot(other, b->slot);
-
-		if (is_port(b) && (!match || match->role != b->role))
-			return diag_error(
-				r->diag, loc_file(other->p->name),
-				"both programs must have their ports in the same slots, and this one lacks %s",
-				b->label);
-	}
-	return 0;
-}
-
-int lab_make_room(struct lab *lab, struct variant *other)
-{
-	struct run *r = &lab->base->run;
-
-	if (bindings_create(&other->run) < 0 || require_ports(r, &other->run) < 0 ||
-	    require_ports(&other->run, r) < 0)
-		return -1;
-	BINDING_EACH(theirs, &other->run) {
-		struct binding *b = binding_of_slot(r, theirs->slot);
-
-		if (!b && !(b = ARENA_PUSH(r->arena, r->bindings, r->nbindings)))
-			return -1;
-		if (!b->memory.bytes) {
-			*b = *theirs;
-		} else if (b->memory.size < theirs->memory.size) {
-			memcpy(theirs->memory.bytes, b->memory.bytes, b->memory.size);
-			b->memory = theirs->memory;
-		}
-	}
-	return 0;
-}
-
-static struct span contents(const struct binding *b)
-{
-	return (struct span){ b->memory.bytes, b->memory.size };
-}
-
 int lab_open(struct lab *lab, const struct call *call, struct span plan)
 {
 	const struct word *path = call_option(call, "journal");
@@ -73,58 +19,14 @@ int lab_open(struct lab *lab, const struct call *call, struct span plan)
 
 	lab->journal.arena = lab->arena;
 	lab->started = clock_seconds();
-	if (!title || device_may_run(lab->sh->dev) < 0 ||
-	    !(lab->slots = arena_alloc(lab->arena, r->nbindings, sizeof(*lab->slots))))
+	if (!title || device_may_run(lab->sh->dev) < 0 || bench_keep_start(&lab->bench, id) < 0)
 		return -1;
 	digest_add(id, span_of_string(title + strlen(r->p->name)));
 	digest_add(id, lab->base->edition.bytes);
 	digest_add(id, plan);
-	BINDING_EACH(b, r) {
-		struct kept_memory *kept = &lab->slots[b - r->bindings];
-
-		kept->own = b->role == ROLE_WEIGHTS && !b->given;
-		if (!kept->own &&
-		    !(kept->initial = arena_copy(lab->arena, b->memory.bytes, b->memory.size)))
-			return -1;
-		if (b->given)
-			digest_add(id, contents(b));
-	}
 	if (!path && !resume && lab->sh->dev->simulated)
 		return 0;
 	return journal_open(&lab->journal, path ? path->text : DEFAULT_JOURNAL, id, title, resume);
-}
-
-static void reset_memory(const struct lab *lab, const struct variant *v)
-{
-	const struct run *r = &lab->base->run;
-
-	BINDING_EACH(b, r) {
-		const struct kept_memory *kept = &lab->slots[b - r->bindings];
-		const struct buffer *own = procedure_buffer(v->run.proc, b->slot);
-
-		if (!kept->own) {
-			memcpy(b->memory.bytes, kept->initial, b->memory.size);
-			continue;
-		}
-		memset(b->memory.bytes, 0, b->memory.size);
-		if (own && own->bytes.len)
-			memcpy(b->memory.bytes, own->bytes.data,
-			       MIN(own->bytes.len, b->memory.size));
-	}
-}
-
-/* Inputs count too, but only if something has written to them. */
-static void digest_memory(const struct lab *lab, char digest[static DIGEST_SIZE])
-{
-	const struct run *r = &lab->base->run;
-
-	digest_add(digest, (struct span){ 0 });
-	BINDING_EACH(b, r)
-		if (b->role == ROLE_OUTPUT ||
-		    (b->role == ROLE_INPUT &&
-		     memcmp(b->memory.bytes, lab->slots[b - r->bindings].initial, b->memory.size) !=
-			     0))
-			digest_add(digest, contents(b));
 }
 
 static int judge(struct lab *lab, const struct variant *v, const struct outcome *outcome,
@@ -145,12 +47,13 @@ static int judge(struct lab *lab, const struct variant *v, const struct outcome 
 	*result = result_of(VERDICT_SAME, NULL);
 	result->measured = timing.measured;
 	result->estimate_us = timing.estimate.minimum_us;
-	digest_memory(lab, result->digest);
+	bench_digest(&lab->bench, result->digest);
 	if (!lab->baseline)
 		lab->timing = timing;
 	else if (strcmp(result->digest, lab->expected.digest) != 0)
 		result->verdict = VERDICT_DIFFERENT;
-	if (result->verdict == VERDICT_DIFFERENT && !(result->detail = describe_difference(lab)))
+	if (result->verdict == VERDICT_DIFFERENT &&
+	    !(result->detail = describe_difference(&lab->bench)))
 		return -1;
 	return 0;
 }
@@ -160,12 +63,9 @@ static int execute(struct lab *lab, const struct variant *v, const char *key, co
 		   struct result *result)
 {
 	struct outcome outcome = { .arena.diag = lab->sh->diag };
-	struct job job = bindings_job(&lab->base->run, lab->repeat);
+	struct job job = bench_job(&lab->bench, &v->run, lab->repeat);
 	int status;
 
-	job.program = v->p;
-	job.procedure = v->run.proc;
-	reset_memory(lab, v);
 	if ((lab->power_cycle && device_recover(lab->sh->dev, true) < 0) ||
 	    device_log(lab->sh->dev, "trial: %s", label) < 0 ||
 	    journal_begin(&lab->journal, key, label) < 0)
@@ -178,6 +78,7 @@ static int execute(struct lab *lab, const struct variant *v, const char *key, co
 		return journal_end(&lab->journal, key, result);
 	if (shell_interrupted())
 		journal_cancel(&lab->journal, key);
+	lab->broke_off = true;
 	return -1;
 }
 
@@ -201,15 +102,11 @@ static int recheck(struct lab *lab, const char *when)
 
 static int keep_baseline(struct lab *lab, const struct variant *v, const struct result *result)
 {
-	const struct run *r = &lab->base->run;
-
-	BINDING_EACH(b, r)
-		if (is_port(b) && !(lab->slots[b - r->bindings].baseline = arena_copy(
-					    lab->arena, b->memory.bytes, b->memory.size)))
-			return -1;
+	if (bench_keep_baseline(&lab->bench) < 0)
+		return -1;
 	lab->baseline = v;
 	lab->expected = *result;
-	return (lab->expected.detail = describe_baseline(lab)) ? 0 : -1;
+	return (lab->expected.detail = describe_baseline(&lab->bench)) ? 0 : -1;
 }
 
 int lab_adopt(struct lab *lab, const struct variant *v, struct result *result)
@@ -268,7 +165,8 @@ static int try_variant(struct lab *lab, struct variant *v, const char *label, st
 	if (result->verdict != VERDICT_HANG && result->verdict != VERDICT_FAULT)
 		return 0;
 	when = arena_printf(lab->arena, "after the %s of %s", verdict_name(result->verdict), label);
-	return when ? recheck(lab, when) : -1;
+	lab->broke_off = !when || recheck(lab, when) < 0;
+	return lab->broke_off ? -1 : 0;
 }
 
 /* That the simulator gives the same says nothing of bits that it does not read. */

@@ -165,10 +165,10 @@ static int choose_options(struct shell *sh, const struct call *call, struct read
 	return 0;
 }
 
-struct variant *variant_load(struct shell *sh, const struct call *call, const struct word *path)
+struct variant *variant_load(struct shell *sh, const struct call *call, const struct word *path,
+			     const char *procedure)
 {
-	const struct word *procedure = call_option(call, "procedure");
-	struct edition e = { .name = path->text, .procedure = procedure ? procedure->text : NULL };
+	struct edition e = { .name = path->text, .procedure = procedure };
 	struct read_options options = { 0 };
 	struct variant *v;
 	struct file file;
