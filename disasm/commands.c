@@ -1,6 +1,7 @@
 /*
  * An entry is a 64-bit id and then a pointer to a name. Messages and other constants start as the
- * names do, so the table is taken to be the longest run of such entries.
+ * names do, so the table is taken to be the longest run of such entries. The engine's names start
+ * with CSNE_CMD_; a run with another prefix before _CMD_ will do where there is none of those.
  */
 #include "disasm/commands.h"
 
@@ -19,7 +20,7 @@ static struct span entry_name(const struct image *image, const struct image_poin
 	struct span name = span_string(span_clip(image_bytes(image, p->target), 0, MAX_NAME), 0);
 	struct span id = image_bytes(image, p->addr - ID_SIZE), none = { 0 };
 
-	if (!span_starts_with(name, "CSNE_CMD_") || name.len == MAX_NAME || id.len < ENTRY_SIZE ||
+	if (!span_find(name, "_CMD_") || name.len == MAX_NAME || id.len < ENTRY_SIZE ||
 	    span_u64(id, 0) > UINT16_MAX ||
 	    (!image->pointers_guessed && image_pointer_at(image, p->addr - ID_SIZE)))
 		return none;
@@ -49,13 +50,17 @@ int command_table_find(struct command_table *t, const struct image *image, struc
 {
 	uint64_t first = 0;
 	size_t most = 0;
+	bool best_is_engine = false;
 
 	*t = (struct command_table){ 0 };
 	for (size_t i = 0; i < image->npointers; i++) {
 		uint64_t addr = image->pointers[i].addr;
 		size_t n = entry_at(image, addr - ENTRY_SIZE) ? 0 : run_length(image, addr);
+		bool is_engine = span_starts_with(image_bytes(image, image->pointers[i].target),
+						  "CSNE_CMD_");
 
-		if (n >= MIN_ENTRIES && n > most) {
+		if (n >= MIN_ENTRIES && (is_engine == best_is_engine ? n > most : is_engine)) {
+			best_is_engine = is_engine;
 			most = n;
 			first = addr;
 		}

@@ -8,6 +8,11 @@
 
 #include "base/table.h"
 #include "disasm/noise.h"
+#include "disasm/rtkit.h"
+
+enum {
+	MAX_ENTRIES = 1 << 20,
+};
 
 struct entry {
 	uint64_t key, detail;
@@ -22,9 +27,12 @@ struct entries {
 
 static int add_entry(struct entries *list, struct entry entry, struct arena *a)
 {
-	struct entry *added = ARENA_PUSH(a, list->at, list->n);
+	struct entry *added;
 
-	if (added)
+	if (list->n == MAX_ENTRIES)
+		return diag_error(a->diag, LOC_NONE, "more than %d things of one kind to compare",
+				  MAX_ENTRIES);
+	if ((added = ARENA_PUSH(a, list->at, list->n)))
 		*added = entry;
 	return added ? 0 : -1;
 }
@@ -34,7 +42,7 @@ static int add_change(struct changes *c, const void *old, const void *new, struc
 	struct change *added = ARENA_PUSH(a, c->at, c->n);
 
 	if (added)
-		*added = (struct change){ old, new };
+		*added = (struct change){ old, new, new ? new : old };
 	return added ? 0 : -1;
 }
 
@@ -54,7 +62,7 @@ static int order_changes(const void *a, const void *b)
 
 	if (x_kind != y_kind)
 		return COMPARE(x_kind, y_kind);
-	return x->new ? COMPARE(x->new, y->new) : COMPARE(x->old, y->old);
+	return COMPARE(x->latest, y->latest);
 }
 
 /* Pairs the entries that agree, and keeps the rest without their details. */
@@ -189,7 +197,7 @@ static uint64_t string_key(const struct match_side *side, const struct string *s
 	struct references users = references_to(side->an, s->addr, 1);
 	const struct match *user = users.n ? match_at(side, users.at[0].from) : NULL;
 
-	if (span_starts_with(without_stack_filler(s->text), "RTKit"))
+	if (is_rtkit_version(s->text))
 		return UINT64_MAX; /* and one version takes the place of another */
 	return user && user->partner ? user->id : is_new;
 }

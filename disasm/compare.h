@@ -6,9 +6,9 @@
 #include "disasm/match.h"
 #include "disasm/mmio.h"
 
-/* One side is NULL for what was added or removed. */
 struct change {
-	const void *old, *new;
+	const void *old, *new; /* one is NULL for what was added or removed */
+	const void *latest;    /* the new, or else the old */
 };
 
 /* Removals first, then changes, then additions, each in the order of its image. */

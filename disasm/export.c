@@ -94,11 +94,11 @@ static void write_segment(struct writer *w, size_t index)
 static void add_symbol(struct writer *w, const char *prefix, struct image_symbol s)
 {
 	const struct image_section *section = image_section_at(w->image, s.addr);
-	uint64_t info =
-		(s.global ? STB_GLOBAL : STB_LOCAL) << 4U | (s.function ? STT_FUNC : STT_OBJECT);
+	uint64_t binding = s.global ? STB_GLOBAL : STB_LOCAL;
+	uint64_t type = s.function ? STT_FUNC : STT_OBJECT;
 
 	out_le32(&w->symbols, add_name(&w->names, prefix, s.link_name));
-	out_le16_pair(&w->symbols, info,
+	out_le16_pair(&w->symbols, binding << 4 | type,
 		      section ? (uint64_t)(section - w->image->sections) + 1 : SHN_ABS);
 	out_le64(&w->symbols, s.addr);
 	out_le64(&w->symbols, s.size);

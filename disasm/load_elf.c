@@ -155,14 +155,11 @@ static void read_build_id(struct loader *l, const GElf_Shdr *h)
 
 static int read_sections(struct loader *l, Elf *elf, const GElf_Ehdr *header, bool *has_symtab)
 {
+	uint64_t size = (uint64_t)header->e_shnum * sizeof(Elf64_Shdr);
 	GElf_Shdr h;
 
-	if (header->e_shnum && !span_holds(l->image->file, header->e_shoff,
-					   (uint64_t)header->e_shnum * sizeof(Elf64_Shdr)))
-		return loader_error(l, l->image->file.len,
-				    "the file ends here, cut off or damaged: the section headers "
-				    "should be at offset 0x%" PRIx64,
-				    (uint64_t)header->e_shoff);
+	if (size && !span_holds(l->image->file, header->e_shoff, size))
+		return loader_cut_off(l, "the section headers", header->e_shoff, size);
 	for (Elf_Scn *s = NULL; (s = elf_nextscn(elf, s));) {
 		if (!gelf_getshdr(s, &h))
 			return elf_failed(l, "the section headers");

@@ -20,6 +20,17 @@ int loader_carry_on(struct loader *l, int status)
 	return l->arena->diag && l->arena->diag->no_memory ? -1 : 0;
 }
 
+int loader_cut_off(struct loader *l, const char *what, uint64_t off, uint64_t size)
+{
+	if (!l->image->damaged)
+		loader_error(l, l->image->file.len,
+			     "the file ends here, cut off or damaged: %s should take 0x%" PRIx64
+			     " bytes from offset 0x%" PRIx64,
+			     what, size, off);
+	l->image->damaged = true;
+	return -1;
+}
+
 int loader_add_segment(struct loader *l, struct image_segment segment, uint64_t file_size)
 {
 	struct image *image = l->image;
@@ -27,13 +38,8 @@ int loader_add_segment(struct loader *l, struct image_segment segment, uint64_t 
 
 	if (!segment.size)
 		return 0;
-	if (file_size && !span_holds(image->file, segment.file_off, file_size) && !image->damaged) {
-		loader_error(l, image->file.len,
-			     "the file ends here, cut off or damaged: a segment should take "
-			     "0x%" PRIx64 " bytes from offset 0x%" PRIx64,
-			     file_size, segment.file_off);
-		image->damaged = true;
-	}
+	if (file_size && !span_holds(image->file, segment.file_off, file_size))
+		loader_cut_off(l, "a segment", segment.file_off, file_size);
 	if (segment.size > UINT64_MAX - segment.addr)
 		return image_error(l, "0x%" PRIx64 " bytes at 0x%" PRIx64 " pass the end of memory",
 				   segment.size, segment.addr);

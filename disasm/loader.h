@@ -22,6 +22,9 @@ struct loader {
 /* Takes the status of a part that the rest can do without. Fails only for want of memory. */
 int loader_carry_on(struct loader *l, int status);
 
+/* A file that is cut off lacks many things, so only the first is reported. Always -1. */
+int loader_cut_off(struct loader *l, const char *what, uint64_t off, uint64_t size);
+
 /* First the segments. `file_size` of their bytes are in the file. */
 int loader_add_segment(struct loader *l, struct image_segment segment, uint64_t file_size);
 int loader_end_segments(struct loader *l);

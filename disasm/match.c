@@ -12,11 +12,13 @@
 #include "disasm/image.h"
 #include "disasm/noise.h"
 #include "disasm/pairing.h"
+#include "disasm/rtkit.h"
 
 enum {
 	MAX_ROUNDS = 16,
-	MAX_HASHED = 1 << 8, /* bytes of a string */
-	MIN_TELLING = 16,    /* bytes of code: shorter functions are alike by chance */
+	MAX_VISITS = 1 << 21, /* functions times rounds: a vast image gets fewer */
+	MAX_HASHED = 1 << 8,  /* bytes of a string */
+	MIN_TELLING = 16,     /* bytes of code: shorter functions are alike by chance */
 };
 
 struct keyed {
@@ -203,9 +205,8 @@ static void hash_strings(const struct analysis *an, struct match *m)
 		const struct string *s = string_at(an, out.at[i].to);
 		uint64_t hash;
 
-		if (!s ||
-		    without_stack_filler(span_clip(s->text, 0, MAX_HASHED)).data != s->text.data)
-			continue; /* that is the top of a stack */
+		if (!s || is_rtkit_version(s->text))
+			continue; /* it can follow a stack, whose top is then what is meant */
 		hash = string_hash(s, out.at[i].to);
 		m->strings += hash;
 		m->string_set |= UINT64_C(1) << hash % 64;
@@ -226,18 +227,20 @@ int match_functions(struct matching *result, const struct analysis *old, const s
 		    struct arena *a)
 {
 	struct matcher m = { .old = &result->old, .new = &result->new };
+	size_t total = old->nfunctions + new->nfunctions;
+	size_t rounds = MIN(MAX_ROUNDS, MAX_VISITS / (total + 1));
 
-	m.keyed = arena_alloc(a, old->nfunctions + new->nfunctions, sizeof(*m.keyed));
+	m.keyed = arena_alloc(a, total, sizeof(*m.keyed));
 	if (!m.keyed || open_side(m.old, old, a) < 0 || open_side(m.new, new, a) < 0)
 		return -1;
 	pair_by_key(&m, key_name, MATCHED_BY_NAME);
 	pair_by_key(&m, key_code, MATCHED_BY_CODE);
 	pair_by_key(&m, key_strings, MATCHED_BY_STRINGS);
-	for (int round = 0; round < MAX_ROUNDS; round++) {
+	for (size_t round = 0; round < rounds; round++) {
 		uint64_t before = m.npairs;
 
 		pair_by_context(&m);
-		if (m.npairs == before || round >= MAX_ROUNDS / 2)
+		if (m.npairs == before || round >= rounds / 2)
 			pair_by_order(&m); /* the weakest sign waits for the others */
 		if (m.npairs == before)
 			break;

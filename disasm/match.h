@@ -33,7 +33,7 @@ struct matching {
 	struct match_side old, new;
 };
 
-int match_functions(struct matching *m, const struct analysis *old, const struct analysis *new,
+int match_functions(struct matching *result, const struct analysis *old, const struct analysis *new,
 		    struct arena *a);
 
 /* Of the function that holds `addr`, or NULL. */

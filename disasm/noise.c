@@ -71,7 +71,6 @@ uint64_t hash_without_noise(struct span text)
 {
 	uint64_t hash = 1;
 
-	text = without_stack_filler(text);
 	for (size_t n; text.len; text = span_from(text, MAX(n, 1))) {
 		n = noise_length(text);
 		hash = hash_mix(hash, n ? UINT64_MAX : text.data[0]);

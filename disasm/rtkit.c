@@ -6,8 +6,9 @@ enum {
 	MAX_VERSION = 128,
 	TAG_SIZE = 4,
 	PATCH_HEADER = 8,
-	MAX_PATCH = 1 << 8, /* only for finding the table in a dump */
-	MIN_PATCHES = 4,    /* likewise */
+	MAX_PATCH = 1 << 8,    /* only for finding the table in a dump */
+	MIN_PATCHES = 4,       /* likewise */
+	MAX_RECORDS = 1 << 12, /* real tables have under 50 */
 	TUNABLES_HEADER = 8,
 	TUNABLE_SIZE = 20,
 };
@@ -24,6 +25,11 @@ static size_t match_version(struct span s)
 	while (span_u8(s, n) == '.' || (is_name_char(span_u8(s, n)) && span_u8(s, n) != '_'))
 		n++;
 	return n;
+}
+
+bool is_rtkit_version(struct span text)
+{
+	return span_starts_with(text, "RTKit") && match_version(span_clip(text, 0, MAX_VERSION));
 }
 
 /* It need not start a string: it can follow the stack's filler. */
@@ -90,15 +96,23 @@ static void remark_on_rest(const struct image *image, const char *table, uint64_
 			    rest.len, table, addr);
 }
 
+static int too_many(const struct image *image, const char *table, struct diag *d)
+{
+	return diag_error(d, loc_file(image->name), "more than %d records in the %s", MAX_RECORDS,
+			  table);
+}
+
 static int read_patchbay(struct rtkit *r, const struct image *image, const struct image_section *s,
 			 struct arena *a)
 {
 	uint64_t off = 0;
 
 	for (uint64_t size; (size = patch_size(span_from(s->bytes, off))); off += size) {
-		struct patch *p = ARENA_PUSH(a, r->patches, r->npatches);
+		struct patch *p;
 
-		if (!p)
+		if (r->npatches == MAX_RECORDS)
+			return too_many(image, "patchbay", a->diag);
+		if (!(p = ARENA_PUSH(a, r->patches, r->npatches)))
 			return -1;
 		for (size_t i = 0; i < TAG_SIZE; i++)
 			p->tag[i] = (char)span_u8(s->bytes, off + TAG_SIZE - 1 - i);
@@ -143,6 +157,8 @@ static int read_tunables(struct rtkit *r, const struct image *image, const struc
 			remark_on_rest(image, "tunables", s->addr + off, block, a->diag);
 			return 0;
 		}
+		if (r->ntunables == MAX_RECORDS)
+			return too_many(image, "tunables", a->diag);
 		if (add_tunables(r, s->addr + off, block, a) < 0)
 			return -1;
 	}

@@ -35,6 +35,8 @@ struct rtkit {
 /* A table that is not laid out as expected gives what came before the fault, and a remark. */
 int rtkit_read(struct rtkit *r, const struct image *image, struct arena *a);
 
+bool is_rtkit_version(struct span text);
+
 /* False if it has more than 8 bytes. */
 bool patch_number(const struct patch *p, uint64_t *v);
 

@@ -46,6 +46,7 @@ static inline struct names after_file(struct names args)
 struct analysis *open_analysis(struct cli *cli, const char *path);
 
 /* A C++ name also matches without its parameters, and without its class. */
+bool name_matches(const char *glob, const char *name);
 bool function_matches(struct names globs, const struct function *f);
 
 struct stretch {

@@ -1,7 +1,6 @@
 /* anefw diff: the functions, strings, commands and MMIO that were added, removed or changed. */
 #include "anefw/anefw.h"
 #include "disasm/compare.h"
-#include "disasm/noise.h"
 
 /* How the things of one kind are shown. */
 struct subject {
@@ -11,11 +10,6 @@ struct subject {
 	void (*write_json)(struct json *j, const void *thing);
 	void (*add_json)(struct json *j, const struct matching *m, struct change c); /* or NULL */
 };
-
-static const void *latest(struct change c)
-{
-	return c.new ? c.new : c.old;
-}
 
 /* Of a pair, the one with the better name. */
 static const struct function *best_named(const struct match *f, bool is_new)
@@ -39,21 +33,21 @@ static uint64_t function_address(const void *thing)
 
 static void write_function_change(struct out *o, const struct matching *m, struct change c)
 {
-	const struct match *old = c.old, *new = c.new, *either = latest(c);
+	const struct match *old = c.old, *new = c.new, *latest = c.latest;
 	unsigned changes = old && new ? function_changes(m, old) : 0;
 
 	if (changes & CHANGED_NAME) {
 		write_function(o, old->function, old->function->addr);
 		out_str(o, " -> ");
 	}
-	write_best_name(o, either, new != NULL);
+	write_best_name(o, latest, new != NULL);
 	out_str(o, "  # ");
 	for (unsigned bit = 1; bit < CHANGED_END; bit <<= 1)
 		if (changes & bit)
 			out_printf(o, "%s, ", function_change_name((enum function_change)bit));
-	if (old && old->function->size != either->function->size)
+	if (old && old->function->size != latest->function->size)
 		out_printf(o, "%" PRIu64 " -> ", old->function->size);
-	out_count(o, either->function->size, "byte");
+	out_count(o, latest->function->size, "byte");
 }
 
 static void function_json(struct json *j, const void *thing)
@@ -70,7 +64,7 @@ static void function_change_json(struct json *j, const struct matching *m, struc
 {
 	const struct match *old = c.old;
 
-	json_string(j, "name", best_named(latest(c), c.new != NULL)->name);
+	json_string(j, "name", best_named(c.latest, c.new != NULL)->name);
 	if (!c.old || !c.new)
 		return;
 	json_string(j, "matched_by", match_reason_name(old->reason));
@@ -88,14 +82,14 @@ static uint64_t string_address(const void *thing)
 
 static void write_string_change(struct out *o, const struct matching *m, struct change c)
 {
-	const struct string *old = c.old, *either = latest(c);
+	const struct string *old = c.old, *latest = c.latest;
 
 	(void)m;
 	if (c.old && c.new) {
-		write_quoted(o, without_stack_filler(old->text), SIZE_MAX);
+		write_quoted(o, old->text, SIZE_MAX);
 		out_str(o, " -> ");
 	}
-	write_quoted(o, without_stack_filler(either->text), SIZE_MAX);
+	write_quoted(o, latest->text, SIZE_MAX);
 }
 
 static void string_json(struct json *j, const void *thing)
@@ -113,14 +107,14 @@ static uint64_t command_address(const void *thing)
 
 static void write_command_change(struct out *o, const struct matching *m, struct change c)
 {
-	const struct host_command *old = c.old, *either = latest(c);
+	const struct host_command *old = c.old, *latest = c.latest;
 
 	(void)m;
-	out_text(o, either->name);
+	out_text(o, latest->name);
 	out_str(o, "  ");
 	if (c.old && c.new)
 		out_printf(o, "0x%04" PRIx32 " -> ", old->id);
-	out_printf(o, "0x%04" PRIx32, either->id);
+	out_printf(o, "0x%04" PRIx32, latest->id);
 }
 
 static void command_json(struct json *j, const void *thing)
@@ -139,18 +133,18 @@ static uint64_t access_address(const void *thing)
 
 static void write_access_change(struct out *o, const struct matching *m, struct change c)
 {
-	const struct mmio_access *old = c.old, *either = latest(c);
+	const struct mmio_access *old = c.old, *latest = c.latest;
 
 	if (c.old && c.new) {
 		write_access(o, old);
 		out_str(o, " -> ");
 	}
-	write_access(o, either);
+	write_access(o, latest);
 	out_str(o, "  # ");
-	if (old && old->width != either->width)
-		out_printf(o, "%u -> %u bits, ", old->width, either->width);
+	if (old && old->width != latest->width)
+		out_printf(o, "%u -> %u bits, ", old->width, latest->width);
 	out_str(o, "in ");
-	write_best_name(o, match_at(c.new ? &m->new : &m->old, either->function->addr),
+	write_best_name(o, match_at(c.new ? &m->new : &m->old, latest->function->addr),
 			c.new != NULL);
 }
 

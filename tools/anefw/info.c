@@ -39,7 +39,9 @@ static int find_chip(struct cli *cli, struct info *info)
 		return -1;
 	if (info->identity.soc && !cli_flag(cli, "soc"))
 		return 0;
-	if (!(an = analyse(info->image, &cli->arena)) || !(mmio = find_mmio(cli, an)))
+	if (!(an = analyse(info->image, &cli->arena)))
+		return 0; /* the rest is still worth showing */
+	if (!(mmio = find_mmio(cli, an)))
 		return -1;
 	if (mmio->unit)
 		identity_set_soc(&info->identity, mmio->unit->soc,

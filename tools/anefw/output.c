@@ -40,7 +40,7 @@ void write_binary(struct cli *cli, struct span bytes)
 
 	if (new_file_open(&f, path ? path : "-", &cli->diag) < 0)
 		return;
-	out_bytes(&f.out, bytes.data, bytes.len);
+	out_block(&f.out, bytes);
 	if (new_file_commit(&f, &cli->diag) == 0 && cli->json)
 		describe(cli, bytes);
 }

@@ -15,7 +15,7 @@ struct analysis *open_analysis(struct cli *cli, const char *path)
 	return image ? analyse(image, &cli->arena) : NULL;
 }
 
-static bool name_matches(const char *glob, const char *name)
+bool name_matches(const char *glob, const char *name)
 {
 	char bare[MAX_MATCHED];
 

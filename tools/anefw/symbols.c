@@ -12,7 +12,10 @@ static const char *section_name(const struct image *image, uint64_t addr)
 
 static bool is_wanted(struct names globs, const struct image_symbol *s)
 {
-	return globs_match(globs, s->name) || globs_match(globs, s->link_name);
+	for (size_t i = 0; i < globs.n; i++)
+		if (name_matches(globs.at[i], s->name))
+			return true;
+	return globs_match(globs, s->link_name);
 }
 
 static void write_json(struct out *o, const struct image *image, struct names globs)
