@@ -8,6 +8,7 @@
 
 enum {
 	ALIGNMENT = 16, /* of functions, where compilers pad at all */
+	RUN_UP = 4,
 };
 
 /* The words from one sure start up to the next. */
@@ -32,6 +33,23 @@ static void mark_switch(const struct code *c, const struct region *r, size_t ind
 		code_mark(c, switch_case(&t, k), MARK_CASE);
 }
 
+/* A table among the code can look like a literal load, and must not make data of instructions. */
+static bool is_run_into(const struct code *c, uint64_t addr)
+{
+	const struct region *r = code_region(c, addr);
+	size_t index = r ? (size_t)region_index(r, addr) : 0;
+
+	if (index < RUN_UP || region_op(r, index) == A64_INVALID)
+		return false;
+	for (size_t back = 1; back <= RUN_UP; back++) {
+		struct a64 i = region_skim(r, index - back);
+
+		if (a64_stops(&i) || a64_is_call(&i))
+			return false;
+	}
+	return true;
+}
+
 /* Literals follow the code that uses them, so they are known before they could be misread. */
 static void mark_targets(const struct code *c, const struct region *r)
 {
@@ -44,7 +62,7 @@ static void mark_targets(const struct code *c, const struct region *r)
 
 		if (i.op == A64_CALL && i.imm != A64_SIZE)
 			code_mark(c, target, MARK_SURE);
-		else if (i.op == A64_LOAD_LITERAL)
+		else if (i.op == A64_LOAD_LITERAL && !is_run_into(c, target))
 			code_mark_data(c, target, i.size);
 		else if (i.op == A64_BRANCH_REGISTER)
 			mark_switch(c, r, k, &cases_left);

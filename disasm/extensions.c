@@ -16,6 +16,7 @@
  *   z		the size, b or h, unless it is a word or more
  *   p		the operation of ldadd and its kin
  *   a		the address of ldraa
+ *   r h	the register and the shifted half of movk
  *   u		the low half, as a number
  */
 static const struct pattern {
@@ -60,6 +61,8 @@ static const struct pattern {
 	{ 0xffffffff, 0xd503309f, "ssbb", "" },
 	{ 0xffffffff, 0xd503349f, "pssbb", "" },
 	{ 0xffff0000, 0x00000000, "udf", "%u" },
+	{ 0xff800000, 0xf2800000, "movk", "%r, %h" },
+	{ 0xffc00000, 0x72800000, "movk", "%r, %h" },
 
 	{ 0x3fa07c00, 0x08a07c00, "cas%O%z", "%s, %t, [%N]" },
 	{ 0x3ffffc00, 0x38bfc000, "ldapr%z", "%t, [%N]" },
@@ -131,6 +134,13 @@ static char *put_part(char *p, char letter, uint32_t w)
 		return stpcpy(p, sizes[a64_field(w, 30, 2)]);
 	case 'p':
 		return stpcpy(p, operations[a64_field(w, 12, 3)]);
+	case 'r':
+		return put_register(p, w, 0, a64_field(w, 31, 1), false);
+	case 'h':
+		p = put_immediate(p, a64_field(w, 5, 16));
+		return a64_field(w, 21, 2)
+			       ? put_uint(stpcpy(p, ", lsl #"), UINT64_C(16) * a64_field(w, 21, 2))
+			       : p;
 	case 'a':
 		return put_address(p, w);
 	default:
@@ -155,32 +165,42 @@ static bool is_one_half(uint64_t v)
 	return !v || v >> (__builtin_ctzll(v) & ~15) <= UINT16_MAX;
 }
 
+static bool is_orr(uint32_t word)
+{
+	return (word & 0x7f8003e0) == 0x320003e0;
+}
+
 /* Of the encodings that make a constant, the manual gives the name `mov` to just one. */
 static bool is_preferred_move(uint32_t word, uint64_t value, uint64_t all)
 {
-	bool is_orr = (word & 0x7f8003e0) == 0x320003e0,
-	     is_movn = (word & 0x7f800000) == 0x12800000;
+	bool is_movn = (word & 0x7f800000) == 0x12800000;
 
-	if (is_orr)
-		return !is_one_half(value) && !is_one_half(~value & all) && value != all;
+	if (is_orr(word))
+		return !is_one_half(value) && !is_one_half(~value & all);
 	if (!is_movn && (word & 0x7f800000) != 0x52800000)
 		return false;
 	return (a64_field(word, 5, 16) || !a64_field(word, 21, 2)) &&
 	       !(is_movn && is_one_half(value));
 }
 
+/* Version 4 calls none of them so, and version 5 too many. */
 static bool move_text(struct instruction *text, uint32_t word)
 {
 	struct a64 i = a64_decode(word);
-	uint64_t all = a64_ones(i.size * 8u);
+	uint64_t all = a64_ones(i.size * 8u), value = (uint64_t)i.imm & all;
+	bool is_move = is_preferred_move(word, value, all);
 	char *p;
 
 	if (i.op != A64_OR || i.rd >= A64_SP || (i.size < 8 && a64_field(word, 22, 1)) ||
-	    !is_preferred_move(word, (uint64_t)i.imm & all, all))
+	    (!is_move && (!is_orr(word) || value == all)))
 		return false;
-	expand(text->mnemonic, "mov", word);
-	p = put_register(text->operands, word, 0, i.size == 8, false);
-	*put_immediate(stpcpy(p, ", "), a64_signed((uint64_t)i.imm, i.size * 8u)) = '\0';
+	expand(text->mnemonic, is_move ? "mov" : "orr", word);
+	p = stpcpy(put_register(text->operands, word, 0, i.size == 8, false), ", ");
+	if (is_move)
+		p = put_immediate(p, a64_signed(value, i.size * 8u));
+	else
+		p = put_hex(stpcpy(put_register(p, word, 5, i.size == 8, false), ", #"), value);
+	*p = '\0';
 	return true;
 }
 

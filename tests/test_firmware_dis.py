@@ -12,9 +12,9 @@ NUMBER = re.compile(r"(?<![\w.])#?(-?(?:0x[0-9a-f]+|\d+))(?![\w.])")
 
 
 def plain(text):
-    """Without comments and spaces, and with numbers in decimal."""
+    """Without comments and spaces, and with numbers in decimal, modulo 2**64."""
     text = re.sub(r"//.*|<\w*[.$]?\w+(\+\w+)?>$", "", text).lower()
-    return "".join(NUMBER.sub(lambda number: str(int(number[1], 0)), text).split())
+    return "".join(NUMBER.sub(lambda number: str(int(number[1], 0) % 2**64), text).split())
 
 
 def oracle(elf):
@@ -33,9 +33,10 @@ def spread(value, *fields):
 
 @needs("llvm-objdump")
 class Oracle(CodeCase):
-    def compare(self, elf, keep=lambda instruction: True):
+    def compare(self, elf, *what):
         expected = oracle(elf)
-        found = list(filter(keep, self.run_json("anefw", "dis", elf)["instructions"]))
+        listed = self.run_json("anefw", "dis", elf, *what)["instructions"]
+        found = [i for i in listed if expected[i["address"]] != "<unknown>"]
         texts = ((f"{i['mnemonic']} {i['operands']}", expected[i["address"]]) for i in found)
         self.assertEqual([pair for pair in texts if plain(pair[0]) != plain(pair[1])][:20], [])
         return len(found)
@@ -45,8 +46,8 @@ class Oracle(CodeCase):
         self.assertEqual(self.compare(elf), len(words))
 
     @unittest.skipUnless(UBOOT.exists(), "u-boot-qemu is not installed")
-    def test_u_boot(self):
-        self.assertGreater(self.compare(UBOOT, lambda i: i["mnemonic"][0] != "."), 140_000)
+    def test_the_functions_of_u_boot(self):
+        self.assertGreater(self.compare(UBOOT, "*"), 140_000)
 
     def test_pointer_authentication(self):
         rd, rn, key = (0, 17, 31), (1 << 5, 31 << 5), (0, 1 << 10)
@@ -113,7 +114,7 @@ start:
    0:  d503237f  pacibsp
    4:  d2880008  mov     x8, #0x4000
    8:  f2ad7848  movk    x8, #0x6bc2, lsl #16
-   c:  f2c00048  movk    x8, #0x2, lsl #32           ; 0x26bc24000
+   c:  f2c00048  movk    x8, #2, lsl #32             ; 0x26bc24000
 loc_10:
   10:  b9405509  ldr     w9, [x8, #0x54]             ; read tm.STATUS mask 0x1 (IDLE)
   14:  3607ffe9  tbz     w9, #0, loc_10

@@ -101,6 +101,7 @@ enum exit_status verb_mmio(struct cli *cli, struct names args)
 			return EXIT_TROUBLE;
 		if (cli->json)
 			json_write_text(o, "overlay", &text);
+		out_release(&text);
 	} else if (cli->json) {
 		write_json(o, report);
 	} else if (report->naccesses) {
