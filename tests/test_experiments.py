@@ -202,7 +202,8 @@ class Commands(ShellCase):
         self.write("cut", ADD.read_bytes()[:0x4100])
         for commands, saying in (
                 ("run", "no program is loaded"), ("load missing", "missing"),
-                ("load -", "name a file"), ("load cut", "damaged"), (f"load {ADD} c=1", "no port 'c'"),
+                ("load -", "name a file"), ("load cut", "damaged"),
+                (f"load {ADD} c=1", "no port 'c'"),
                 (f"load {ADD}; set Kw", "NAME=VALUE"), (f"load {ADD}; set Kw=99", "0 to 31"),
                 (f"load {ADD}; set 1:Kw=1", "no task 1"), (f"load {ADD}; show 4", "no task 4"),
                 (f"load {ADD}; show Nothing*", "Nothing"),
