@@ -9,6 +9,14 @@ enum {
 	NUMBER_MAX = 32
 };
 
+/* stpcpy() without the NUL, which the compiler can do in place for a literal. */
+static inline char *put_text(char *p, const char *s)
+{
+	struct span text = span_of_string(s);
+
+	return (char *)memcpy(p, text.data, text.len) + text.len;
+}
+
 char *put_long_uint(char *p, uint64_t v);
 
 static inline char *put_uint(char *p, uint64_t v)

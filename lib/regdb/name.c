@@ -124,10 +124,10 @@ char *put_bit_range(char *p, unsigned lsb, unsigned width)
 
 static char *put_indices(char *p, unsigned first, unsigned last)
 {
-	p = put_uint(stpcpy(p, "["), first);
+	p = put_uint(put_text(p, "["), first);
 	if (last != first)
-		p = put_uint(stpcpy(p, ".."), last);
-	return stpcpy(p, "]");
+		p = put_uint(put_text(p, ".."), last);
+	return put_text(p, "]");
 }
 
 char *put_elements(char *p, const struct ref *ref)

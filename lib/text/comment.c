@@ -87,17 +87,13 @@ void comment_on_context(struct phrase *comment, const struct line *line, const s
 		phrase_add(phrase_part(comment, "; "), "the last of several writes");
 }
 
-bool comment_on_guesses(struct phrase *comment, const struct line *line)
+void comment_on_guesses(struct phrase *comment, const struct line *line)
 {
 	const struct reg *r = line->ref.reg;
-	bool mixed;
+	bool mixed = r->named & ~r->guessed & line->shown;
 
-	if (!r || !(r->nfields ? r->guessed & line->shown : evidence_is_guess(&r->item.evidence)))
-		return false;
-	mixed = r->named & ~r->guessed & line->shown;
 	phrase_add(phrase_part(comment, "; "), mixed ? "guess:" : "guess");
 	for (size_t i = 0; mixed && i < r->nfields; i++)
 		if (r->fields[i]->mask & line->shown & r->guessed)
 			phrase_add(phrase_part(comment, " "), r->fields[i]->item.name);
-	return true;
 }

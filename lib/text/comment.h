@@ -13,7 +13,7 @@ enum {
 
 /* One word, or a run of equal elements. */
 struct line {
-	struct ref ref;
+	struct ref ref; /* its address matters only where there is no register */
 	struct cell cell;
 	uint32_t shown; /* the bits */
 	int target;	/* the slot that it points into */
@@ -34,7 +34,14 @@ void context_set(struct context *c, const struct state *s, const struct procedur
 /* Where addresses point, and whether the task wrote the value. */
 void comment_on_context(struct phrase *comment, const struct line *line, const struct context *c);
 
-/* True if there are any. */
-bool comment_on_guesses(struct phrase *comment, const struct line *line);
+static inline bool line_has_guesses(const struct line *line)
+{
+	const struct reg *r = line->ref.reg;
+
+	return r && (r->nfields ? r->guessed & line->shown : evidence_is_guess(&r->item.evidence));
+}
+
+/* Only if it has. */
+void comment_on_guesses(struct phrase *comment, const struct line *line);
 
 #endif

@@ -1,14 +1,11 @@
 #include "text/labels.h"
 
-#include "base/number.h"
-#include "program/state.h"
-#include "regdb/value.h"
-
 enum {
 	MAX_NAME_COLUMNS = 38,
+	MAX_KEPT_LINES = 1 << 13,
 };
 
-struct label label_of(struct span text, size_t columns, struct arena *a)
+static struct label label_of(struct span text, size_t columns, struct arena *a)
 {
 	char *copy = arena_alloc(a, MAX(text.len, LABEL_BLOCK), 1);
 
@@ -77,25 +74,41 @@ static void label_number(struct reg_labels *l, struct out *text, struct arena *a
 {
 	const struct piece_labels *number = &l->pieces[l->piece_of_bit[l->reg->fields[0]->lsb]];
 
-	if (number->notation != NOTATION_DECIMAL || !number->name.text || !l->name.text)
+	if (number->notation == NOTATION_OTHER || !number->name.text || !l->name.text)
 		return;
 	out_bytes(text, l->name.text, l->name.len);
 	out_bytes(text, number->name.text, number->name.len);
 	l->number.lead = take_label(text, 0, a);
+	l->number.hex = number->notation == NOTATION_HEX;
 	l->number.mask = number->piece.mask;
+	l->number.bare = l->reg->guessed || l->reg->origin.l2 || l->at_reset & ~l->number.mask
+				 ? 0
+				 : l->number.mask;
 	l->number.lsb = number->piece.lsb;
 	l->number.shift = number->shift;
+}
+
+static struct cell silent_cell(const struct reg_labels *l)
+{
+	const struct cell none = { .status = UINT16_MAX };
+
+	if (!l->ordinary || l->at_reset)
+		return none;
+	return (struct cell){ 0,
+			      l->always_written	    ? CELL_WRITTEN
+			      : l->reg->reset.known ? CELL_RESET
+						    : CELL_UNKNOWN,
+			      NO_SLOT };
 }
 
 static void label_register(struct reg_labels *l, const struct generation *gen, const struct reg *r,
 			   unsigned field_column, struct out *text, struct arena *a)
 {
 	*l = (struct reg_labels){
-		.alone = r->count == 1 && !r->origin.slot && !r->origin.base,
+		.ordinary = r->count == 1 && !r->origin.slot && !r->origin.base,
 		.always_written = reg_is_always_written(gen, r),
 		.cell = r->cell,
 		.at_reset = r->reset.known ? r->reset.value : 0,
-		.commented = r->guessed,
 		.reg = r,
 		.name = label_name(r, field_column, text, a),
 		.pieces = arena_alloc(a, r->npieces, sizeof(*l->pieces)),
@@ -109,11 +122,10 @@ static void label_register(struct reg_labels *l, const struct generation *gen, c
 		l->pieces[i] = label_piece(piece, text, a);
 		memset(l->piece_of_bit + piece->lsb, (int)i, piece->width);
 		l->always |= f && f->always_show ? f->mask : 0;
-		l->commented |= names_something(f) ? UINT32_MAX : 0;
+		l->ordinary &= !names_something(f) || r->block->header;
 	}
-	if (!r->nfields || r->origin.l2 || l->always & r->guessed)
-		l->commented = UINT32_MAX;
-	if (r->nfields == 1 && !text->colour)
+	l->silent = silent_cell(l);
+	if (r->count == 1 && r->nfields == 1 && !text->colour)
 		label_number(l, text, a);
 }
 
@@ -138,6 +150,8 @@ int labels_make(struct labels *l, const struct generation *gen, bool colour, str
 		return -1;
 	l->plain = style_label(&text, STYLE_PLAIN, a);
 	l->unnamed = style_label(&text, STYLE_UNNAMED, a);
+	l->comment = style_label(&text, STYLE_COMMENT, a);
+	l->guess = style_label(&text, STYLE_GUESS, a);
 	for (size_t i = 0; i < map->nregs; i++)
 		l->field_column = MAX(l->field_column, INDENT + name_columns(map->regs[i]) + 1);
 	for (size_t i = 0; i < map->nregs; i++) {
@@ -148,4 +162,20 @@ int labels_make(struct labels *l, const struct generation *gen, bool colour, str
 		diag_no_memory(a->diag);
 	out_release(&text);
 	return a->diag->nerrors == nerrors ? 0 : -1;
+}
+
+void labels_keep(struct labels *l, struct kept_line *kept, struct cell cell, struct span text,
+		 struct arena *a)
+{
+	if (l->nkept < MAX_KEPT_LINES) {
+		*kept = (struct kept_line){ label_of(text, 0, a), cell };
+		l->nkept++;
+	}
+}
+
+void labels_forget_lines(struct labels *l, const struct regmap *map)
+{
+	ARRAY_EACH(struct reg_labels, r, l->regs, map->nregs)
+		if (r->kept)
+			memset(r->kept, 0, sizeof(*r->kept) << KEPT_LINE_BITS);
 }
