@@ -176,7 +176,7 @@ class Runs(Served):
             proxy.serve(self, "--device", f"sim:{soc}", name=soc)
             with Host(self.dir / soc) as host:
                 top = host.call(0x600, 0)
-            for name in "add", "conv", "chain", "table", "decode":
+            for name in "add", "conv", "chain", "table", "dma-both":
                 with self.subTest(soc=soc, program=name):
                     program = DUMPS / f"{name}.hwx"
                     ports = self.run_json("anedump", program)["ports"]

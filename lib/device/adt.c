@@ -116,7 +116,7 @@ static void put_header(struct adt_writer *w, const char *name, size_t size)
 {
 	struct out *o = w->bytes;
 
-	out_put32(o, w->node_off, span_u32(out_span(o), w->node_off) + 1);
+	out_put32(o, w->node_off, ++w->nproperties);
 	out_str(o, name);
 	out_fill(o, 0, ADT_NAME_SIZE - strlen(name));
 	out_le32(o, (uint32_t)size);
@@ -150,6 +150,7 @@ void adt_put_u64s(struct adt_writer *w, const char *name, const uint64_t *values
 void adt_put_node(struct adt_writer *w, const char *name, uint32_t nchildren)
 {
 	w->node_off = w->bytes->len;
+	w->nproperties = 0;
 	out_le32(w->bytes, 0);
 	out_le32(w->bytes, nchildren);
 	adt_put_string(w, "name", name);

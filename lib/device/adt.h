@@ -31,6 +31,7 @@ bool adt_address(const struct adt_node *n, size_t index, uint64_t *addr);
 struct adt_writer {
 	struct out *bytes;
 	size_t node_off;
+	uint32_t nproperties;
 };
 
 void adt_put_node(struct adt_writer *w, const char *name, uint32_t nchildren);

@@ -56,10 +56,10 @@ int link_open(struct link *l);
 void link_close(struct link *l);
 
 /* `what` is for messages, as in "the read of 0x1000". `result` may be NULL. */
-int link_call(struct link *l, const char *what, const struct frame *request, uint64_t *result);
+int link_call(struct link *l, const char *what, const struct frame *f, uint64_t *result);
 
 /* The same, and an error if the target has counted an exception, which it tells in no other way. */
-int link_access(struct link *l, const char *what, const struct frame *request, uint64_t *result);
+int link_access(struct link *l, const char *what, const struct frame *f, uint64_t *result);
 
 /* For RAM only: the target reads it bytewise and twice, and probes it with writes. */
 int link_fetch(struct link *l, uint64_t addr, uint8_t *bytes, size_t size);
