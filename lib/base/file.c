@@ -50,11 +50,12 @@ static int load(struct file *f, int fd)
 		return errno;
 	if (S_ISDIR(st.st_mode))
 		return EISDIR;
+	f->identity = (uint64_t)st.st_dev << 40 ^ (uint64_t)st.st_ino;
 	if (S_ISREG(st.st_mode) && st.st_size >= MAP_FROM && lseek(fd, 0, SEEK_CUR) == 0) {
 		void *p = mmap(NULL, (size_t)st.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
 
 		if (p != MAP_FAILED) {
-			*f = (struct file){ f->name, { p, (size_t)st.st_size }, p, true };
+			*f = (struct file){ f->name, { p, (size_t)st.st_size }, p, true, f->identity };
 			return 0;
 		}
 	}

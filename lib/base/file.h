@@ -9,6 +9,7 @@ struct file {
 	struct span bytes;
 	void *memory;
 	bool mapped;
+	uint64_t identity; /* the same under each of its names */
 };
 
 /* Large files are mapped, so that parts which nobody reads cost nothing. `at` places an error. */

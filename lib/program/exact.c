@@ -9,6 +9,7 @@
 
 enum {
 	JOIN_BYTES = 8, /* differences this close share an overwrite */
+	MAX_PADDING_MIB = 256,
 };
 
 /* Stray bytes in padding rest only on the places of the payloads, and on the padding being there.
@@ -69,6 +70,10 @@ static int arrange(struct recipe *r, struct image *image)
 
 	if (!r->exact.nmoves && r->exact.size == computed.len)
 		return 0;
+	if (r->exact.size > computed.len + ((size_t)MAX_PADDING_MIB << 20))
+		return diag_error(r->arena.diag, loc_file(r->name),
+				  "more than %d MiB of this file would belong to none of its parts",
+				  MAX_PADDING_MIB);
 	out_pad_to(&file, r->exact.size);
 	ARRAY_EACH(const struct extent, e, image->payloads, image->npayloads) {
 		put_bytes(&file, end, span_clip(computed, end, e->file_off - end));

@@ -7,7 +7,8 @@
 #include "base/number.h"
 
 enum {
-	MAX_GENERATED_MIB = 1024,
+	MAX_ZEROS_MIB = 1024,
+	LONG_RUN = 1 << 16,
 };
 
 struct element_type {
@@ -22,13 +23,26 @@ static const struct element_type element_types[] = {
 	{ "uint32", TYPE_UINT, 32 }, { "int32", TYPE_INT, 32 },
 };
 
+/* A long run of zeros, which takes no memory until it is written. */
+struct gap {
+	size_t at, size; /* `at` counts only the other bytes */
+};
+
 struct data {
 	enum data_kind kind;
 	struct out bytes;
+	struct gap *gaps;
+	size_t ngaps, gap_bytes;
+	bool repeating;
 	const struct element_type *type; /* of the numbers that follow */
 };
 
 static int data_statement(struct parser *p);
+
+static size_t data_size(const struct data *data)
+{
+	return data->bytes.len + data->gap_bytes;
+}
 
 /* A number is checked as if it were a register of that type. */
 static int parse_number(struct parser *p)
@@ -129,7 +143,7 @@ int data_from_npy(const struct npy *a, const char *type_name, const char *name, 
 
 static int check_room(struct parser *p, const struct file *file, uint64_t size, struct loc at)
 {
-	return size <= UINT32_MAX - MIN(p->data->bytes.len, UINT32_MAX)
+	return size <= UINT32_MAX - MIN(data_size(p->data), UINT32_MAX)
 		       ? 0
 		       : diag_error(p->diag, at, "with %s, this block would be larger than 4 GiB",
 				    file->name);
@@ -146,7 +160,8 @@ static int parse_npy(struct parser *p)
 	if (parse_file_name(p, &file) < 0)
 		return -1;
 	if (npy_parse(&a, file.bytes, file.name, p->diag) == 0 &&
-	    check_room(p, &file, a.count * (type->width / 8), at) == 0)
+	    check_room(p, &file, a.count * (type->width / 8), at) == 0 &&
+	    parser_spend(p, a.count * (type->width / 8) / 2) == 0)
 		status = data_from_npy(&a, type->name, file.name, &p->data->bytes, at, p->diag);
 	file_close(&file);
 	return status;
@@ -172,15 +187,29 @@ static int parse_file(struct parser *p)
 	return status;
 }
 
-static int grow(struct parser *p, const uint8_t *where, uint64_t count, uint64_t size)
+static int grow(struct parser *p, uint64_t count, uint64_t size)
 {
-	uint64_t room = ((uint64_t)MAX_GENERATED_MIB << 20) - p->generated;
-
-	if (size && count > room / size)
-		return parse_error(p, where, "zero, align and repeat would make more than %d MiB",
-				   MAX_GENERATED_MIB);
-	p->generated += (size_t)(count * size);
+	if (parser_spend(p, size && count > UINT64_MAX / size ? UINT64_MAX : count * size / 2) < 0)
+		return -1;
 	out_fill(&p->data->bytes, 0, (size_t)(count * size));
+	return 0;
+}
+
+static int add_zeros(struct parser *p, const uint8_t *where, uint64_t n)
+{
+	struct data *data = p->data;
+	struct gap *gap;
+
+	if (n < LONG_RUN || data->repeating)
+		return grow(p, n, 1);
+	if (n > ((uint64_t)MAX_ZEROS_MIB << 20) - p->nzeros)
+		return parse_error(p, where, "zero and align would make more than %d MiB",
+				   MAX_ZEROS_MIB);
+	if (!(gap = ARENA_PUSH(p->arena, data->gaps, data->ngaps)))
+		return -1;
+	*gap = (struct gap){ data->bytes.len, (size_t)n };
+	data->gap_bytes += gap->size;
+	p->nzeros += n;
 	return 0;
 }
 
@@ -190,18 +219,18 @@ static int parse_zero(struct parser *p)
 	uint64_t n;
 
 	return parse_integer(p, "a number of bytes", 0, INT64_MAX, &n) < 0 ? -1
-									   : grow(p, start, n, 1);
+									   : add_zeros(p, start, n);
 }
 
 static int parse_align(struct parser *p)
 {
 	const uint8_t *start = next_token(p);
-	size_t len = p->data->bytes.len;
+	size_t len = data_size(p->data);
 	uint64_t n;
 
 	return parse_integer(p, "an alignment", 1, UINT32_MAX, &n) < 0
 		       ? -1
-		       : grow(p, start, round_up(len, n) - len, 1);
+		       : add_zeros(p, start, round_up(len, n) - len);
 }
 
 /* `repeat N ITEM`. The count is an operand, so that a negative number may follow it. */
@@ -211,6 +240,7 @@ static int parse_repeat(struct parser *p)
 	struct out *o = &p->data->bytes;
 	size_t first = o->len, size;
 	struct number count;
+	int status;
 
 	if (parse_operand(p, &count) < 0)
 		return -1;
@@ -218,12 +248,17 @@ static int parse_repeat(struct parser *p)
 		return parse_error(p, start, "a count must be a whole number from 0 up");
 	if (scan_keyword(&p->in, "repeat") || scan_statement_ends(&p->in))
 		return expected(p, "what to repeat, such as 'fp16 1.0'");
-	if (data_statement(p) < 0)
+	if (p->data->repeating)
+		return parse_error(p, start, "one repeat cannot stand inside another");
+	p->data->repeating = true;
+	status = data_statement(p);
+	p->data->repeating = false;
+	if (status < 0)
 		return -1;
 	size = o->len - first;
 	if (!count.integer)
 		o->len = first;
-	else if (grow(p, start, (uint64_t)count.integer - 1, size) < 0)
+	else if (grow(p, (uint64_t)count.integer - 1, size) < 0)
 		return -1;
 	for (size_t done = size; !o->error && first + done < o->len; done *= 2)
 		memcpy(o->buf + first + done, o->buf + first, MIN(done, o->len - first - done));
@@ -248,7 +283,7 @@ static int data_statement(struct parser *p)
 	if (label.len && label.data[0] > '9' && scan_accept(&ahead, ':')) {
 		p->in = ahead;
 		if (symbol_define(p, label,
-				  (struct number){ .integer = (int64_t)p->data->bytes.len }) < 0)
+				  (struct number){ .integer = (int64_t)data_size(p->data) }) < 0)
 			return -1;
 	}
 	if (scan_peek(&p->in) == '"')
@@ -262,6 +297,27 @@ static int data_statement(struct parser *p)
 	return scan_keyword(&p->in, "npy") ? parse_npy(p) : parse_numbers(p);
 }
 
+static struct span join(struct data *data, struct arena *a)
+{
+	struct span rest = out_span(&data->bytes), all = { NULL, data_size(data) };
+	size_t done = 0;
+	uint8_t *next;
+
+	if (!data->ngaps || data->bytes.error)
+		return arena_take(a, &data->bytes);
+	if (!(all.data = next = arena_alloc(a, all.len, 1)))
+		return all;
+	for (size_t i = 0; i <= data->ngaps; i++) {
+		struct gap gap = i < data->ngaps ? data->gaps[i] : (struct gap){ rest.len, 0 };
+
+		if (gap.at > done)
+			memcpy(next, rest.data + done, gap.at - done);
+		next += gap.at - done + gap.size;
+		done = gap.at;
+	}
+	return all;
+}
+
 /* A block, or one item on the same line. */
 int parse_data(struct parser *p, enum data_kind kind, struct span *bytes)
 {
@@ -273,6 +329,7 @@ int parse_data(struct parser *p, enum data_kind kind, struct span *bytes)
 			 ? parse_block(p, data_statement)
 			 : data_statement(p);
 	p->data = NULL;
-	*bytes = arena_take(p->arena, &data.bytes);
-	return bytes->data ? status : -1;
+	*bytes = status < 0 ? (struct span){ 0 } : join(&data, p->arena);
+	out_release(&data.bytes);
+	return bytes->data ? 0 : -1;
 }

@@ -234,6 +234,8 @@ static int load_arrays(struct job *job, const struct weights_layout *l, struct w
 			       weights_count(l) };
 	struct need bias = { PART_BIAS, FORMAT_FP16, { channels }, 1, channels };
 
+	if (parser_spend(job->p, 2 * (uint64_t)kernel.count) < 0)
+		return -1;
 	*w = kept_arrays(job, l);
 	w->kernel = load(job, &kernel, w->kernel);
 	w->biases = l->bias ? load(job, &bias, w->biases) : NULL;

@@ -12,6 +12,7 @@
 #include "program/pack.h"
 #include "regdb/value.h"
 #include "text/assemble.h"
+#include "text/budget.h"
 #include "text/scan.h"
 
 /* A mention of a task, which may be defined further down. */
@@ -26,7 +27,13 @@ struct open_task {
 	struct task_mention dependency;
 	struct packing packing;
 	bool has_packing, packing_is_own;
+	uint8_t *room; /* its earlier bytes, if nothing else needs them */
 	struct kernel_request *kernel; /* what its `.weights` statement asks for, if it has one */
+};
+
+enum {
+	MAX_ERRORS = 50,
+	MAX_SUGGESTED = 4096, /* names that a misspelt one is compared with */
 };
 
 struct pending_dependency {
@@ -48,7 +55,7 @@ struct parser {
 	struct arena *arena; /* the recipe's */
 	struct scanner in;
 	unsigned depth, nerrors_before;
-	size_t reread; /* bytes of text that loops and includes have added */
+	struct budget budget;
 	bool stopped;
 
 	struct table constants, tasks, registers;
@@ -74,7 +81,7 @@ struct parser {
 
 	struct out path;	     /* the name in hand, if it has brackets */
 	uint8_t *own_weights;	     /* the copy that `at=` writes to */
-	size_t generated;	     /* bytes that runs have made */
+	uint64_t nzeros; /* in long runs */
 	struct weights_store *store; /* NULL until a task has a `.weights` statement */
 	struct data *data;	     /* the block of bytes that is open */
 };
@@ -110,6 +117,7 @@ void parser_init(struct parser *p, struct regdb *db, struct recipe *r);
 int parser_set_target(struct parser *p, const struct generation *gen);
 int parser_need_target(struct parser *p);
 bool parser_failed(const struct parser *p);
+int parser_spend(struct parser *p, uint64_t cost); /* and stops, if that was too much */
 int parse_text(struct parser *p, const char *name, struct span text, statement_fn *statement);
 int parse_block(struct parser *p, statement_fn *statement);
 int parse_directive(struct parser *p, const struct directive *const *tables, const char *context);
@@ -124,7 +132,7 @@ int parse_integer(struct parser *p, const char *what, uint64_t min, uint64_t max
 /* symbol.c */
 int symbol_define(struct parser *p, struct span name, struct number value);
 int symbol_value(struct parser *p, struct span name, struct number *n);
-bool symbol_is_constant(const struct parser *p, struct span name);
+bool symbol_is_constant(struct parser *p, struct span name);
 uint64_t symbol_hash(struct span name);
 void parser_fix_slots(struct parser *p);
 

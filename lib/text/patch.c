@@ -9,11 +9,16 @@
 #include "base/number.h"
 #include "base/ranges.h"
 
+enum {
+	FREE_PASSES = 4, /* over all tasks; the budget multiplies it */
+};
+
 /* A task's rank in the new order; ties keep the order in which they were written. */
 struct placement {
 	size_t procedure, index;
 	size_t rank; /* 2n + 1 for old task n of its procedure, and 2n for what goes before it */
 	bool removed;
+	uint8_t *own_bytes; /* once it has been edited */
 };
 
 struct patch {
@@ -32,7 +37,8 @@ static int start(struct parser *p, struct patch *patch, struct recipe *r, struct
 
 			if (!place)
 				return -1;
-			*place = (struct placement){ i, k, 2 * k + 1, false };
+			*place = (struct placement){ i, k, 2 * k + 1, false, NULL };
+			budget_earn(&p->budget, FREE_PASSES * task_cost(&r->procedures[i].tasks[k].task));
 		}
 	}
 	patch->nold = patch->ntasks;
@@ -102,12 +108,14 @@ static int edit_tasks(struct parser *p, const struct ranges *numbers, statement_
 
 	for (uint64_t n = ranges_next(numbers, 0);
 	     n < p->patch->nold && p->diag->nerrors == nerrors; n = ranges_next(numbers, n + 1)) {
-		const struct placement *place = &p->patch->tasks[n];
+		struct placement *place = &p->patch->tasks[n];
 
 		p->in = text;
 		p->procedure = place->procedure;
 		task_begin(p, task_at(p, place), false);
-		status = edit(p) < 0 ? -1 : task_end(p, place->index, task_at(p, place));
+		p->open.room = place->own_bytes;
+		status = edit(p) < 0 || parser_spend(p, (size_t)(p->in.at - text.at)) < 0 ? -1 : task_end(p, place->index, task_at(p, place));
+		place->own_bytes = p->open.room;
 	}
 	p->procedure = procedure;
 	return status;
@@ -133,7 +141,7 @@ static int parse_insert(struct parser *p)
 	place = p->patch->tasks[n];
 	p->procedure = place.procedure;
 	place = (struct placement){ place.procedure, parser_procedure(p)->ntasks,
-				    after ? place.rank + 1 : place.rank - 1, false };
+				    after ? place.rank + 1 : place.rank - 1, false, NULL };
 	status = parse_task(p, false);
 	p->procedure = procedure;
 	if (status < 0 || !(entry = ARENA_PUSH(p->arena, p->patch->tasks, p->patch->ntasks)))
@@ -183,8 +191,10 @@ static int parse_remove(struct parser *p)
 	if (parse_task_numbers(p, &numbers) < 0)
 		return -1;
 	for (uint64_t n = ranges_next(&numbers, 0); n < p->patch->nold;
-	     n = ranges_next(&numbers, n + 1))
+	     n = ranges_next(&numbers, n + 1)) {
 		p->patch->tasks[n].removed = true;
+		p->budget.spent++;
+	}
 	return 0;
 }
 

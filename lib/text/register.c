@@ -37,6 +37,7 @@ static int resolve(struct parser *p, struct span text, const uint8_t *where, enu
 		*ref = *known;
 		return 0;
 	}
+	p->budget.spent += COST_NAME;
 	if (name_resolve(p->r->gen->map, text, kind, ref, scan_loc(&p->in, where), p->diag) < 0)
 		return -1;
 	if (ref->addr >= packet_address_limit(p->r->gen->framing) + PACKET_SPAN)
@@ -191,6 +192,7 @@ static int set_bits(struct parser *p, const struct ref *ref, unsigned element, u
 
 	if (!c)
 		return parse_error(p, where, "a task has at most %d words", MAX_TASK_WORDS);
+	p->budget.spent += 1 + (ref->reg ? 0 : p->state->nstrays / COST_STRAY);
 	if (p->patch && c->status == CELL_RESET && (c->value & ref_mask(ref)) >> ref->lsb == bits &&
 	    ref->reg->reset.evidence.confidence <= CONFIDENCE_SEEN)
 		return 0; /* it holds that already, so the task need not grow */
@@ -265,7 +267,8 @@ static int assign(struct parser *p, const struct ref *ref, const uint8_t *where)
 	for (unsigned element = 0; element < ref->count; element++) {
 		if (!element || p->element_used) {
 			p->in = value;
-			if (evaluate(p, ref, element, &bits) < 0)
+			if (evaluate(p, ref, element, &bits) < 0 ||
+			    (element && parser_spend(p, (size_t)(p->in.at - value.at)) < 0))
 				return -1;
 		}
 		if (set_bits(p, ref, element, bits, where) < 0)
@@ -293,6 +296,7 @@ static int parse_based(struct parser *p, const struct ref *word, const uint8_t *
 
 		if (!c)
 			return parse_error(p, where, "a task has at most %d words", MAX_TASK_WORDS);
+		p->budget.spent += 1 + (word->reg ? 0 : p->state->nstrays / COST_STRAY);
 		cell_set(c, 0, 0);
 		c->slot = (int16_t)(none ? NO_SLOT : (int)slot);
 	}

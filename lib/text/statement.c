@@ -3,10 +3,6 @@
 
 enum {
 	MAX_DEPTH = 32,
-	MAX_ERRORS = 50,
-	MAX_REREAD_MIB = 128,
-	FILE_COST = 1024, /* what opening a file counts as, in bytes */
-	PASS_COST = 64,
 };
 
 void parser_init(struct parser *p, struct regdb *db, struct recipe *r)
@@ -66,14 +62,19 @@ int parse_format(struct parser *p)
 					 format, TEXT_FORMAT);
 }
 
-static int charge(struct parser *p, struct loc at, size_t bytes)
+int parser_spend(struct parser *p, uint64_t cost)
 {
-	p->reread += bytes;
-	if (p->reread <= (size_t)MAX_REREAD_MIB << 20)
+	uint64_t limit = budget_limit(&p->budget);
+
+	p->budget.spent += MIN(cost, limit + 1);
+	if (p->budget.spent <= limit)
 		return 0;
+	if (!p->stopped)
+		parse_error(p, p->in.at,
+			    "loops, includes and copies expand to more than %" PRIu64 " MiB of text",
+			    limit >> 20);
 	p->stopped = true;
-	return diag_error(p->diag, at, "loops and includes expand to more than %d MiB of text",
-			  MAX_REREAD_MIB);
+	return -1;
 }
 
 static int parse_const(struct parser *p)
@@ -106,11 +107,17 @@ int parse_file_name(struct parser *p, struct file *file)
 	if (path && path[0] != '/')
 		path = arena_printf(p->arena, "%.*s%s%s", folder_len, p->in.file,
 				    !folder_len && strcmp(path, "-") == 0 ? "./" : "", path);
-	if (!path || charge(p, at, FILE_COST) < 0)
+	if (!path || parser_spend(p, COST_FILE) < 0)
 		return -1;
 	if (path_exists(path) && !path_is_file(path))
 		return diag_error(p->diag, at, "%s is not an ordinary file", path);
-	return file_open(file, path, at, p->diag);
+	if (file_open(file, path, at, p->diag) < 0)
+		return -1;
+	if (budget_earn_file(&p->budget, file, p->arena) == 0 &&
+	    parser_spend(p, file->bytes.len) == 0)
+		return 0;
+	file_close(file);
+	return -1;
 }
 
 static int parse_include(struct parser *p, statement_fn *statement)
@@ -126,7 +133,7 @@ static int parse_include(struct parser *p, statement_fn *statement)
 		status = diag_error(p->diag, at,
 				    "includes nest more than %d deep; does %s include itself?",
 				    MAX_DEPTH - 2, file.name);
-	} else if ((status = charge(p, at, file.bytes.len)) == 0) {
+	} else {
 		status = parse_text(p, file.name, file.bytes, statement);
 	}
 	file_close(&file);
@@ -156,7 +163,7 @@ static int parse_for(struct parser *p, statement_fn *statement)
 		p->in = body;
 		if (symbol_define(p, name, (struct number){ .integer = k }) < 0 ||
 		    parse_block(p, statement) < 0 ||
-		    charge(p, at, PASS_COST + (size_t)(p->in.at - body.at)) < 0)
+		    parser_spend(p, COST_PASS + (size_t)(p->in.at - body.at)) < 0)
 			return -1;
 		if (k == INT64_MAX)
 			break;
@@ -193,6 +200,8 @@ static void parse_statements(struct parser *p, statement_fn *statement)
 		    (!scan_statement_ends(&p->in) && !p->stopped &&
 		     expected(p, "the end of the line")))
 			scan_skip_statement(&p->in);
+		if (p->budget.spent > p->budget.earned)
+			parser_spend(p, 0);
 		p->stopped |=
 			p->diag->no_memory || p->diag->nerrors - p->nerrors_before > MAX_ERRORS;
 	}
@@ -234,6 +243,8 @@ int parse_text(struct parser *p, const char *name, struct span text, statement_f
 	}
 	if (text_normalise(text, &copy, &text) < 0)
 		return -1;
+	if (!p->depth)
+		budget_earn(&p->budget, text.len);
 	p->in = scanner_new(name, text);
 	for (parse_statements(p, statement); !p->stopped && scan_peek(&p->in) == '}';
 	     parse_statements(p, statement))
@@ -255,7 +266,7 @@ int parse_directive(struct parser *p, const struct directive *const *tables, con
 	for (const struct directive *const *table = tables; *table; table++)
 		for (const struct directive *d = *table; d->name; d++)
 			if (name_is(d->name, nearest.wanted))
-				return d->parse(p);
+				return parser_spend(p, COST_DIRECTIVE) < 0 ? -1 : d->parse(p);
 	for (const struct directive *const *table = tables; *table; table++)
 		for (const struct directive *d = *table; d->name; d++)
 			nearest_offer(&nearest, d->name);

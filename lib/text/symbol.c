@@ -21,26 +21,29 @@ static bool is_exactly(const char *name, struct span text)
 	return span_equal(span_of_string(name), text);
 }
 
-static struct constant *find_constant(const struct parser *p, struct span name, bool exactly)
+static struct constant *find_constant(struct parser *p, struct span name, bool exactly)
 {
 	struct constant *c = table_get(&p->constants, symbol_hash(name));
 
-	while (c && !(exactly ? is_exactly(c->name, name) : name_is(c->name, name)))
+	while (c && !(exactly ? is_exactly(c->name, name) : name_is(c->name, name))) {
 		c = c->next;
+		p->budget.spent++;
+	}
 	return c;
 }
 
-static const struct buffer *find_port(const struct parser *p, struct span name, bool exactly)
+static const struct buffer *find_port(struct parser *p, struct span name, bool exactly)
 {
 	const struct recipe_procedure *proc = parser_procedure(p);
 
+	p->budget.spent += proc->nports;
 	ARRAY_EACH(const struct buffer, port, proc->ports, proc->nports)
 		if (exactly ? is_exactly(port->name, name) : name_is(port->name, name))
 			return port;
 	return NULL;
 }
 
-bool symbol_is_constant(const struct parser *p, struct span name)
+bool symbol_is_constant(struct parser *p, struct span name)
 {
 	return find_constant(p, name, false) != NULL;
 }
@@ -118,6 +121,7 @@ static bool built_in_value(struct parser *p, struct span name, int64_t *v)
 		int section = recipe_main_section(p->r);
 		const struct weights *w = recipe_weights(p->r, section);
 
+		p->budget.spent += parser_procedure(p)->nports;
 		parser_fix_slots(p);
 		*v = w ? recipe_weights_slot(p->r, parser_procedure(p), w)
 		       : recipe_usual_weights_slot(p->r, parser_procedure(p), section);
@@ -141,7 +145,7 @@ static int report_unknown(struct parser *p, struct span name)
 	}
 	for (size_t i = 0; i < proc->nports; i++)
 		nearest_offer(&nearest, proc->ports[i].name);
-	for (size_t i = 0; i < p->constant_names.n; i++)
+	for (size_t i = 0; i < MIN(p->constant_names.n, MAX_SUGGESTED); i++)
 		nearest_offer(&nearest, p->constant_names.at[i]);
 	nearest_offer(&nearest, "weights");
 	nearest_offer(&nearest, "scratch");

@@ -23,6 +23,7 @@ void task_begin(struct parser *p, const struct recipe_task *from, bool is_copy)
 		state_clear(p->state);
 		return;
 	}
+	p->budget.spent += task_cost(&from->task) / 2;
 	state_load(p->state, &from->task);
 	packing = packing_of(p->packer, p->state, &from->task);
 	if (packing) {
@@ -159,7 +160,7 @@ static int report_no_task(struct parser *p, struct span name, struct loc at, con
 {
 	struct nearest nearest = { name, NULL, 0 };
 
-	for (size_t i = 0; i < p->task_names.n && !table_get(&p->tasks, symbol_hash(name)); i++)
+	for (size_t i = 0; i < MIN(p->task_names.n, MAX_SUGGESTED) && !table_get(&p->tasks, symbol_hash(name)); i++)
 		nearest_offer(&nearest, p->task_names.at[i]);
 	return diag_error(p->diag, at, "no task %s is called '%.*s'%s%s%s", where, SPAN_ARG(name),
 			  NEAREST_HINT(&nearest));
@@ -201,6 +202,7 @@ int task_end(struct parser *p, size_t index, struct recipe_task *result)
 {
 	struct open_task *open = &p->open;
 	struct task *t = &open->task.task;
+	uint32_t earlier_words = t->nwords;
 	struct pending_dependency *pending;
 
 	if (p->r->gen->framing == FRAMING_SIZED && index != NO_INDEX)
@@ -212,8 +214,11 @@ int task_end(struct parser *p, size_t index, struct recipe_task *result)
 			p->diag, loc_line(open->task.file, open->task.line, 1),
 			"this task has more than %d words, or an address that no packet reaches",
 			MAX_TASK_WORDS);
-	t->bytes = arena_copy(p->arena, t->bytes, 4 * (size_t)t->nwords);
-	if (!t->bytes)
+	if (open->room && t->nwords <= earlier_words)
+		t->bytes = memcpy(open->room, t->bytes, 4 * (size_t)t->nwords);
+	else
+		t->bytes = open->room = arena_copy(p->arena, t->bytes, 4 * (size_t)t->nwords);
+	if (!t->bytes || parser_spend(p, task_cost(t) + COST_STRAY * p->state->nstrays) < 0)
 		return -1;
 	if (!ids_has_dependency(&p->ids, t)) {
 		open->dependency.name = NULL;
@@ -243,6 +248,8 @@ int tasks_resolve_dependencies(struct parser *p)
 		if (!*dependency)
 			status = report_no_task(p, span_of_string(d->mention.name), d->mention.at,
 						"of this procedure");
+		if (p->diag->nerrors - p->nerrors_before > MAX_ERRORS)
+			break;
 	}
 	p->npending = 0;
 	return status;
