@@ -36,6 +36,12 @@ class Built(AssemblyCase):
             with self.subTest(name):
                 self.assertIn("Common.", self.assert_round_trip(program))
 
+    def test_runs_of_every_short_length(self):
+        program = hwx({"net": (CHAIN, ADD_PORTS)})
+        for length in range(22, 36):
+            with self.subTest(length):
+                self.assert_round_trip(program + b"\1" * length)
+
     def test_odd_packets(self):
         twice = [run(0x4500, 1), run(0x4500, 2), run(0x7000, 3, 4), run(0x4504, 5, slot=9)]
         source = self.assert_round_trip(sized_stream([h16_task(*twice)]), "--gen", "h16")

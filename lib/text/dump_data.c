@@ -137,7 +137,7 @@ void dump_data(struct out *o, struct span bytes, enum data_style style, size_t i
 
 	if (style != AS_TEXT && bytes.len)
 		w.in_block = bytes.len > (style == AS_WEIGHTS ? 2 * NUMBERS_A_LINE : HEX_A_LINE)
-				     ? run_length(bytes) < bytes.len
+				     ? run_length(bytes) < MAX(bytes.len, LEAST_RUN)
 				     : style == AS_WEIGHTS && bytes.len % 2;
 	if (w.in_block)
 		out_str(o, " {\n");
