@@ -18,6 +18,7 @@ ROOT = pathlib.Path(__file__).resolve().parent.parent
 os.environ["ANE_SHARED"] = os.devnull  # seeds, and so regression inputs, are our own
 sys.path.insert(0, str(ROOT / "tests"))
 
+import proxy  # noqa: E402
 import support  # noqa: E402
 
 MAX_SEEDS = 600
@@ -77,9 +78,19 @@ def as_database(data):
     return [catalogue + data] if len(data) > 4096 else [data, small + data]
 
 
-# For each target: the tests to spy on, further files, what makes seeds of a candidate, and the
-# sources whose strings go into its dictionary.
-Target = collections.namedtuple("Target", "tests files make words")
+def frames():
+    replies = [proxy.reply(kind, 1, 2, 3) for kind in range(5)]
+    return [*replies, proxy.request(1, 0x104), b"text\r\n" + proxy.event(b"data") + replies[1]]
+
+
+def trees():
+    return [proxy.tree(), proxy.node("root", {"#address-cells": 2, "#size-cells": 1},
+                                     proxy.node("leaf", {"reg": [1, 2, 3]}))]
+
+
+# For each target: the tests to spy on, further files, what makes seeds of a candidate, the
+# sources whose strings go into its dictionary, and what gives more seeds. So does fuzz/seeds/NAME.
+Target = collections.namedtuple("Target", "tests files make words more", defaults=[list])
 PROGRAM_TESTS = "containers round_trip listing editing check tables"
 PROGRAMS = "build/dumps/*.hwx"
 TARGETS = {
@@ -96,8 +107,12 @@ TARGETS = {
                        "lib/regdb/*"),
     "npy": Target("run weights", "", where(is_npy), "lib/base/npy.c"),
     "trace": Target("trace", "dumps/*.log", where(is_text), "lib/trace/*"),
-    "image4": Target("firmware", "build/firmware/v1.im4p", where(lambda data: b"IM4P" in data[:32]), "disasm/img4.c disasm/unpack.c"),
-    "firmware": Target("firmware", "build/firmware/v1*", where(is_firmware), "disasm/*.c"),
+    "shell": Target("", "", where(is_text), "tools/ane-shell/*.c"),
+    "snapshot": Target("", "", where(is_text), "lib/device/snapshot*.c"),
+    "proxy": Target("", "", None, "", frames),
+    "adt": Target("", "", None, "lib/device/adt.c", trees),
+    "image4": Target("firmware_inputs", "build/firmware/v1.im4p", where(lambda data: b"IM4P" in data[:32]), "disasm/img4.c disasm/unpack.c"),
+    "firmware": Target("firmware_inputs", "build/firmware/v1*", where(is_firmware), "disasm/*.c"),
     "names": Target("", "", where(is_text), "disasm/names.c"),
 }
 
@@ -144,7 +159,7 @@ def write_seeds(name, folder, cache):
     seeds = [seed for path in sorted(paths, key=lambda path: (cache in path.parents, path.name))
              for seed in target.make(path.read_bytes())]
     folder.mkdir(parents=True, exist_ok=True)
-    for seed in seeds[:MAX_SEEDS]:
+    for seed in seeds[:MAX_SEEDS] + target.more():
         (folder / hashlib.sha1(seed).hexdigest()).write_bytes(seed)
 
 
