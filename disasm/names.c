@@ -8,6 +8,7 @@
 #include "disasm/loader.h"
 
 enum {
+	MAX_NAMES_MIB = 64,
 	FORMAT = 1,
 	MIN_DIGITS = 8,
 };
@@ -181,7 +182,7 @@ int names_apply(struct image *image, const char *file, struct span text, enum na
 
 	if (!looks_like_text(text) && text.len)
 		return diag_error(a->diag, loc_file(file), "a names file is text, and this is not");
-	if (text_normalise(text, a, &text) < 0)
+	if (text_read(file, text, "a names file", MAX_NAMES_MIB, a, &text) < 0)
 		return -1;
 	for (size_t i = 0; i < image->nsymbols; i++)
 		if (image->symbols[i].given && !index_of_given(&r, image->symbols[i].addr, i))

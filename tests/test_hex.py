@@ -350,4 +350,4 @@ class Offsets(HexCase):
     def test_star_is_limited(self):
         text = self.dump("hexdump -C", PROGRAM + bytes(12))[:-9] + "*\n10000010\n"
         self.assert_refused(text, f"{len(text.splitlines())}:1", "the '*' before offset 10000010 "
-                            "would make the dump larger than 256 MiB")
+                            "would make the dump larger than 128 MiB")

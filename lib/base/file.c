@@ -12,6 +12,7 @@ enum {
 	MAP_FROM = 1 << 18, /* below this, reading is quicker than mapping */
 	READ_SIZE = 1 << 16,
 	MAX_UNMAPPED_MIB = 512,
+	MAX_FILE_GIB = 4, /* containers have 32-bit offsets */
 };
 
 /* These two return 0 or an errno. */
@@ -50,14 +51,20 @@ static int load(struct file *f, int fd)
 		return errno;
 	if (S_ISDIR(st.st_mode))
 		return EISDIR;
+	if ((uint64_t)st.st_size > (uint64_t)MAX_FILE_GIB << 30)
+		return EOVERFLOW;
 	f->identity = (uint64_t)st.st_dev << 40 ^ (uint64_t)st.st_ino;
 	if (S_ISREG(st.st_mode) && st.st_size >= MAP_FROM && lseek(fd, 0, SEEK_CUR) == 0) {
 		void *p = mmap(NULL, (size_t)st.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
 
 		if (p != MAP_FAILED) {
-			*f = (struct file){ f->name, { p, (size_t)st.st_size }, p, true, f->identity };
+			*f = (struct file){
+				f->name, { p, (size_t)st.st_size }, p, true, f->identity
+			};
 			return 0;
 		}
+		if (errno == ENOMEM)
+			return ENOMEM;
 	}
 	return read_all(f, fd);
 }
@@ -76,6 +83,9 @@ int file_open(struct file *f, const char *path, struct loc at, struct diag *d)
 	if (fd >= 0 && !error)
 		return 0;
 	file_close(f);
+	if (error == EOVERFLOW)
+		return diag_error(d, at, "%s is larger than the limit of %d GiB", f->name,
+				  MAX_FILE_GIB);
 	if (error == EFBIG)
 		return diag_error(d, at, "%s gives more than %d MiB; save it to a file first",
 				  f->name, MAX_UNMAPPED_MIB);

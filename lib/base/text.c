@@ -72,12 +72,15 @@ static uint32_t utf16_unit(struct span s, size_t off, enum encoding encoding)
 }
 
 /* Takes a character off `s`. Bytes that are not UTF-8 are read as Latin-1. */
-static uint32_t next_char(struct span *s, enum encoding encoding)
+static inline uint32_t next_char(struct span *s, enum encoding encoding)
 {
 	size_t n = 2;
 	uint32_t c;
 
-	if (encoding == UTF8) {
+	if (encoding == UTF8 && s->data[0] < 0x80) {
+		c = s->data[0];
+		n = 1;
+	} else if (encoding == UTF8) {
 		n = utf8_decode(*s, &c);
 		if (!n)
 			c = s->data[n++];
@@ -153,6 +156,17 @@ int text_normalise(struct span file, struct arena *a, struct span *text)
 	}
 	*text = (struct span){ start, (size_t)(p - start) };
 	return 0;
+}
+
+int text_read(const char *name, struct span file, const char *kind, unsigned max_mib,
+	      struct arena *a, struct span *text)
+{
+	*text = (struct span){ 0 };
+	if (file.len > (uint64_t)max_mib << 20)
+		return diag_error(a->diag, loc_file(name),
+				  "this has %zu bytes, and %s may have %u MiB", file.len, kind,
+				  max_mib);
+	return text_normalise(file, a, text);
 }
 
 bool text_next_line(struct span *text, struct span *line)

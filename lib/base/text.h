@@ -22,6 +22,10 @@ bool looks_like_text(struct span file);
  */
 int text_normalise(struct span file, struct arena *a, struct span *text);
 
+/* The same for a file of a kind, as in "a trace", that may have up to `max_mib`. */
+int text_read(const char *name, struct span file, const char *kind, unsigned max_mib,
+	      struct arena *a, struct span *text);
+
 /* Takes the next line, without its LF, off the front of `text`. */
 bool text_next_line(struct span *text, struct span *line);
 

@@ -7,12 +7,15 @@
 enum {
 	MAX_DEPTH = 32,
 	MAX_ANCHORS = 1000,
-	MAX_NODES = 1 << 22,
+	MAX_NODES = 1 << 17,  /* with aliases written out */
+	BYTES_PER_NODE = 256, /* a long text counts as several */
+	MAX_FILE_MIB = 8,
 };
 
 struct anchor {
 	const char *name;
 	const struct node *node;
+	size_t nnodes; /* below it */
 };
 
 /* A list or map that is still being filled. */
@@ -20,6 +23,7 @@ struct level {
 	struct node *parent, **tail;
 	const struct node *key; /* read, and waiting for its value */
 	const char *anchor;
+	size_t nnodes_before;
 };
 
 struct reader {
@@ -71,7 +75,9 @@ static struct node *add_node(struct reader *r, const yaml_event_t *event, enum n
 	struct node *n;
 
 	if (++r->nnodes > MAX_NODES) {
-		diag_error(r->arena->diag, at, "more than %d values in one file", MAX_NODES);
+		diag_error(r->arena->diag, at,
+			   "more than %d values in one file, with its aliases written out",
+			   MAX_NODES);
 		return NULL;
 	}
 	n = ARENA_NEW(r->arena, struct node);
@@ -88,7 +94,7 @@ static struct node *add_node(struct reader *r, const yaml_event_t *event, enum n
 	return n;
 }
 
-static int add_anchor(struct reader *r, const char *name, const struct node *n)
+static int add_anchor(struct reader *r, const char *name, const struct node *n, size_t nnodes)
 {
 	struct anchor *anchor;
 
@@ -97,7 +103,7 @@ static int add_anchor(struct reader *r, const char *name, const struct node *n)
 	anchor = ARENA_PUSH(r->arena, r->anchors, r->nanchors);
 	if (!anchor)
 		return -1;
-	*anchor = (struct anchor){ arena_string(r->arena, span_of_string(name)), n };
+	*anchor = (struct anchor){ arena_string(r->arena, span_of_string(name)), n, nnodes };
 	return anchor->name ? 0 : -1;
 }
 
@@ -111,11 +117,12 @@ static int on_scalar(struct reader *r, const yaml_event_t *event)
 
 	if (!n)
 		return -1;
+	r->nnodes += text.len / BYTES_PER_NODE;
 	if (!null)
 		n->text = arena_string(r->arena, text);
 	if (!n->text)
 		return -1;
-	return anchor ? add_anchor(r, anchor, n) : 0;
+	return anchor ? add_anchor(r, anchor, n, text.len / BYTES_PER_NODE) : 0;
 }
 
 /* Shares the children. An anchor counts only once its node is closed, so there is no cycle. */
@@ -129,6 +136,7 @@ static int on_alias(struct reader *r, const yaml_event_t *event)
 
 		if (strcmp(r->anchors[i].name, name) != 0)
 			continue;
+		r->nnodes += r->anchors[i].nnodes;
 		n = add_node(r, event, target->kind);
 		if (!n)
 			return -1;
@@ -150,7 +158,7 @@ static int on_open(struct reader *r, const yaml_event_t *event, enum node_kind k
 	if (r->top == &r->levels[MAX_DEPTH - 1])
 		return diag_error(r->arena->diag, node_loc(n), "nested more than %d deep",
 				  MAX_DEPTH);
-	*++r->top = (struct level){ .parent = n, .tail = &n->first };
+	*++r->top = (struct level){ .parent = n, .tail = &n->first, .nnodes_before = r->nnodes };
 	if (anchor)
 		r->top->anchor = arena_string(r->arena, span_of_string((const char *)anchor));
 	return 0;
@@ -174,7 +182,9 @@ static int on_event(struct reader *r, const yaml_event_t *event)
 		if (r->top == r->levels)
 			return 0;
 		closed = r->top--;
-		return closed->anchor ? add_anchor(r, closed->anchor, closed->parent) : 0;
+		return closed->anchor ? add_anchor(r, closed->anchor, closed->parent,
+						   r->nnodes - closed->nnodes_before)
+				      : 0;
 	default:
 		return 0;
 	}
@@ -188,7 +198,7 @@ const struct node *node_salvage(const char *file, struct span text, bool *broken
 	int status = 0;
 
 	*broken = true;
-	if (!documents || text_normalise(text, a, &text) < 0)
+	if (!documents || text_read(file, text, "a YAML file", MAX_FILE_MIB, a, &text) < 0)
 		return NULL;
 	if (!yaml_parser_initialize(&parser)) {
 		diag_no_memory(a->diag);

@@ -7,6 +7,7 @@
 #include "base/text.h"
 
 enum {
+	MAX_SNAPSHOT_MIB = 64,
 	SNAPSHOT_FORMAT = 1,
 };
 
@@ -154,7 +155,8 @@ int snapshot_parse(struct snapshot *s, const char *name, struct span bytes)
 	struct span text;
 
 	s->name = arena_string(&s->arena, span_of_string(name));
-	if (!s->name || text_normalise(bytes, &s->arena, &text) < 0)
+	if (!s->name ||
+	    text_read(name, bytes, "a snapshot", MAX_SNAPSHOT_MIB, &s->arena, &text) < 0)
 		return -1;
 	for (r.at = loc_line(s->name, 1, 1); text_next_line(&text, &r.at.quote); r.at.line++)
 		if (read_line(&r) < 0)

@@ -7,6 +7,7 @@
 #include "regdb/value.h"
 
 enum {
+	MAX_TABLE_MIB = 4,
 	MAX_CELLS = MAX_PARAMETERS + 1,
 	NO_COLUMN = MAX_CELLS + 1,
 };
@@ -324,7 +325,9 @@ int plan_add_table(struct sweep_plan *plan, const char *path, struct arena *a)
 		status = diag_error(a->diag, loc_file(file.name),
 				    "not a table in text; a sweep needs one, or several programs");
 	else
-		status = text_normalise(file.bytes, a, &t.rest) < 0 ? -1 : read_table(&t);
+		status = text_read(file.name, file.bytes, "a table", MAX_TABLE_MIB, a, &t.rest) < 0
+				 ? -1
+				 : read_table(&t);
 	file_close(&file);
 	return status;
 }

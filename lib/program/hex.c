@@ -32,10 +32,15 @@ static bool try_reader(struct hex_reader *r, read_fn *read, struct span *rest, s
 	return true;
 }
 
+static bool in_sight(const struct hex_reader *r, struct span rest)
+{
+	return rest.len && r->text.len - rest.len < r->horizon;
+}
+
 /* Without a find, leaves `rest` at the next line. */
 static bool try_literals(struct hex_reader *r, struct span *rest, struct find *find)
 {
-	while (rest->len) {
+	while (in_sight(r, *rest)) {
 		uint8_t c = *rest->data;
 
 		if (is_one_of(c, "(\"'") && try_reader(r, hex_read_string, rest, find))
@@ -59,7 +64,7 @@ static bool first_line_has_column(struct span rest)
 /* Literals go before bare hex, which the lines inside an array would pass for. */
 static bool next_find(struct hex_reader *r, struct span *rest, struct find *find)
 {
-	while (rest->len) {
+	while (in_sight(r, *rest)) {
 		bool whole_line = rest->data == r->text.data || rest->data[-1] == '\n';
 		struct span line = *rest;
 
@@ -107,6 +112,8 @@ static void choose(struct hex_reader *r, struct find *best, struct find *other)
 		if (best->weight < HEX_CONVINCING && find.weight > best->weight) {
 			*other = *best;
 			*best = find;
+			if (find.weight >= HEX_CONVINCING)
+				r->horizon += (size_t)(find.end - r->text.data);
 		} else if (find.weight > other->weight) {
 			*other = find;
 		}
@@ -159,7 +166,7 @@ static int read_find(struct hex_reader *r, const struct find *find, const struct
 int hex_read(const char *file, struct span text, struct hex_dump *dump, struct arena *a,
 	     struct diag *d)
 {
-	struct hex_reader r = { .file = file };
+	struct hex_reader r = { .file = file, .horizon = (size_t)HEX_SEARCH_MIB << 20 };
 	struct find best = { 0 }, other = { 0 };
 	int result = 0;
 

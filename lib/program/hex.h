@@ -4,6 +4,11 @@
 
 #include "base/arena.h"
 
+enum {
+	HEX_MAX_MIB = 128,  /* of text, and of what a `*` or a declared length may make of it */
+	HEX_SEARCH_MIB = 4, /* of other text before a dump */
+};
+
 struct hex_dump {
 	struct span bytes;
 	/*

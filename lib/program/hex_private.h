@@ -7,7 +7,6 @@
 #include "program/hex.h"
 
 enum {
-	HEX_MAX_MIB = 256,   /* what a `*` or a declared length may make of a few bytes of text */
 	HEX_CONVINCING = 40, /* bytes: a task's header, and more than a SHA-256 in a title */
 };
 
@@ -23,6 +22,7 @@ enum hex_order {
 
 /* Each dump is first read as a trial, with no `diag` and without `keep`, to find its weight. */
 struct hex_reader {
+	size_t horizon; /* the offset in the text from which no dump is looked for */
 	const char *file;
 	struct span shown; /* the text as a terminal would show it */
 	struct span text;  /* the same, at the same offsets, with comments and quoting blanked */

@@ -142,12 +142,15 @@ static int read_text(const struct reader *r)
 	struct span text;
 	int found;
 
-	if (text_normalise(p->bytes, &p->arena, &text) < 0)
+	if (text_read(p->name, p->bytes, "a program as text", HEX_MAX_MIB, &p->arena, &text) < 0)
 		return -1;
 	if (record_recognise(text))
 		return record_read(r, text);
 	foreign = foreign_text(text);
 	found = foreign ? 0 : hex_read(p->name, text, &dump, &p->arena, r->diag);
+	if (!found && !foreign && text.len > (size_t)HEX_SEARCH_MIB << 20)
+		foreign = arena_printf(&p->arena, "text with no hex dump in its first %d MiB",
+				       HEX_SEARCH_MIB);
 	if (!found)
 		return report_foreign(r->diag, p->name,
 				      foreign ? foreign : "text with no hex dump in it");

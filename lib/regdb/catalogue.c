@@ -47,6 +47,11 @@ struct generation *catalogue_add(struct regdb *db, const char *name)
 
 	if (gen)
 		return gen;
+	if (db->ngenerations == MAX_FAMILY) {
+		diag_error(db->arena.diag, LOC_NONE, "the database has more than %d generations",
+			   MAX_FAMILY);
+		return NULL;
+	}
 	gen = ARENA_NEW(&db->arena, struct generation);
 	entry = gen ? ARENA_PUSH(&db->arena, db->generations, db->ngenerations) : NULL;
 	if (!entry)

@@ -9,6 +9,7 @@
 #include "regdb/soc.h"
 
 enum {
+	MAX_FAMILY = 256,	     /* generations, and SoCs */
 	MAX_ADDRESS = (1 << 26) - 4, /* what a linked packet can reach */
 };
 

@@ -10,6 +10,8 @@
 enum {
 	SCHEMA_FORMAT = 1,
 	MAX_FOLDER_DEPTH = 8,
+	MAX_PATHS = 1 << 16, /* in an overlay's folders; links can make them endless */
+	MAX_LAYERS = 4096,
 	MAX_ANCESTORS = 64,
 };
 
@@ -78,6 +80,11 @@ static void parse_layers(struct regdb *db, const char *name, struct span bytes, 
 	NODE_EACH(root, documents) {
 		struct layer *layer = ARENA_NEW(&db->arena, struct layer);
 
+		if (list->n == MAX_LAYERS) {
+			(void)schema_error(db, root, "more than %d documents in the database",
+					   MAX_LAYERS);
+			return;
+		}
 		if (!layer || !check_root(db, root))
 			continue;
 		*layer = (struct layer){ root, overlay };
@@ -95,21 +102,31 @@ static void read_layers(struct regdb *db, const char *path, bool overlay, struct
 	file_close(&file);
 }
 
-/* The shipped folder is read flat: its subfolders hold what is loaded on demand. */
-static void read_folder(struct regdb *db, const char *folder, bool overlay, struct layer_list *list,
-			unsigned depth)
+static int walk_folder(struct regdb *db, const char *folder, bool overlay, struct layer_list *list,
+		       unsigned depth, size_t *nseen)
 {
 	const char **paths;
 	size_t npaths;
 
 	if (folder_list(folder, &db->arena, &paths, &npaths) < 0)
-		return;
+		return 0;
+	if ((*nseen += npaths) > MAX_PATHS)
+		return diag_error(db->arena.diag, loc_file(folder),
+				  "more than %d files and folders in one overlay", MAX_PATHS);
 	for (size_t i = 0; i < npaths; i++) {
 		if (glob_matches("*.yaml", paths[i]) || glob_matches("*.yml", paths[i]))
 			read_layers(db, paths[i], overlay, list);
-		else if (overlay && depth < MAX_FOLDER_DEPTH && path_is_folder(paths[i]))
-			read_folder(db, paths[i], overlay, list, depth + 1);
+		else if (overlay && depth < MAX_FOLDER_DEPTH && path_is_folder(paths[i]) &&
+			 walk_folder(db, paths[i], overlay, list, depth + 1, nseen) < 0)
+			return -1;
 	}
+	return 0;
+}
+
+/* The shipped folder is read flat: its subfolders hold what is loaded on demand. */
+static void read_folder(struct regdb *db, const char *folder, bool overlay, struct layer_list *list)
+{
+	walk_folder(db, folder, overlay, list, 0, &(size_t){ 0 });
 }
 
 void layers_read(struct regdb *db, const char *name, struct layer_list *list)
@@ -118,7 +135,7 @@ void layers_read(struct regdb *db, const char *name, struct layer_list *list)
 
 	list->read = true;
 	if (folder)
-		read_folder(db, folder, false, list, 0);
+		read_folder(db, folder, false, list);
 	for (size_t i = 0; i < db->top.n; i++)
 		if (db->top.at[i]->overlay)
 			add_layer(db, list, db->top.at[i]);
@@ -307,7 +324,7 @@ static struct regdb *open_all(const char *folder, const char *const *overlays, s
 	db->arena.diag = d;
 	db->folder = arena_string(&db->arena, span_of_string(folder));
 	if (db->folder)
-		read_folder(db, db->folder, false, &db->top, 0);
+		read_folder(db, db->folder, false, &db->top);
 	for (size_t i = 0; i < noverlays; i++) {
 		const char *path = arena_string(&db->arena, span_of_string(overlays[i]));
 		size_t before = db->top.n;
@@ -320,7 +337,7 @@ static struct regdb *open_all(const char *folder, const char *const *overlays, s
 			read_layers(db, path, true, &db->top);
 			continue;
 		}
-		read_folder(db, path, true, &db->top, 0);
+		read_folder(db, path, true, &db->top);
 		if (db->top.n == before && d->nerrors == nerrors)
 			diag_remark(d, loc_file(path), "no .yaml file in this folder");
 	}

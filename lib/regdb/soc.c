@@ -110,6 +110,11 @@ static struct soc *add_soc(struct regdb *db, const char *name)
 
 	if (soc)
 		return soc;
+	if (db->nsocs == MAX_FAMILY) {
+		diag_error(db->arena.diag, LOC_NONE, "the database has more than %d SoCs",
+			   MAX_FAMILY);
+		return NULL;
+	}
 	soc = ARENA_NEW(&db->arena, struct soc);
 	entry = soc ? ARENA_PUSH(&db->arena, db->socs, db->nsocs) : NULL;
 	if (!entry)

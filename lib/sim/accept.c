@@ -8,6 +8,8 @@
 
 enum {
 	FP16_BINARY_POINT = -4, /* as the compiler sets it; what others would do is not known */
+	ELEMENT_WORK = 32,	/* to fetch or store one */
+	TASK_WORK = 1 << 16,
 };
 
 static const char *const in_names[NDIMS] = { "NumGroups", "Cin", "Din", "Hin", "Win" };
@@ -45,6 +47,13 @@ static int accept_weights(const struct sim *sim, const struct operation *op)
 	return 0;
 }
 
+static double count_products(const struct operation *op, const struct conv_shape *s)
+{
+	uint64_t repeats = op->out[DIM_CHANNEL] / s->outputs;
+
+	return conv_work(s) * (double)repeats * op->in[DIM_GROUP];
+}
+
 static int accept_ne(const struct sim *sim, const struct operation *op)
 {
 	struct conv_shape s = ne_shape(op);
@@ -63,8 +72,7 @@ static int accept_ne(const struct sim *sim, const struct operation *op)
 				 op->out[DIM_CHANNEL], repeats * s.inputs, op->in[DIM_CHANNEL]);
 	if (!operation_has_weights(op))
 		return 0;
-	if (conv_room(&s) > MAX_ELEMENTS ||
-	    conv_work(&s) * (double)repeats * op->in[DIM_GROUP] > MAX_PRODUCTS)
+	if (conv_room(&s) > MAX_ELEMENTS || count_products(op, &s) > MAX_PRODUCTS)
 		return sim_error(
 			sim, op,
 			"Common.Cin, Cout, Hout and Wout make a convolution too large to run");
@@ -82,6 +90,19 @@ static int accept_pe(const struct sim *sim, const struct operation *op)
 					 " is not modelled in the planar engine",
 					 out_names[dim], op->out[dim], in_names[dim], op->in[dim]);
 	return 0;
+}
+
+double sim_work(const struct operation *op)
+{
+	double work =
+		TASK_WORK + ELEMENT_WORK * (double)(shape_count(op->in) + shape_count(op->out));
+
+	if (op->kind == KIND_NE) {
+		struct conv_shape s = ne_shape(op);
+
+		work += count_products(op, &s);
+	}
+	return work;
 }
 
 int sim_accepts(const struct sim *sim, const struct operation *op)

@@ -4,6 +4,9 @@
 
 #include "model/operation.h"
 
+/* For one run, as sim_work() counts: a minute or two. */
+#define SIM_MAX_WORK 0x1p39
+
 /* A buffer, or L2. */
 struct memory {
 	uint8_t *bytes; /* NULL for a slot that is not bound */
@@ -28,6 +31,9 @@ struct memory sim_l2(const struct sim *sim);
 
 /* An error that names the task and the field, if `op` needs what is not modelled. */
 int sim_accepts(const struct sim *sim, const struct operation *op);
+
+/* Roughly how long an accepted task takes, counted in the products of a convolution. */
+double sim_work(const struct operation *op);
 
 /* It refuses what sim_accepts() does, and any access outside a buffer, before it changes memory. */
 int sim_step(struct sim *sim, const struct operation *op);

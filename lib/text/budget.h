@@ -11,11 +11,11 @@
 #include "program/task.h"
 
 enum {
-	COST_FILE = 1024, /* to open one */
-	COST_PASS = 64,	  /* of a loop */
-	COST_NAME = 512,  /* to look one up in the database */
+	COST_FILE = 1024,     /* to open one */
+	COST_PASS = 64,	      /* of a loop */
+	COST_NAME = 512,      /* to look one up in the database */
 	COST_DIRECTIVE = 256, /* most add a port, a symbol or the like */
-	COST_STRAY = 32, /* a register that the database lacks, in each task that has it */
+	COST_STRAY = 32,      /* a register that the database lacks, in each task that has it */
 };
 
 /* Zero-initialise. Add to `spent` directly; it is checked after each statement. */

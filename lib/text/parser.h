@@ -27,7 +27,7 @@ struct open_task {
 	struct task_mention dependency;
 	struct packing packing;
 	bool has_packing, packing_is_own;
-	uint8_t *room; /* its earlier bytes, if nothing else needs them */
+	uint8_t *room;		       /* its earlier bytes, if nothing else needs them */
 	struct kernel_request *kernel; /* what its `.weights` statement asks for, if it has one */
 };
 
@@ -81,7 +81,7 @@ struct parser {
 
 	struct out path;	     /* the name in hand, if it has brackets */
 	uint8_t *own_weights;	     /* the copy that `at=` writes to */
-	uint64_t nzeros; /* in long runs */
+	uint64_t nzeros;	     /* in long runs */
 	struct weights_store *store; /* NULL until a task has a `.weights` statement */
 	struct data *data;	     /* the block of bytes that is open */
 };

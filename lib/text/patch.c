@@ -38,7 +38,8 @@ static int start(struct parser *p, struct patch *patch, struct recipe *r, struct
 			if (!place)
 				return -1;
 			*place = (struct placement){ i, k, 2 * k + 1, false, NULL };
-			budget_earn(&p->budget, FREE_PASSES * task_cost(&r->procedures[i].tasks[k].task));
+			budget_earn(&p->budget,
+				    FREE_PASSES * task_cost(&r->procedures[i].tasks[k].task));
 		}
 	}
 	patch->nold = patch->ntasks;
@@ -114,7 +115,9 @@ static int edit_tasks(struct parser *p, const struct ranges *numbers, statement_
 		p->procedure = place->procedure;
 		task_begin(p, task_at(p, place), false);
 		p->open.room = place->own_bytes;
-		status = edit(p) < 0 || parser_spend(p, (size_t)(p->in.at - text.at)) < 0 ? -1 : task_end(p, place->index, task_at(p, place));
+		status = edit(p) < 0 || parser_spend(p, (size_t)(p->in.at - text.at)) < 0
+				 ? -1
+				 : task_end(p, place->index, task_at(p, place));
 		place->own_bytes = p->open.room;
 	}
 	p->procedure = procedure;

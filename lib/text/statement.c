@@ -3,6 +3,7 @@
 
 enum {
 	MAX_DEPTH = 32,
+	MAX_SOURCE_MIB = 768, /* the dump of 250,000 tasks */
 };
 
 void parser_init(struct parser *p, struct regdb *db, struct recipe *r)
@@ -71,7 +72,8 @@ int parser_spend(struct parser *p, uint64_t cost)
 		return 0;
 	if (!p->stopped)
 		parse_error(p, p->in.at,
-			    "loops, includes and copies expand to more than %" PRIu64 " MiB of text",
+			    "loops, includes and copies expand to more than %" PRIu64
+			    " MiB of text",
 			    limit >> 20);
 	p->stopped = true;
 	return -1;
@@ -241,8 +243,10 @@ int parse_text(struct parser *p, const char *name, struct span text, statement_f
 				  "this is not assembler text; to edit or convert a "
 				  "program, give it with --base");
 	}
-	if (text_normalise(text, &copy, &text) < 0)
+	if (text_read(name, text, "a source", MAX_SOURCE_MIB, &copy, &text) < 0) {
+		p->stopped = true;
 		return -1;
+	}
 	if (!p->depth)
 		budget_earn(&p->budget, text.len);
 	p->in = scanner_new(name, text);

@@ -160,7 +160,9 @@ static int report_no_task(struct parser *p, struct span name, struct loc at, con
 {
 	struct nearest nearest = { name, NULL, 0 };
 
-	for (size_t i = 0; i < MIN(p->task_names.n, MAX_SUGGESTED) && !table_get(&p->tasks, symbol_hash(name)); i++)
+	for (size_t i = 0;
+	     i < MIN(p->task_names.n, MAX_SUGGESTED) && !table_get(&p->tasks, symbol_hash(name));
+	     i++)
 		nearest_offer(&nearest, p->task_names.at[i]);
 	return diag_error(p->diag, at, "no task %s is called '%.*s'%s%s%s", where, SPAN_ARG(name),
 			  NEAREST_HINT(&nearest));

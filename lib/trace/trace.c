@@ -5,6 +5,7 @@
 #include "regdb/trace_names.h"
 
 enum {
+	MAX_TRACE_MIB = 256,
 	MAX_PERIOD = 64,
 	MAX_TRACED = 1 << 20,
 	RATED_ADDRESSES = 4096,
@@ -119,7 +120,8 @@ int trace_read(struct trace *t, const char *name, struct span text, struct regdb
 	       const struct soc *soc, struct arena *a)
 {
 	*t = (struct trace){ .name = name };
-	if (regdb_load_socs(db) < 0 || text_normalise(text, a, &text) < 0 ||
+	if (regdb_load_socs(db) < 0 ||
+	    text_read(name, text, "a trace", MAX_TRACE_MIB, a, &text) < 0 ||
 	    trace_parse(t, text, db, a) < 0)
 		return -1;
 	if (!t->nreads && !t->nwrites && !t->ours)

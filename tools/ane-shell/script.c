@@ -8,6 +8,8 @@
 
 enum {
 	MAX_DEPTH = 16,
+	MAX_SOURCED = 1 << 14, /* by one script, and those that it sources */
+	MAX_SCRIPT_MIB = 64,
 	READ_SIZE = 1 << 16,
 	MAX_PENDING_MIB = 16,
 };
@@ -107,7 +109,7 @@ static int run_lines(struct shell *sh, struct loc *at, struct span bytes)
 {
 	struct arena arena = { .diag = sh->diag };
 	struct span text;
-	int status = text_normalise(bytes, &arena, &text);
+	int status = text_read(at->file, bytes, "a script", MAX_SCRIPT_MIB, &arena, &text);
 
 	for (; status == 0 && !sh->quit && text_next_line(&text, &at->quote); at->line++)
 		status = run_line(sh, *at);
@@ -203,6 +205,10 @@ static int run_source(struct shell *sh, struct call *call)
 		return diag_error(sh->diag, path->at,
 				  "scripts are nested %d deep; does %s source itself?", MAX_DEPTH,
 				  path->text);
+	sh->nsourced = sh->depth ? sh->nsourced + 1 : 0;
+	if (sh->nsourced > MAX_SOURCED)
+		return diag_error(sh->diag, path->at, "a script sources more than %d others",
+				  MAX_SOURCED);
 	if (sh->dev->force)
 		return diag_error(sh->diag, call->at,
 				  "--force is for one command: put it on those of the script");

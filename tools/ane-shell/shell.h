@@ -33,8 +33,8 @@ struct shell {
 	struct experiment *experiment; /* NULL until a program is loaded */
 	struct snapshot snapshot;      /* the last one taken; with no `soc` before that */
 
-	struct loc at;	/* of the command in hand */
-	unsigned depth; /* of scripts within scripts */
+	struct loc at;		  /* of the command in hand */
+	unsigned depth, nsourced; /* of scripts within scripts */
 	bool quit;
 };
 

@@ -12,11 +12,22 @@ int direct_open(struct anerun *a)
 int direct_accept(const struct anerun *a)
 {
 	const struct run *r = &a->run;
+	double work = 0;
 
-	for (size_t i = run_next_task(r, 0); i != NO_TASK; i = run_next_task(r, i + 1))
-		if (sim_accepts(a->sim, flow_task(r->flow, i)) < 0)
+	for (size_t i = run_next_task(r, 0); i != NO_TASK; i = run_next_task(r, i + 1)) {
+		const struct operation *op = flow_task(r->flow, i);
+
+		if (sim_accepts(a->sim, op) < 0)
 			return -1;
-	return 0;
+		work += sim_work(op) * (double)a->repeat;
+	}
+	if (work <= SIM_MAX_WORK)
+		return 0;
+	return diag_error(r->diag, loc_file(r->p->name),
+			  "simulating this would take the time of %.3g products, and the limit is "
+			  "%.3g; %s",
+			  work, SIM_MAX_WORK,
+			  a->repeat > 1 ? "lower --repeat" : "run it in parts, with --task");
 }
 
 static int bind_memory(struct anerun *a)
