@@ -6,6 +6,7 @@
 #include "regdb/site.h"
 
 enum {
+	TRACE_MAX_ENTRIES = 1 << 22,
 	MAX_UNREADABLE_KEPT = 8,
 };
 
