@@ -29,7 +29,7 @@ $(FIRMWARE_FUZZERS): PACKAGE_LIBS = $(FIRMWARE_LIBS)
 $(FIRMWARE_FUZZERS): $(call objects,disasm/*.c)
 $(BUILD)/fuzz/firmware: $(call objects,tools/anefw/*.c)
 
-$(BUILD)/fuzz/shell: $(call objects,$(filter-out %/prompt.c,$(wildcard tools/ane-shell/*.c)))
+$(BUILD)/fuzz/shell: $(call objects,$(filter-out %/prompt.c,$(wildcard tools/ane-shell/*.c)) tools/bind/*.c)
 
 fuzzers: $(FUZZERS)
 trials: fuzzers
