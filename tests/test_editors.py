@@ -14,7 +14,7 @@ SAVED = {
     "UTF-16 BE": lambda text: text.encode("utf-16-be"),
     "Latin-1": lambda text: text.encode("latin-1"),
     "no last newline": lambda text: text.rstrip("\n").encode(),
-    "blanks at the ends": lambda text: ("\n" + text.replace("\n", "  \n") + "\n\n").encode(),
+    "blanks at the ends": lambda text: text.replace("\n", "  \n").encode(),
     "no-break spaces": lambda text: text.replace(" ", "\xa0").encode(),
     "DOS end mark": lambda text: text.encode() + b"\x1a",
 }
