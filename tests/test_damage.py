@@ -96,6 +96,21 @@ class Damage(Case):
             blamed = {line.split(":")[0] for line in errors.splitlines() if ": error: " in line}
             self.assertEqual(blamed, set(names))
 
+    def test_every_command_fails_on_a_truncation(self):
+        self.write("whole", HWX)
+        for data in HWX[:-1], HWX[:0x4400], ANE[:-1]:
+            self.write("cut", data)
+            for command in (
+                *(["anedump", "cut", option] for option in (
+                    "--asm", "--json", "--summary", "--check", "--cost", "--html", "--dot",
+                    "--weights=w")),
+                ["anediff", "whole", "cut"], ["anediff", "--quiet", "cut", "cut"],
+                ["aneasm", "--base", "cut"], ["anereg", "coverage", "cut"],
+                ["anerun", "cut", "5=1", "6=1"], ["ane-shell", "-c", "load cut"],
+            ):
+                with self.subTest(command=command, size=len(data)):
+                    self.assert_fails(*command, saying="cut: offset")
+
     def test_random_damage_never_crashes(self):
         rng = random.Random(2)
         samples = [HWX, ANE, sized_stream([h16_task()] * 2), hwx({"n": ([h16_task()], [])}, 7)]

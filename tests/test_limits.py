@@ -34,7 +34,7 @@ class Sizes(Limits):
         for mib, *command in [
             (768, "aneasm", "big"), (768, "aneasm", "--base", ADD, "big"), (128, "anedump", "big"),
             (8, "anereg", "list", "--regdb", "big"), (256, "anereg", "trace", "big"),
-            (64, "ane-shell", "big"), (64, "ane-shell", "--device", "snapshot:big", "-c", "info"),
+            (64, "ane-shell", "--device", "snapshot:big", "-c", "info"),
             (64, *dump, "--names", "big"), (4, "anediff", "--sweep", "big"),
         ]:
             with self.subTest(command):
@@ -93,7 +93,7 @@ class Sources(Limits):
             "includes": '.include "i0"',
             "tasks": f"{forever} {{ task {{}} }}",
             "file": f'.weights {{ {forever} {{ repeat 0 file "w.bin" }} }}',
-            "repeat": ".weights repeat 1 << 40 fp16 1",
+            "repeat": ".weights repeat (1 << 40) fp16 1",
             "array": f"task {{ {forever} {{ CoeffBaseAddr Addr=i{' ' * 9999}* 64 }} }}",
             "symbols": f"{forever} {{ .symbol a }}",
         }.items():
@@ -135,7 +135,8 @@ class Database(Limits):
         self.assert_bad_overlay("---\nformat: 1\n" * 5000, "more than 4096 documents")
         self.assert_bad_overlay("generations:\n" + "".join(f"  g{n}: {{}}\n" for n in range(300)),
                                 "more than 256 generations")
-        self.assert_bad_overlay("socs:\n" + "".join(f"  s{n}: {{}}\n" for n in range(300))
+        soc = "{aperture: 4096, units: {ane: {base: 0, power_manager: 0}}}"
+        self.assert_bad_overlay("socs:\n" + "".join(f"  s{n}: {soc}\n" for n in range(300))
                                 + "---\nsoc: s0\n", "more than 256 SoCs")
         self.assert_bad_overlay(
             OVERLAY + "blocks:\n" + "".join(f"  B{n}: {{}}\n" for n in range(4097)), "4096 keys")
@@ -164,7 +165,7 @@ class Work(Limits):
             f".for k in 1..{tasks} {{ task : conv {{ Kw=1 Kh=1 }} }}\n"))
 
     def test_one_task(self):
-        self.assert_fails("anerun", self.convolution(1024, 1024, 1), "x=1", "--force",
+        self.assert_fails("anerun", self.convolution(256, 1024, 1), "x=1", "--force",
                           saying="the limit is 134217728")
         self.assert_fails("anerun", self.convolution(8192, 64, 1), "x=1", "--force",
                           saying="too large to run")
@@ -182,6 +183,6 @@ class Work(Limits):
         self.assert_fails("ane-shell", "s0", saying="sources more than 16384")
 
     def test_a_long_trace(self):
-        first = (ROOT / "dumps/good.log").read_text().splitlines()[1]
-        self.assert_fails("anereg", "trace", self.write("t", f"{first}\n" + "#\n" * (1 << 22)),
+        self.run_tool("ane-shell", "--log", "log", "-c", "power on")
+        self.assert_fails("anereg", "trace", self.write("t", self.read("log") + b"# a\n" * 4194304),
                           saying="more than 4194304")

@@ -6,7 +6,7 @@ import signal
 import subprocess
 
 import programs
-from support import BIN, Case
+from support import BIN, ROOT, Case
 
 ADD, CHAIN, CONV = (BIN.parent / f"dumps/{name}.hwx" for name in ("add", "chain", "conv"))
 FIRMWARE = [BIN.parent / f"firmware/v{n}.macho" for n in (1, 2)]
@@ -18,10 +18,14 @@ COMMANDS = [
     ["anediff", "--sweep", "k=1,2", ADD, CHAIN],
     *(["aneasm", "--base", ADD, "--to", kind] for kind in ("hwx", "ane", "td", "hex", "c")),
     ["anereg", "lookup", "PE.Cfg"], ["anereg", "header"], ["anereg", "coverage", ADD],
-    ["anerun", ADD, "a=1", "b=2"],
+    ["anereg", "trace", ROOT / "dumps/good.log"], ["anerun", ADD, "a=1", "b=2"],
+    ["ane-shell", "-c", "help"],
 ]
 if FIRMWARE[0].exists():
-    COMMANDS += [["anefw", verb, FIRMWARE[0]] for verb in ("symbols", "commands", "funcs", "strings")]
+    COMMANDS += [["anefw", verb, FIRMWARE[0]] for verb in (
+        "info", "extract", "symbols", "strings", "funcs", "dis", "mmio", "commands", "elf")]
+    COMMANDS += [["anefw", "mmio", FIRMWARE[0], "--overlay"], ["anefw", "diff", *FIRMWARE],
+                 ["anefw", "diff", *FIRMWARE, "--carry"]]
 
 
 def disk_holds(size):
@@ -63,6 +67,29 @@ class Outputs(Case):
         self.assert_write_fails("anedump", CONV, "--weights", "w", saying="w/task0-kernel.npy",
                                 preexec_fn=disk_holds(140))
         self.assert_folder_holds({"w/task0-kernel.npy": b"precious"})
+
+    def test_a_full_disk_under_the_reference(self):
+        self.assert_write_fails("anereg", "doc", "pages", saying="pages/", preexec_fn=disk_holds(16))
+        self.assert_folder_holds({})
+
+    def test_a_full_disk_under_the_files_of_the_shell(self):
+        old = b"format: 1\n"
+        self.write("old", old)
+        loaded = f'load "{ADD}" a=1 b=2'
+        for script in ["power on; snapshot old tm", "note tm.STATUS[31] MINE --to old",
+                       f"{loaded}; save old", f"{loaded}; save old --to asm",
+                       f"{loaded}; run -o y=old", f"{loaded}; run; save y=old"]:
+            with self.subTest(script):
+                self.assert_write_fails("ane-shell", "-c", script, saying="old",
+                                        preexec_fn=disk_holds(16))
+                self.assert_folder_holds({"old": old})
+
+    def test_a_record_that_cannot_be_kept_is_a_failure(self):
+        """A log and a journal are for what survives a crash, so they alone grow in place."""
+        for args in (["--log", "record", "-c", "power on; dump tm"],
+                     ["-c", f'load "{ADD}" a=1 b=2; sweep PE.OpMode --journal record2']):
+            with self.subTest(args):
+                self.assert_write_fails("ane-shell", *args, saying="", preexec_fn=disk_holds(200))
 
     def test_the_results_of_two_runs_are_never_mixed(self):
         self.write("y.npy", "precious")

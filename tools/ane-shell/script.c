@@ -9,7 +9,6 @@
 enum {
 	MAX_DEPTH = 16,
 	MAX_SOURCED = 1 << 14, /* by one script, and those that it sources */
-	MAX_SCRIPT_MIB = 64,
 	READ_SIZE = 1 << 16,
 	MAX_PENDING_MIB = 16,
 };
@@ -109,7 +108,7 @@ static int run_lines(struct shell *sh, struct loc *at, struct span bytes)
 {
 	struct arena arena = { .diag = sh->diag };
 	struct span text;
-	int status = text_read(at->file, bytes, "a script", MAX_SCRIPT_MIB, &arena, &text);
+	int status = text_normalise(bytes, &arena, &text);
 
 	for (; status == 0 && !sh->quit && text_next_line(&text, &at->quote); at->line++)
 		status = run_line(sh, *at);
@@ -153,8 +152,11 @@ static int read_more(struct shell *sh, int fd, const char *name, struct out *pen
 
 static int check_text(struct shell *sh, struct loc at, struct span pending, size_t whole)
 {
-	if (pending.len > (size_t)MAX_PENDING_MIB << 20 ||
-	    (at.line == 1 && whole && !looks_like_text(pending)))
+	if (pending.len > (size_t)MAX_PENDING_MIB << 20)
+		return diag_error(sh->diag, LOC_NONE,
+				  "%s is not a script: it has %d MiB without a line of text",
+				  at.file, MAX_PENDING_MIB);
+	if (at.line == 1 && whole && !looks_like_text(pending))
 		return diag_error(sh->diag, LOC_NONE, "%s is not a script, which is lines of text",
 				  at.file);
 	return 0;
