@@ -84,6 +84,10 @@ class Scripts(ShellCase):
             "read PE.Cfg.OpMode": "is part of a task",
             "read tq.PRIORITY[8]": "has elements 0 to 7",
             "read \x1b[2J": r"\x1b[2J",
+            "read tm.*": "only 'dump' and 'snapshot' take a glob",
+            "dump *nothing*": "no register matches",
+            "write perf.CONTROL[31:0] 1": "this register has 64 bits",
+            "--force read IDLE": "--force has to follow a command's name",
             "dump tmm": "did you mean tm?",
             "dump --words 4": "needs a place",
             "dump tm --words 0xffffffffffff": "more words than the engine has",
@@ -111,7 +115,7 @@ class Scripts(ShellCase):
     def test_every_command_speaks_json(self):
         commands = ["help", "info", "info IDLE", "power on", "snapshot", "write IRQ_ACK 1", "diff",
                     "dump tm", "watch IDLE -n 1", "scan IRQ_ACK", "show live", "note IDLE CALM",
-                    "reload", "quit"]
+                    "reload", "info tm", "quit"]
         document = self.run_json("ane-shell", "-c", "; ".join(commands))
         self.assertEqual(len(document["commands"]), len(commands))
 
@@ -165,6 +169,7 @@ class Registers(ShellCase):
                          ["t602x", 0x284000000, "firmware", "off", True])
         self.assertIn("ane at 0x26a000000", self.shell("info").out)
         self.assertIn("The doorbell.", self.shell("info tm.PUSH").out)
+        self.assertRegex(self.shell("info tm").out, "0x26bc24008 +tm.PUSH +w +a write starts")
         self.assertIn("sum_sqr", self.shell("info PE.Cfg.OpMode").out)
 
     def test_power_goes_by_the_power_words(self):
@@ -230,6 +235,10 @@ class Registers(ShellCase):
         self.assertEqual(lines[-3:], ["0x26bc25000  tq.STATUS[0..4] = 0x0",
                                       "0x26bc25668  tq.STATUS[5] = 0x1",
                                       "0x26bc257b0  tq.STATUS[6..7] = 0x0"])
+
+    def test_dump_of_a_glob(self):
+        self.assertEqual([line.split()[1] for line in self.powered("dump irq_en* tm.ST?TUS")],
+                         ["tm.STATUS", "tm.IRQ_ENABLE1", "tm.IRQ_ENABLE2"])
 
     def test_dump_of_a_whole_window(self):
         registers = self.last_json("power on; dump tm --all")["registers"]

@@ -112,6 +112,11 @@ class Notes(ShellCase):
                              "read BIT13 HALT tm.STATUS; power off; power on")
         self.assertEqual(lines[3:6], ["tm.TQ_ENABLE.STOP = 0x0"] * 2 + ["tm.STATE = 0x1  IDLE=1"])
 
+    def test_an_overlap_is_mentioned_once(self):
+        result = self.shell("note tm.INFO[3:0] LOW; note tm.STATUS[1] BUSY")
+        self.assertEqual(result.err,
+                         "-c:1:1: remark: LOW overlaps TD_COUNT, which is no longer shown\n")
+
     def test_findings_add_up(self):
         text = "Odd: \"quoted\", #1 \\ and é; {x}"
         self.shell(f"note tm.PUSH '{text}'; note tm.PUSH[20] \"Stuck.\"; note 'Just a thought'")

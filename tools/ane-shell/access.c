@@ -100,10 +100,11 @@ const struct shell_command dump_command = {
 	.name = "dump",
 	.usage = "[BLOCK...]",
 	.summary = "Read all of a block that is safe to read",
-	.help = "BLOCK may also be a window, a register or an address; 'info' lists the blocks and "
-		"windows. With none, all registers but the memories are read. What was left out is "
-		"listed with the reason, and equal neighbours share a line. A register that a read "
-		"consumes is left out even with --force. For example: dump tm --all",
+	.help = "BLOCK may also be a window, a register, a glob of registers or an address; "
+		"'info' lists the blocks and windows. With none, all registers but the memories "
+		"are read. What was left out is listed with the reason, and equal neighbours "
+		"share a line. A register that a read consumes is left out even with --force. For "
+		"example: dump tm --all",
 	.parameters = { { "BLOCK", COMPLETE_REGION } },
 	.repeats = true,
 	.options = (const struct shell_option[]){ SURVEY_OPTIONS, { 0 } },

@@ -45,7 +45,10 @@ const struct shell_command *command_find(const struct shell_command *const *comm
 		}
 		nearest_offer(&nearest, (*commands)->name);
 	}
-	if (!found)
+	if (!found && word_is_option(words.at))
+		diag_report(d, SEVERITY_ERROR, words.at->at, "%s has to follow a command's name",
+			    words.at->text);
+	else if (!found)
 		diag_report(d, SEVERITY_ERROR, words.at->at, "unknown command '%s'%s%s%s%s",
 			    words.at->text, NEAREST_HINT(&nearest),
 			    nearest.name ? "" : "; 'help' lists them");

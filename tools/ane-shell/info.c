@@ -1,8 +1,6 @@
 /* The commands info and power. */
 #include "ane-shell/target.h"
-#include "base/columns.h"
 #include "base/text.h"
-#include "report/describe.h"
 
 enum {
 	INFO_WIDTH = 80,
@@ -26,7 +24,7 @@ static int read_power(struct shell *sh, struct power *p)
 	const struct soc *soc = sh->dev->unit.soc;
 
 	*p = (struct power){ "unknown", 0 };
-	if (!device_shows_power(sh->dev))
+	if (!soc || !device_shows_power(sh->dev))
 		return 0;
 	if (device_power_state(sh->dev, &p->on) < 0)
 		return -1;
@@ -188,46 +186,23 @@ static int describe_device(struct shell *sh, struct arena *a)
 	return 0;
 }
 
-static int describe_subject(struct shell *sh, struct call *call)
-{
-	struct description what = { .db = sh->db };
-	const struct ref *ref;
-	struct subject s;
-
-	if (subject_resolve(sh, call, &s) < 0 || regdb_load_all(sh->db) < 0)
-		return -1;
-	ref = &s.site.ref;
-	if (!ref->reg)
-		return diag_error(sh->diag, call->args.at->at,
-				  "the database has no name for %s%s%s", call->args.at->text,
-				  s.site.window ? ", in the window " : "",
-				  s.site.window ? s.site.window->item.name : "");
-	what.gen = s.gen;
-	what.unit = s.gen ? NULL : &sh->dev->unit;
-	what.element = ref->element;
-	what.reg = ref->reg;
-	what.field = ref->field;
-	what.mask = ref_mask(ref);
-	if (sh->json) {
-		json_array(sh->json, "registers");
-		describe_write_json(sh->json, &what);
-		json_array_end(sh->json);
-	} else {
-		describe_write(sh->out, &what, call->arena);
-	}
-	return 0;
-}
-
 static int run_info(struct shell *sh, struct call *call)
 {
-	return call->args.n ? describe_subject(sh, call) : describe_device(sh, call->arena);
+	const struct soc *soc = sh->dev->unit.soc;
+	const struct block *block = NULL;
+
+	if (soc && call->args.n && !call_option(call, "gen"))
+		block = regmap_find_block(soc->map, span_of_string(call->args.at->text));
+	if (block)
+		return info_on_block(sh, block);
+	return call->args.n ? info_on_subject(sh, call) : describe_device(sh, call->arena);
 }
 
 const struct shell_command info_command = {
 	.name = "info",
 	.usage = "[TARGET]",
 	.summary = "Describe the device, or what is known of a register",
-	.help = "TARGET may be a task's register too. It is looked up, and not read.",
+	.help = "TARGET may also be a block, or a task's register. It is looked up, and not read.",
 	.parameters = { { "TARGET", COMPLETE_ANY_FIELD } },
 	.options = (const struct shell_option[]){ SUBJECT_OPTION, { 0 } },
 	.run = run_info,

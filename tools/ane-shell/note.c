@@ -147,6 +147,7 @@ static int save_and_use(struct shell *sh, const char *path, struct span bytes)
 	pending.name = overlays_add(&overlays, path, &sh->cli->arena);
 	if (!pending.name)
 		return -1;
+	shell_flush(sh);
 	db = regdb_open_pending(sh->db->folder, overlays, &pending, sh->diag);
 	if (!db)
 		diag_remark(sh->diag, LOC_NONE, "the note was not saved, and %s is as it was",
@@ -155,8 +156,20 @@ static int save_and_use(struct shell *sh, const char *path, struct span bytes)
 		regdb_close(db);
 		return -1;
 	}
+	diag_release(
+		sh->diag); /* or the remarks on each old note would come again with every new one */
 	sh->notes = pending.name;
 	return shell_adopt(sh, db, overlays);
+}
+
+static void remark_on_overlaps(struct shell *sh, const struct note *n)
+{
+	const struct reg *r = n->name && note_is_on_bits(n) ? note_register(n) : NULL;
+
+	for (size_t i = 0; r && i < r->nfields; i++)
+		if (r->fields[i]->mask & ref_mask(&n->subject.site.ref))
+			diag_remark(sh->diag, LOC_NONE, "%s overlaps %s, which is no longer shown",
+				    n->name, r->fields[i]->item.name);
 }
 
 static void report(struct shell *sh, const struct note *n, const char *target)
@@ -206,6 +219,7 @@ static int run_note(struct shell *sh, struct call *call)
 	bytes = arena_take(call->arena, &text);
 	if (status < 0 || !bytes.data || save_and_use(sh, path, bytes) < 0)
 		return -1;
+	remark_on_overlaps(sh, &n);
 	report(sh, &n, target);
 	return 0;
 }

@@ -75,6 +75,21 @@ static int add_block(struct lister *l, const struct block *b)
 	return 0;
 }
 
+static int add_glob(struct lister *l, const struct word *glob)
+{
+	const struct regmap *map = l->unit->soc->map;
+	size_t before = l->list->n;
+
+	for (size_t i = 0; i < map->nregs; i++)
+		if ((glob_matches(glob->text, map->regs[i]->full_name) ||
+		     glob_matches(glob->text, map->regs[i]->item.name)) &&
+		    add_register(l, map->regs[i]) < 0)
+			return -1;
+	if (l->list->n == before)
+		return diag_error(l->arena->diag, glob->at, "no register matches %s", glob->text);
+	return 0;
+}
+
 static int add_region(struct shell *sh, struct lister *l, const struct word *word)
 {
 	const struct soc *soc = l->unit->soc;
@@ -84,6 +99,8 @@ static int add_region(struct shell *sh, struct lister *l, const struct word *wor
 
 	if (block)
 		return add_block(l, block);
+	if (strpbrk(word->text, "*?"))
+		return add_glob(l, word);
 	for (size_t i = 0; i < soc->nwindows; i++) {
 		if (item_is_named(&soc->windows[i]->item, name))
 			return add_window(l, soc->windows[i]);

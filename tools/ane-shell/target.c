@@ -51,6 +51,10 @@ static int resolve(struct shell *sh, const struct unit *u, const struct word *wo
 
 	if (unit_resolve(u, name, site, word->at, NULL) == 0)
 		return 0;
+	if (strpbrk(word->text, "*?"))
+		return diag_error(
+			sh->diag, word->at,
+			"only 'dump' and 'snapshot' take a glob, as they skip what is unsafe");
 	if (name_count_matches(u->soc->map, name))
 		return unit_resolve(u, name, site, word->at, sh->diag);
 	if (regmap_find_block(u->soc->map, name))
@@ -74,6 +78,10 @@ int target_add(struct shell *sh, const struct word *word, struct readings *list,
 
 	if (!u || resolve(sh, u, word, &site) < 0)
 		return -1;
+	if (site.bytes == 8 && site_is_whole(&site) && strchr(word->text, ':'))
+		return diag_error(
+			sh->diag, word->at,
+			"this register has 64 bits, and half of it cannot be accessed alone");
 	if (site.ref.count == 1)
 		return readings_add(list, site, a);
 	for (unsigned i = 0; i < site.ref.count; i++)
