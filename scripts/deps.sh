@@ -1,13 +1,14 @@
 #!/bin/sh
-# Installs what the build and the tests need; with --lint, also what `make lint` needs.
-# Any other arguments are more packages.
+# Installs what the build and the tests need. With --all it adds the oracles without which a few
+# tests are skipped, and what the further targets need. Any other arguments are more packages.
 set -eu
 
-build="build-essential pkg-config libyaml-dev libreadline-dev libcapstone-dev libelf-dev"
-tests="python3 python3-numpy xxd bsdextrautils clang lld llvm libc6-arm64-cross u-boot-qemu"
-packages="$build $tests"
-if [ "${1-}" = --lint ]; then
-	packages="$packages clang-format clang-tidy shellcheck flake8"
+packages="build-essential pkg-config libyaml-dev libreadline-dev libcapstone-dev libelf-dev
+	python3 python3-numpy python3-yaml xxd bsdextrautils clang lld llvm libc6-arm64-cross u-boot-qemu"
+if [ "${1-}" = --all ]; then
+	packages="$packages clang-format clang-tidy shellcheck flake8
+		graphviz cmark-gfm mandoc zsh python3-jsonschema gdb-multiarch chromium debhelper lintian
+		gcc-aarch64-linux-gnu libstdc++6-arm64-cross libasan8-arm64-cross libtsan2-arm64-cross"
 	shift
 fi
 packages="$packages $*"
@@ -15,11 +16,12 @@ packages="$packages $*"
 if ! command -v apt-get >/dev/null; then
 	cat <<-EOF
 		This is not Debian or Ubuntu, so nothing was installed. anekit needs a C11 compiler,
-		GNU make, pkg-config and libyaml; its tests need Python 3, xxd and hexdump,
-		and one of them is skipped without NumPy.
-		  Fedora, Asahi: sudo dnf install gcc make pkgconf libyaml-devel python3 xxd util-linux
-		  Arch:          sudo pacman -S base-devel libyaml python tinyxxd
-		  macOS:         brew install pkgconf libyaml
+		GNU make, pkg-config, libyaml, readline, capstone and libelf. Its tests need Python 3.11,
+		and skip what needs more: NumPy, xxd, clang, lld and the like.
+		  Fedora, Asahi: sudo dnf install gcc make pkgconf libyaml-devel readline-devel \\
+		                     capstone-devel elfutils-libelf-devel python3
+		  Arch:          sudo pacman -S base-devel libyaml readline capstone libelf python
+		  macOS:         brew install pkgconf libyaml capstone libelf
 	EOF
 	exit 0
 fi

@@ -11,7 +11,7 @@ ROOT = pathlib.Path(__file__).resolve().parent.parent
 BIN = pathlib.Path(os.environ.get("ANE_BIN", ROOT / "build" / "bin")).resolve()
 SHARED = pathlib.Path(os.environ.get("ANE_SHARED", ROOT.parent / "shared"))
 CORPUS = SHARED / "corpus"
-NO_CORPUS = "the corpus is not here"
+NO_CORPUS = f"there is no {CORPUS}"
 
 needs_corpus = unittest.skipUnless(CORPUS.is_dir(), NO_CORPUS)
 
