@@ -21,6 +21,11 @@ class Diff(Case):
     def diff(self, *args, status=1):
         return self.run_json("anefw", "diff", *args, status=status)
 
+    def stripped(self, path):
+        images.output_of("llvm-objcopy", "--strip-all", "-R", ".dynsym", "--allow-broken-links",
+                         path, self.dir / "stripped")
+        return "stripped"
+
     def assert_same(self, *args):
         self.assertEqual(self.run_tool("anefw", "diff", *args).out, "")
 
@@ -109,6 +114,10 @@ class Noise(Diff):
     def test_u_boot_against_itself(self):
         self.assert_same(U_BOOT / "u-boot.bin", U_BOOT / "u-boot.bin", "--base", "0")
 
+    @needs("llvm-objcopy", LIBRARIES / "libtsan.so.2")
+    def test_a_library_against_its_stripped_copy(self):
+        self.assert_same(LIBRARIES / "libtsan.so.2", self.stripped(LIBRARIES / "libtsan.so.2"))
+
 
 class Carry(Diff):
     def carried(self, *args):
@@ -145,8 +154,6 @@ class Carry(Diff):
     @needs("llvm-nm", "llvm-objcopy", LIBRARIES / "libasan.so.8", LIBRARIES / "libtsan.so.2")
     def test_between_two_libraries_that_share_part_of_their_code(self):
         new = LIBRARIES / "libtsan.so.2"
-        images.output_of("llvm-objcopy", "--strip-all", "-R", ".dynsym", "--allow-broken-links",
-                         new, self.dir / "stripped")
-        carried = self.carried(LIBRARIES / "libasan.so.8", "stripped")
+        carried = self.carried(LIBRARIES / "libasan.so.8", self.stripped(new))
         self.assertGreater(len(carried), 1500)
         self.assertGreater(len(carried & nm(new)), 0.99 * len(carried))

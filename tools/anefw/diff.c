@@ -1,5 +1,6 @@
 /* anefw diff: the functions, strings, commands and MMIO that were added, removed or changed. */
 #include "anefw/anefw.h"
+#include "disasm/alike.h"
 #include "disasm/compare.h"
 
 /* How the things of one kind are shown. */
@@ -280,8 +281,9 @@ enum exit_status verb_diff(struct cli *cli, struct names args)
 	struct image *images[2];
 	struct matching m;
 
-	if (open_two_images(cli, args, images) < 0 || !(old = analyse(images[0], &cli->arena)) ||
-	    !(new = analyse(images[1], &cli->arena)) ||
+	if (open_two_images(cli, args, images) < 0 ||
+	    !(old = analyse_alike(images[0], images[1], &cli->arena)) ||
+	    !(new = analyse_alike(images[1], images[0], &cli->arena)) ||
 	    match_functions(&m, old, new, &cli->arena) < 0)
 		return EXIT_TROUBLE;
 	if (!cli_flag(cli, "carry"))
