@@ -48,7 +48,7 @@ class Damage(Case):
 
     def test_a_huge_file_is_not_read(self):
         with open(self.dir / "huge", "wb") as f:
-            f.truncate(8 << 30)
+            f.truncate(2 << 30)
         self.assert_fails("anefw", "info", "huge", "--base", "0", saying="the limit is 256 MiB")
 
     def test_an_endless_patchbay(self):
