@@ -76,6 +76,14 @@ class Html(Case):
                 self.assertAlmostEqual((y - levels["0"]) / (levels["1"] - levels["0"]),
                                        1 / (1 + math.exp(-x)), delta=tolerance)
 
+    def test_tasks_with_one_table_share_its_picture(self):
+        source = (ROOT / "dumps/network.txt").read_text().replace('"conv', f'"{ROOT}/dumps/conv')
+        gate = re.search(r"task gate.*?\n}\n", source, re.DOTALL)[0]
+        again = gate.replace("gate", "again").replace("=lut", "=lut\n NE.PostScale=1.5")
+        self.run_tool("aneasm", self.write("s.txt", source + again), "-o", "p")
+        figure, = self.page("p").find("figure", "table")
+        self.assertEqual(figure.find("h2")[0].text, "Table: sigmoid tasks 2, 6")
+
     def test_findings_link_to_their_task(self):
         self.run_tool("aneasm", "--base", NETWORK, "--set", "4:TileHeight=0", "-o", "bad.hwx")
         rule, = self.page("bad.hwx").find("div", "rule")

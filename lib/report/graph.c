@@ -1,5 +1,6 @@
 #include "report/graph.h"
 
+#include "base/number.h"
 #include "base/table.h"
 #include "model/summary.h"
 #include "report/markup.h"
@@ -22,7 +23,7 @@ struct builder {
 	const struct chip *chip;
 	struct vertex **end;	 /* where the next one is linked in */
 	struct vertex **of_task; /* by index */
-	struct table tables;	 /* by their match */
+	struct table tables;	 /* by a hash of their bytes */
 
 	/* Of the procedure in hand: by slot + 1, so that NO_SLOT has one too. */
 	struct vertex *read[MAX_SLOTS + 1], *written[MAX_SLOTS + 1];
@@ -205,14 +206,17 @@ static void add_inputs(struct builder *b, struct graph_task *t, const struct ope
 
 static void add_table(struct builder *b, struct graph_task *t, const struct operation *op)
 {
-	void **entry = table_entry(&b->tables, (uintptr_t)op->table_match, b->arena);
+	const struct table_match *match = op->table_match;
+	struct span bytes = lane_bytes(op->proc, &op->ne.table);
+	uint32_t scale = match && match->includes_scale ? float_to_bits(op->ne.scale, 32) : 0;
+	void **entry = table_entry(&b->tables, match ? hash_bytes(scale, bytes) : 0, b->arena);
 	struct graph_table *table = entry ? *entry : NULL, **listed;
 	struct graph_task **user;
 
 	if (entry && !table && (table = *entry = ARENA_NEW(b->arena, struct graph_table))) {
-		table->match = op->table_match;
+		table->match = match;
 		table->scale = op->ne.scale;
-		table_read(&table->table, lane_bytes(op->proc, &op->ne.table));
+		table_read(&table->table, bytes);
 		if ((listed = ARENA_PUSH(b->arena, b->graph->tables, b->graph->ntables)))
 			*listed = table;
 	}

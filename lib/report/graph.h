@@ -31,7 +31,8 @@ enum engine {
 	ENGINE_PLANAR,
 };
 
-/* One for all the tasks that have the same table and scale. */
+/* One for all the tasks that have the same table, and the same scale if its function depends on
+ * that. */
 struct graph_table {
 	struct activation_table table;
 	const struct table_match *match; /* NULL if the file lacks the table */
