@@ -73,12 +73,12 @@ class Outputs(Case):
         self.assert_folder_holds({})
 
     def test_a_full_disk_under_the_files_of_the_shell(self):
-        old = b"format: 1\n"
+        old = b""  # which each of them takes for a file of its own kind
         self.write("old", old)
         loaded = f'load "{ADD}" a=1 b=2'
         for script in ["power on; snapshot old tm", "note tm.STATUS[31] MINE --to old",
                        f"{loaded}; save old", f"{loaded}; save old --to asm",
-                       f"{loaded}; run -o y=old", f"{loaded}; run; save y=old"]:
+                       f"{loaded}; run -o sum=old", f"{loaded}; run; save sum=old"]:
             with self.subTest(script):
                 self.assert_write_fails("ane-shell", "-c", script, saying="old",
                                         preexec_fn=disk_holds(16))
