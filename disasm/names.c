@@ -204,5 +204,8 @@ void names_write(struct out *o, uint64_t addr, const char *name)
 {
 	out_hex(o, addr);
 	out_char(o, ' ');
+	/* A symbol may be called anything, and the line must not lose its name to a comment. */
+	if (*name == '#' || *name == ' ')
+		out_printf(o, "\\x%02x", *name++);
 	out_text(o, name);
 }
