@@ -186,6 +186,14 @@ class Terminal(HostileCase):
                 self.inert("ane-shell", "-c", f"power on; {name} {arguments}; reload",
                            "-c", "info tm.STATUS")
 
+    def test_a_program_in_the_shell(self):
+        self.write("p", hostile.plain_program())
+        self.sweep("""
+            + ane-shell -c load__p__5=1__6=2;show;run;show__live;save__q;save__4=out.npy
+            + ane-shell -c load__p__5=1__6=2;set__PE.OpMode=max;sweep__PE.OpMode=0,1__Cout=1
+            + ane-shell -c load__{add};sweep__--from__p;load__p__nothing=1
+            """, add=ADD)
+
     def test_files_that_the_shell_writes(self):
         self.inert("ane-shell", "--log", "log", "--regdb", self.write("o", OVERLAY),
                    "-c", f'power on; note tm.STATUS "{WORD}"; snapshot saved # {WORD}')

@@ -6,6 +6,7 @@ import re
 import unittest
 
 from support import ROOT, Case
+from test_docs import examples
 
 try:
     import jsonschema
@@ -138,6 +139,9 @@ class Schema(Case):
         texts = {path: path.read_text("utf-8") for path in (ROOT / "regdb").rglob("*.yaml")}
         for path in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
             blocks = re.findall(r"^```yaml\n(.*?)^```", path.read_text("utf-8"), re.M | re.S)
+            for command, output in examples(path):
+                if re.match(r"cat .*\.yaml", command) and "..." not in output:  # written or shown
+                    blocks.append(output or "\n".join(command.splitlines()[1:-1]))
             texts.update({(path, i): block for i, block in enumerate(blocks)})
         self.assertGreater(len(texts), 25)
         for place, text in texts.items():
