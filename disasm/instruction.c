@@ -8,7 +8,7 @@
 #include "disasm/a64.h"
 
 enum {
-	CACHE_BITS = 14,
+	CACHE_BITS = 13,
 };
 
 struct cached {
@@ -119,29 +119,56 @@ static const struct instruction *cached_text(struct decoder *d, uint32_t key)
 	return &c->text;
 }
 
-/* Arithmetic, and plain loads and stores: bits 4:0 are the first operand, and decide nothing else.
+/*
+ * How many of the registers at bits 0, 5 and 16 decide nothing but their own operands: in simple
+ * arithmetic, and in plain loads and stores.
  */
-static bool starts_with_register(uint32_t w)
+static unsigned count_free_registers(uint32_t w)
 {
-	return (w & 0x1c000000) == 0x10000000 || (w & 0x1e000000) == 0x0a000000 ||
-	       (w & 0x3b800000) == 0x39000000;
+	if ((w & 0x1e000000) == 0x0a000000)
+		return 3;
+	if ((w & 0x1f800000) == 0x11000000 || (w & 0x1f800000) == 0x12000000 ||
+	    (w & 0x1f800000) == 0x13000000 || (w & 0x3f800000) == 0x39000000)
+		return 2;
+	return (w & 0x1f000000) == 0x10000000 || (w & 0x1f800000) == 0x12800000;
 }
 
-/* Words that differ only in that register share the text of register 0. */
+/* Puts `numbers` in place of the registers 0, 1 and 2. The x of 0x is none. */
+static void renumber(struct instruction *text, const struct instruction *model,
+		     const unsigned *numbers)
+{
+	char *p = text->operands;
+
+	*text = *model;
+	for (const char *c = model->operands; *c; c++) {
+		bool is_register =
+			*c == 'w' || (*c == 'x' && (c == model->operands || c[-1] != '0'));
+
+		*p++ = *c;
+		if (is_register && c[1] >= '0' && c[1] <= '2')
+			p = put_uint(p, numbers[*++c - '0']);
+	}
+	*p = '\0';
+	text->operands_len = (uint8_t)(p - text->operands);
+}
+
+/* Words that differ only in their registers share one text. 31 is special, and stays. */
 const struct instruction *decoder_text(struct decoder *d, uint32_t word)
 {
-	uint32_t key = word & ~a64_distance_bits(word), reg = a64_field(word, 0, 5);
-	const struct instruction *text;
-	char *p;
+	static const unsigned places[] = { 0, 5, 16 };
+	uint32_t key = word & ~a64_distance_bits(word), shared = key;
+	unsigned numbers[ARRAY_LEN(places)] = { 0 }, n = count_free_registers(word);
+	const struct instruction *model;
 
-	if (reg == 31 || !starts_with_register(word))
+	for (unsigned k = 0; k < n; k++) {
+		numbers[k] = a64_field(word, places[k], 5);
+		shared ^= numbers[k] == 31 ? 0 : (numbers[k] ^ k) << places[k];
+	}
+	model = cached_text(d, shared);
+	if (shared == key)
+		return model;
+	if (model->mnemonic[0] == '.')
 		return cached_text(d, key);
-	text = cached_text(d, key - reg);
-	if (text->mnemonic[0] == '.')
-		return cached_text(d, key);
-	d->text = *text;
-	p = put_uint(d->text.operands + 1, reg);
-	memcpy(p, text->operands + 2, OPERANDS_SIZE - 3);
-	d->text.operands_len = (uint8_t)(text->operands_len + (reg > 9));
+	renumber(&d->text, model, numbers);
 	return &d->text;
 }

@@ -2,6 +2,7 @@
 
 import itertools
 import pathlib
+import random
 import re
 import unittest
 
@@ -71,6 +72,15 @@ class Oracle(CodeCase):
                     range(0, 9 << 12, 1 << 12)),
             *spread(0x08a07c00, rt, rn, rs, sizes, (0, 1 << 22), (0, 1 << 15)),
             *spread(0x38bfc000, rt, rn, sizes)])
+
+    def test_words_that_share_a_text_keep_their_registers(self):
+        rng = random.Random(1)
+        classes = [(0x1f000000, 0x0a000000), (0x1f000000, 0x0b000000), (0x1f800000, 0x11000000),
+                   (0x1f800000, 0x12000000), (0x1f800000, 0x12800000), (0x7f800000, 0x53000000),
+                   (0x3f800000, 0x39000000), (0x9f000000, 0x10000000)]
+        words = [rng.getrandbits(32) & ~mask | value for mask, value in classes * 1000]
+        elf = self.assemble("\n".join(f".inst {word:#x}\nnop" for word in words))
+        self.assertGreater(self.compare(elf), 14_000)
 
     def test_which_encoding_of_a_constant_is_mov(self):
         halves, wide = (0, 1 << 5, 0x8000 << 5, 0xffff << 5), 1 << 31

@@ -20,8 +20,8 @@ struct lister {
 
 static char *put_digits(char *p, uint64_t v, unsigned n)
 {
-	for (char *digit = p + n; digit > p; v >>= 4)
-		*--digit = "0123456789abcdef"[v & 0xf];
+	for (unsigned k = n; k--; v >>= 4)
+		p[k] = "0123456789abcdef"[v & 0xf];
 	return p + n;
 }
 
