@@ -191,7 +191,7 @@ static bool move_text(struct instruction *text, uint32_t word)
 	bool is_move = is_preferred_move(word, value, all);
 	char *p;
 
-	if (i.op != A64_OR || i.rd >= A64_SP || (i.size < 8 && a64_field(word, 22, 1)) ||
+	if (i.op != A64_OR || i.rd == A64_SP || (i.size < 8 && a64_field(word, 22, 1)) ||
 	    (!is_move && (!is_orr(word) || value == all)))
 		return false;
 	expand(text->mnemonic, is_move ? "mov" : "orr", word);

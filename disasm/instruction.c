@@ -110,7 +110,7 @@ static const struct instruction *cached_text(struct decoder *d, uint32_t key)
 	c->word = key;
 	if (!extension_text(&c->text, key) && !capstone_text(d, &c->text, key)) {
 		copy_text(c->text.mnemonic, sizeof(c->text.mnemonic), ".inst");
-		snprintf(c->text.operands, sizeof(c->text.operands), "0x%08" PRIx32, key);
+		(void)snprintf(c->text.operands, sizeof(c->text.operands), "0x%08" PRIx32, key);
 	} else if (a64_distance_bits(key)) {
 		drop_last_operand(c->text.operands);
 	}

@@ -1,6 +1,7 @@
 #include "disasm/machine.h"
 
-#define EACH_REG(reg, regs)                                                                    \
+/* Declares `reg`. */
+#define EACH_REG(regs)                                                                         \
 	for (uint32_t left = (regs), reg; left && (reg = (uint32_t)__builtin_ctz(left), true); \
 	     left &= left - 1)
 
@@ -18,7 +19,7 @@ void machine_copy(struct machine *to, const struct machine *from)
 {
 	to->coarse = from->coarse;
 	to->followed = from->followed;
-	EACH_REG(reg, from->followed)
+	EACH_REG(from->followed)
 		to->regs[reg] = from->regs[reg];
 	for (to->nspills = 0; to->nspills < from->nspills; to->nspills++)
 		to->spills[to->nspills] = from->spills[to->nspills];
@@ -51,7 +52,7 @@ bool machine_merge(struct machine *into, const struct machine *other)
 	size_t kept = 0;
 
 	into->followed &= other->followed;
-	EACH_REG(reg, into->followed) {
+	EACH_REG(into->followed) {
 		if (known_same(&into->regs[reg], &other->regs[reg]))
 			continue;
 		changed |= known_merge(&into->regs[reg], &other->regs[reg]);
@@ -266,7 +267,7 @@ void machine_step(struct machine *m, const struct a64 *i, uint64_t addr, uint32_
 
 void machine_call(struct machine *m, uint32_t clobbers, uint32_t site)
 {
-	EACH_REG(reg, m->followed & (uint32_t)a64_ones(A64_ARGUMENTS))
+	EACH_REG(m->followed &(uint32_t)a64_ones(A64_ARGUMENTS))
 		if (machine_is_on_stack(
 			    &m->regs[reg])) /* the callee may write to what it is shown */
 			spill(m, (int64_t)m->regs[reg].n, sizeof(uint64_t), NULL);

@@ -44,9 +44,11 @@ static bool find_axes(const struct mmio_access *access, const struct reg *r, uns
 {
 	*axes = 0;
 	for (int k = 0; k < MMIO_STRIDES && access->strides[k]; k++) {
-		if (axis_of(r, access->strides[k]) < 0)
+		int axis = axis_of(r, access->strides[k]);
+
+		if (axis < 0)
 			return false;
-		*axes |= 1u << axis_of(r, access->strides[k]);
+		*axes |= 1u << axis;
 	}
 	return true;
 }

@@ -56,7 +56,7 @@ static int choose_best(struct mmio_report *report, struct regdb *db, const struc
 				best = r;
 				report->unit = u;
 				report->rival = NULL;
-			} else if (r.points && !order && soc != report->unit->soc) {
+			} else if (report->unit && !order && soc != report->unit->soc) {
 				/* Firmware is likelier to be for an engine that it drives. */
 				report->rival =
 					u->driver == DRIVER_FIRMWARE ? report->unit->soc : soc;

@@ -80,7 +80,7 @@ class Oracle(CodeCase):
                    (0x3f800000, 0x39000000), (0x9f000000, 0x10000000)]
         words = [rng.getrandbits(32) & ~mask | value for mask, value in classes * 1000]
         elf = self.assemble("\n".join(f".inst {word:#x}\nnop" for word in words))
-        self.assertGreater(self.compare(elf), 14_000)
+        self.assertGreater(self.compare(elf), len(words) * 3 // 2)  # the nops, and most words
 
     def test_which_encoding_of_a_constant_is_mov(self):
         halves, wide = (0, 1 << 5, 0x8000 << 5, 0xffff << 5), 1 << 31

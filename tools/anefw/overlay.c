@@ -52,7 +52,7 @@ static void write_doc(struct out *o, const struct group *g)
 		out_printf(&text, "; and %zu more", g->n - MAX_USES);
 	out_str(o, "        doc: '");
 	for (const char *c = out_string(&text); *c; c++) {
-		out_char(o, *c >= ' ' && *c <= '~' ? *c : (char)'?');
+		out_bytes(o, *c >= ' ' && *c <= '~' ? c : "?", 1);
 		out_str(o, *c == '\'' ? "'" : "");
 	}
 	out_str(o, "'\n");

@@ -21,7 +21,8 @@ bool name_matches(const char *glob, const char *name)
 
 	if (glob_matches(glob, name))
 		return true;
-	snprintf(bare, sizeof(bare), "%.*s", (int)MIN(strcspn(name, "("), sizeof(bare)), name);
+	(void)snprintf(bare, sizeof(bare), "%.*s", (int)MIN(strcspn(name, "("), sizeof(bare)),
+		       name);
 	for (const char *tail = bare;; tail += strlen("::")) {
 		if (glob_matches(glob, tail))
 			return true;
@@ -67,8 +68,8 @@ static bool parse_address(struct span text, uint64_t *addr)
 	if (!span_starts_with(text, "sub_") && !span_starts_with(text, "loc_"))
 		return parse_uint(span_from(text, span_starts_with(text, "@")), addr);
 	text = span_from(text, strlen("sub_"));
-	snprintf(number, sizeof(number), "0x%.*s", (int)MIN(text.len, sizeof(number)),
-		 (const char *)text.data);
+	(void)snprintf(number, sizeof(number), "0x%.*s", (int)MIN(text.len, sizeof(number)),
+		       (const char *)text.data);
 	return parse_uint(span_of_string(number), addr);
 }
 
@@ -171,7 +172,7 @@ void write_quoted(struct out *o, struct span text, size_t limit)
 
 	out_char(o, '"');
 	for (size_t k = 0; k < MIN(text.len, limit); k++) {
-		const char *found = memchr(special, text.data[k], strlen(special));
+		const char *found = strchr(special, text.data[k]);
 
 		if (found)
 			out_char(o, '\\');
