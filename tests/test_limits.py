@@ -64,6 +64,16 @@ class Programs(Limits):
         self.assert_fails("anedump", self.write("far", title * (4 * MIB // 11) + dump),
                           saying="no hex dump in its first 4 MiB")
 
+    def test_zeros_in_a_stream(self):
+        stream = programs.sized_stream([programs.h16_task()])
+        self.assert_fails("anedump", self.sparse(4095 * MIB, stream), saying="more than 64 MiB")
+        self.assert_fails("anedump", self.sparse(4095 * MIB, b""), saying="no known task stream")
+
+    def test_a_large_gap_is_listed_unread(self):
+        start = ADD.read_bytes()
+        listing = self.run_tool("anedump", self.sparse(len(start) + 2048 * MIB, start)).out
+        self.assertRegex(listing, r"stray +2147\d{6} bytes")
+
     def test_load_commands(self):
         commands = struct.pack("<2I", 0x99, 8) * 16385
         header = struct.pack("<8I", 0xbeefface, 0x80, 4, 2, 16385, len(commands), 0, 0)

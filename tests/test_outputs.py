@@ -69,7 +69,8 @@ class Outputs(Case):
         self.assert_folder_holds({"w/task0-kernel.npy": b"precious"})
 
     def test_a_full_disk_under_the_reference(self):
-        self.assert_write_fails("anereg", "doc", "pages", saying="pages/", preexec_fn=disk_holds(16))
+        self.assert_write_fails("anereg", "doc", "pages", saying="pages/",
+                                preexec_fn=disk_holds(16))
         self.assert_folder_holds({})
 
     def test_a_full_disk_under_the_files_of_the_shell(self):

@@ -5,6 +5,7 @@
 #include "program/hex.h"
 
 enum {
+	MAX_PADDING = 8 << 20, /* a larger gap is listed without being read */
 	BARE_WEIGHTS_ALIGNMENT = 16,
 };
 
@@ -13,12 +14,14 @@ int read_note_unclaimed(struct program *p, size_t from, size_t to)
 	struct span gap = span_clip(p->bytes, from, to > from ? to - from : 0);
 	struct extent *u;
 
-	if (span_is_zero(gap))
-		return 0;
-	while (!gap.data[0])
-		gap = span_from(gap, 1);
-	while (!gap.data[gap.len - 1])
-		gap.len--;
+	if (gap.len <= MAX_PADDING) {
+		if (span_is_zero(gap))
+			return 0;
+		while (!gap.data[0])
+			gap = span_from(gap, 1);
+		while (!gap.data[gap.len - 1])
+			gap.len--;
+	}
 	u = ARENA_PUSH(&p->arena, p->unclaimed, p->nunclaimed);
 	if (!u)
 		return -1;

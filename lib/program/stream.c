@@ -5,6 +5,7 @@
 #include "regdb/name.h"
 
 enum {
+	MAX_GAP_MIB = 64,
 	LOOK_AHEAD = 4096, /* bytes */
 };
 
@@ -262,6 +263,10 @@ static int walk_sized(struct walk *w)
 				w->p->arena.diag, place(w, off),
 				"what follows task %zu is not a task, and a bare %s stream holds nothing else",
 				w->p->ntasks - 1, w->p->gen->name);
+		if (off - end > (size_t)MAX_GAP_MIB << 20)
+			return diag_error(w->p->arena.diag, place(w, end),
+					  "more than %d MiB follow here without a task",
+					  MAX_GAP_MIB);
 		if (!nwords) {
 			off += SIZED_ALIGNMENT;
 			continue;

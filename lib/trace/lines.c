@@ -242,7 +242,8 @@ int trace_parse(struct trace *t, struct span text, struct regdb *db, struct aren
 		case LINE_ENTRY:
 			if (t->nentries == TRACE_MAX_ENTRIES)
 				return diag_error(a->diag, loc_line(t->name, e.line, 1),
-						  "more than %d accesses and notes", TRACE_MAX_ENTRIES);
+						  "more than %d accesses and notes",
+						  TRACE_MAX_ENTRIES);
 			if ((kept = ARENA_PUSH(a, t->entries, t->nentries)))
 				*kept = e;
 			t->nreads += e.kind == ENTRY_READ;
