@@ -64,12 +64,12 @@ def node(name, properties=(), *children):
     return struct.pack("<II", len(items), len(children)) + b"".join(items + list(children))
 
 
-def tree(chip=0x8103, engines=(("ane", 0x6a000000, 0x3b700000),), dart="dart,t8020"):
+def tree(chip=0x8103, engines=(("ane", 0x6a000000, 0x3b700000),), dart="dart,t8020", chosen=()):
     nodes = []
     for name, base, power in engines:
         nodes += [node(name, {"reg": [base, 0x2000000, power, 0x10000], "clock-gates": 1}),
                   node(f"dart-{name}", {"compatible": dart, "clock-gates": 1})]
-    return node("device-tree", {}, node("chosen", {"chip-id": chip}),
+    return node("device-tree", {}, node("chosen", {"chip-id": chip, **dict(chosen)}),
                 node("arm-io", {"ranges": [0, 0x200000000, 0x1000000000]}, *nodes))
 
 

@@ -6,6 +6,7 @@ import struct
 import subprocess
 import termios
 import time
+import unittest
 
 import proxy
 from proxy import (BOOT, EXCEPTIONS, MEMREAD, MEMWRITE, NOP, PROXY, READ32, READ64, START, WRITE32,
@@ -16,6 +17,8 @@ STATUS, PUSH, ENABLE, ACK = 0x26bc24054, 0x26bc24008, 0x26bc2400c, 0x26bc2406c
 READ_ACK = (PROXY, READ32, ACK)
 ADD = BIN.parent / "dumps/add.hwx"
 QUICK = {"M1N1TIMEOUT": "0.5"}
+
+needs_fast_uart = unittest.skipIf(os.environ.get("ANE_EMULATED"), "qemu-user has no 1500000 baud")
 
 
 def wire(start, end, size):
@@ -225,17 +228,29 @@ class Trouble(Linked):
 
         def chatter(_):
             while target.running:
-                target.send(proxy.event(b"busy"))
+                target.send(proxy.event(b"busy") + b"\0")
                 time.sleep(0.001)
             return b""
 
         target.tamper[READ_ACK] = chatter
         self.fails("read tm.IRQ_ACK", "no reply")
 
+    def test_a_simulated_chips_heartbeat_puts_it_off(self):
+        target = self.target(adt=proxy.tree(chosen={"anekit-simulated": 1}))
+
+        def work(answer):
+            for _ in range(30):
+                target.send(b"\0")
+                time.sleep(0.05)
+            return answer
+
+        target.tamper[READ_ACK] = work
+        self.assertIn("0x1234abcd", self.shell("read tm.IRQ_ACK", env=QUICK).out)
+
     def test_silence_from_the_start(self):
         target = self.target()
         target.answer = lambda frame: b""
-        self.fails("info", "no reply from m1n1", device="m1n1:link:1500000")
+        self.fails("info", "no reply from m1n1", device="m1n1:link:230400")
 
     def test_a_device_that_vanishes_during_a_run(self):
         target = self.target()
@@ -273,6 +288,7 @@ class Addresses(Linked):
         self.assertEqual(set(target.speeds), {termios.B57600})
         self.shell("info", device="m1n1:pci-0:1.0", env={"M1N1DEVICE": "elsewhere"})
 
+    @needs_fast_uart
     def test_a_uart_is_sped_up_before_the_tree_is_read(self):
         target = self.target(link=0)
         result = self.shell("info")
@@ -280,6 +296,7 @@ class Addresses(Linked):
         self.assertNotIn("Changing", result.out + result.err)
         self.assertEqual(target.count(PROXY, 0x005, 1500000), 1)
 
+    @needs_fast_uart
     def test_a_uart_that_was_left_fast_is_found(self):
         target = self.target(link=0)
         answer = target.answer

@@ -101,6 +101,11 @@ class Protocol(Served):
             self.assertEqual(host.frame()[3], BOOT)
             self.assertEqual(host.call(READ32, PS_SYS) & 0xff, 0)
 
+    def test_a_long_request_has_a_heartbeat(self):
+        with Host(self.link) as host:
+            host.call(0x006, 1_000_000)
+            self.assertEqual(set(host.console), {0})
+
     def test_the_heap(self):
         with Host(self.link) as host:
             top = host.call(0x600, 0)

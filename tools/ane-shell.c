@@ -26,7 +26,7 @@ static const char *const examples[] = {
 	"ane-shell --device snapshot:hang.snap -c 'show live'",
 	"Study what somebody else's engine held.",
 	"ane-shell --serve-m1n1 /tmp/mac",
-	"Let m1n1's own Python client use the simulated chip, with M1N1DEVICE=/tmp/mac.",
+	"Serve the simulated chip to m1n1's own client, with M1N1DEVICE=/tmp/mac.",
 	NULL,
 };
 

@@ -225,7 +225,7 @@ static int m1n1_open(struct device *dev, const char *argument)
 	soc = m->root ? find_soc(m) : NULL;
 	if (!soc || find_engine(m, soc) < 0)
 		return -1;
-	dev->simulated = is_simulated(m->root);
+	dev->simulated = m->link.has_heartbeat = is_simulated(m->root);
 	return describe(m);
 }
 

@@ -40,6 +40,8 @@ static void end_line(struct link *l)
 static void take_text(struct link *l, struct span text)
 {
 	ARRAY_EACH(const uint8_t, c, text.data, l->muted ? 0 : text.len) {
+		if (*c == WIRE_HEARTBEAT && l->has_heartbeat)
+			l->port.deadline = MAX(l->port.deadline, clock_seconds() + l->timeout);
 		if (*c != '\n' && *c != '\r' && *c)
 			l->line[l->line_len++] = (char)*c;
 		if (*c == '\n' || l->line_len == sizeof(l->line) - 1)

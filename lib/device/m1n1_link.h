@@ -30,7 +30,8 @@ struct link {
 	enum link_state state;
 	uint64_t features;
 	bool is_uart;
-	bool established; /* until then, a restart is no loss */
+	bool has_heartbeat; /* which puts off the deadline; the user of the link sets this */
+	bool established;   /* until then, a restart is no loss */
 
 	bool muted; /* what comes is likely to be no text */
 	char line[CONSOLE_LINE_SIZE];

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <math.h>
 #include <stdlib.h>
+#include <sys/time.h>
 #include <unistd.h>
 
 #include "device/m1n1_target.h"
@@ -12,6 +13,7 @@
 enum {
 	PTY_NAME_SIZE = 128,
 	MAX_TRANSFER = 1 << 30,
+	HEARTBEAT_MICROSECONDS = 400000,
 };
 
 struct server {
@@ -177,6 +179,34 @@ static void answer_memwrite(struct server *s, uint64_t addr, uint64_t size, uint
 	wire_put_reply(&s->output, &reply);
 }
 
+static volatile sig_atomic_t heartbeat_fd;
+
+static void on_heartbeat(int signal)
+{
+	int saved = errno;
+	ssize_t written = write(heartbeat_fd, &(char){ WIRE_HEARTBEAT }, 1);
+
+	(void)signal;
+	(void)written;
+	errno = saved;
+}
+
+/* A job is simulated within the write that starts it, which may outlast a client's patience. */
+static bool call_with_heartbeat(struct server *s, const uint64_t *words, uint64_t *result)
+{
+	struct sigaction ours = { .sa_handler = on_heartbeat, .sa_flags = SA_RESTART }, theirs;
+	struct timeval period = { .tv_usec = HEARTBEAT_MICROSECONDS };
+	bool known;
+
+	heartbeat_fd = s->port.fd;
+	sigaction(SIGALRM, &ours, &theirs);
+	setitimer(ITIMER_REAL, &(struct itimerval){ period, period }, NULL);
+	known = target_call(&s->target, words, result);
+	setitimer(ITIMER_REAL, &(struct itimerval){ 0 }, NULL);
+	sigaction(SIGALRM, &theirs, NULL);
+	return known;
+}
+
 static int reboot(struct server *s)
 {
 	s->features = 0;
@@ -198,7 +228,7 @@ static int answer(struct server *s, const struct scanned *p)
 		if (words[0] == PROXY_REBOOT)
 			return reboot(s);
 		reply.words[0] = words[0];
-		if (!target_call(&s->target, words, &reply.words[2]))
+		if (!call_with_heartbeat(s, words, &reply.words[2]))
 			reply.words[1] = (uint64_t)STATUS_UNKNOWN;
 	} else if (reply.type == FRAME_MEMREAD) {
 		answer_memread(s, words[0], words[1]);

@@ -16,6 +16,9 @@ enum {
 #define WIRE_NO_DATA_CHECKSUMS 1
 #define WIRE_DATA_END UINT32_C(0xb0cacc10)
 
+/* Ours alone: console text by which a simulated chip shows that it is still at work. */
+#define WIRE_HEARTBEAT '\0'
+
 /* The comments give the words of the request, and then those of the reply. */
 enum frame_type {
 	FRAME_NOP,	/* features wanted; features granted */
