@@ -5,7 +5,7 @@ import signal
 import subprocess
 
 from engine import crash, plug_in
-from proxy import serve
+from proxy import Session, serve, wait_until
 from support import BIN, CORPUS, needs_corpus
 from test_experiments import ADD, BUILT, ShellCase
 
@@ -106,6 +106,16 @@ class Simulated(SweepCase):
         self.shell(f"load {ADD}; sweep --zero PE.* --force; save after")
         self.assertEqual(self.read("after"), ADD.read_bytes())
         self.assertEqual(os.listdir(self.dir), ["after"])
+
+    def test_ctrl_c_keeps_the_shell_and_the_program(self):
+        with Session(self, env={}) as session:
+            session.command(f"load {ADD}")
+            session.send(b"sweep --flip * --journal j\n")
+            wait_until(lambda: (self.dir / "j").exists() and self.read("j").count(b"\nend") > 5)
+            session.shell.send_signal(signal.SIGINT)
+            self.assertIn("was interrupted", session.until_prompt())
+            self.assertIn("min 3.0, max 3.0", session.command("run a=1 b=2; save after"))
+        self.assertEqual(self.read("after"), ADD.read_bytes())
 
 
 class Hardware(SweepCase):

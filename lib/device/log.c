@@ -27,15 +27,9 @@ static int flush(struct access_log *log)
 	return out_flush(&log->out) ? report(log, log->out.error) : 0;
 }
 
-/* A pipe or a terminal cannot be synced, and need not be. */
 static int flush_to_disk(struct access_log *log)
 {
-	if (flush(log) < 0)
-		return -1;
-	while (fsync(fileno(log->out.stream)) < 0 && errno != EINVAL && errno != ENOTSUP)
-		if (errno != EINTR)
-			return report(log, errno);
-	return 0;
+	return out_sync(&log->out) ? report(log, log->out.error) : 0;
 }
 
 /* A slip on the command line must not cost a program or a script. */

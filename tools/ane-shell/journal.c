@@ -91,8 +91,10 @@ static bool parse_figure(struct span text, double *figure)
 	if (!text.len || text.len >= sizeof(digits))
 		return false;
 	memcpy(digits, text.data, text.len);
-	*figure = name_is("-", text) ? (double)NAN : strtod(digits, &end);
-	return name_is("-", text) || !*end;
+	*figure = strtod(digits, &end);
+	if (*end)
+		*figure = NAN;
+	return !*end || name_is("-", text);
 }
 
 static bool parse_result(struct span line, struct result *r, struct arena *a)

@@ -58,6 +58,12 @@ int journal_cancel(struct journal *j, const char *key);
 const char *verdict_name(enum verdict v);
 struct result result_of(enum verdict v, const char *detail);
 
+/* Whether the engine has said nothing about it. */
+static inline bool result_is_untold(const struct result *r)
+{
+	return r->verdict == VERDICT_SKIPPED || r->verdict == VERDICT_UNMODELLED;
+}
+
 /* Mixes bytes into a digest, which starts empty. */
 void digest_add(char digest[static DIGEST_SIZE], struct span bytes);
 

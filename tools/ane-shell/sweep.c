@@ -83,7 +83,7 @@ static void report_stop(const struct lab *lab)
 	if (lab->journal.out.stream)
 		diag_report(d, SEVERITY_ERROR, loc_file(lab->journal.path),
 			    "the sweep %s; the same command with --resume goes on", why);
-	else
+	else if (lab->baseline)
 		diag_report(d, SEVERITY_ERROR, LOC_NONE,
 			    "the sweep %s; with --journal FILE, one can be resumed", why);
 }

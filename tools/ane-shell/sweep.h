@@ -4,6 +4,7 @@
 
 #include "ane-shell/experiment.h"
 #include "ane-shell/journal.h"
+#include "diff/patch.h"
 
 struct trial {
 	const char *label;   /* a setting, as `set` takes it */
@@ -86,7 +87,22 @@ int sight_of_changes(struct sight *s, const struct program *old, const struct pr
 		     struct arena *a);
 
 /* sweep_bisect.c */
+struct bisection {
+	struct lab *lab;
+	struct patch_parts parts;
+	bool *left;		   /* the differences that are in no cause yet */
+	bool *kept;		   /* those of them that the search still holds on to */
+	struct result *without;	   /* for each that is kept, the result when it alone is not */
+	struct result own, sought; /* with no difference, and with all that are left */
+};
+
 int bisect(struct lab *lab, const struct call *call, struct variant *other);
+
+/* sweep_causes.c. `whole` is the loaded program with every difference. */
+void report_differences(const struct bisection *b);
+void report_ends(const struct bisection *b, const struct variant *whole);
+void report_cause(const struct bisection *b);
+void report_rest(const struct bisection *b, struct names unmodelled);
 
 /* sweep_report.c */
 void report_baseline(const struct lab *lab);

@@ -3,20 +3,9 @@
  * some result on its own, and from which none can be taken away.
  */
 #include "ane-shell/sweep.h"
-#include "diff/patch.h"
 
 enum {
 	MAX_PAIRED = 24, /* differences that are tried two at a time */
-	MAX_UNMODELLED_SHOWN = 12,
-};
-
-struct bisection {
-	struct lab *lab;
-	struct patch_parts parts;
-	bool *left;		   /* the differences that are in no cause yet */
-	bool *kept;		   /* those of them that the search still holds on to */
-	struct result *without;	   /* for each that is kept, the result when it alone is not */
-	struct result own, sought; /* with no difference, and with all that are left */
 };
 
 static bool results_agree(const struct result *a, const struct result *b)
@@ -25,11 +14,6 @@ static bool results_agree(const struct result *a, const struct result *b)
 	enum verdict y = b->verdict == VERDICT_SUSPECT ? VERDICT_HANG : b->verdict;
 
 	return x == y && strcmp(a->digest, b->digest) == 0;
-}
-
-static bool is_untold(const struct result *r)
-{
-	return r->verdict == VERDICT_SKIPPED || r->verdict == VERDICT_UNMODELLED;
 }
 
 static void write_patch(struct out *o, const struct bisection *b, const bool *chosen)
@@ -72,7 +56,7 @@ static int try_set(const struct bisection *b, const bool *chosen, struct result 
 /* 1 if the result stays without these, and they are then gone. */
 static int try_without(struct bisection *b, const size_t *some, size_t n)
 {
-	struct result result;
+	struct result result = { 0 };
 	bool stays;
 
 	for (size_t i = 0; i < n; i++)
@@ -107,7 +91,7 @@ static size_t list_kept(const struct bisection *b, size_t *list, bool untold_onl
 	size_t n = 0;
 
 	for (size_t i = 0; i < b->parts.n; i++)
-		if (b->kept[i] && (!untold_only || is_untold(&b->without[i])))
+		if (b->kept[i] && (!untold_only || result_is_untold(&b->without[i])))
 			list[n++] = i;
 	return n;
 }
@@ -166,73 +150,14 @@ static int find_cause(struct bisection *b)
 	return status;
 }
 
-static size_t count_chosen(const struct bisection *b, const bool *chosen)
-{
-	size_t n = 0;
-
-	for (size_t i = 0; i < b->parts.n; i++)
-		n += chosen[i];
-	return n;
-}
-
-static void json_cause(struct json *j, const struct bisection *b)
-{
-	json_object(j, NULL);
-	result_json(j, &b->sought);
-	json_array(j, "differences");
-	for (size_t i = 0; i < b->parts.n; i++) {
-		if (!b->kept[i])
-			continue;
-		json_object(j, NULL);
-		json_string(j, "name", b->parts.at[i].what);
-		json_string(j, "patch", b->parts.at[i].text);
-		json_object(j, "without");
-		result_json(j, &b->without[i]);
-		json_object_end(j);
-		json_object_end(j);
-	}
-	json_array_end(j);
-	json_object_end(j);
-}
-
-static void write_cause(struct out *o, const struct bisection *b)
-{
-	size_t n = count_chosen(b, b->kept);
-
-	out_char(o, '\n');
-	out_style(o, STYLE_HEADING);
-	out_count(o, n, "difference");
-	out_str(o, n == 1 ? " matters" : " matter together");
-	out_style(o, STYLE_PLAIN);
-	out_str(o, "; ");
-	result_write(o, &b->sought);
-	out_char(o, '\n');
-	for (size_t i = 0; i < b->parts.n; i++) {
-		if (!b->kept[i])
-			continue;
-		out_spaces(o, 2);
-		out_styled(o, STYLE_NAME, b->parts.at[i].what);
-		if (n > 1) {
-			out_str(o, "\n    without it, ");
-			result_write(o, &b->without[i]);
-		}
-		out_char(o, '\n');
-	}
-}
-
 /* Once a cause is taken away, the rest may still hold another. */
 static int find_causes(struct bisection *b)
 {
-	struct shell *sh = b->lab->sh;
-
-	while (!results_agree(&b->sought, &b->own) && !is_untold(&b->sought)) {
+	while (!results_agree(&b->sought, &b->own) && !result_is_untold(&b->sought)) {
 		if (find_cause(b) < 0)
 			return -1;
-		if (sh->json)
-			json_cause(sh->json, b);
-		else
-			write_cause(sh->out, b);
-		shell_flush(sh);
+		report_cause(b);
+		shell_flush(b->lab->sh);
 		for (size_t i = 0; i < b->parts.n; i++)
 			b->left[i] &= !b->kept[i];
 		if (try_set(b, b->left, &b->sought) < 0)
@@ -252,28 +177,7 @@ static struct variant *make_variant(const struct bisection *b, const bool *chose
 	return v;
 }
 
-static void write_rest(struct out *o, const struct bisection *b, struct names unmodelled)
-{
-	size_t n = count_chosen(b, b->left);
-
-	if (!n)
-		return;
-	out_printf(o, "\n%s (%zu): ", n < b->parts.n ? "the rest" : "all of them", n);
-	if (is_untold(&b->sought))
-		result_write(o, &b->sought);
-	else
-		out_str(o, "the same result as with none");
-	out_char(o, '\n');
-	if (unmodelled.n)
-		out_printf(o, "not modelled (%zu), so the simulator cannot clear them:\n",
-			   unmodelled.n);
-	for (size_t i = 0; i < MIN(unmodelled.n, MAX_UNMODELLED_SHOWN); i++)
-		out_printf(o, "  %s\n", unmodelled.at[i]);
-	if (unmodelled.n > MAX_UNMODELLED_SHOWN)
-		out_printf(o, "  and %zu more\n", unmodelled.n - MAX_UNMODELLED_SHOWN);
-}
-
-static int report_rest(const struct bisection *b)
+static int examine_rest(const struct bisection *b)
 {
 	struct shell *sh = b->lab->sh;
 	struct diag ignored = { 0 }; /* the trial of these has said why they cannot be applied */
@@ -283,15 +187,7 @@ static int report_rest(const struct bisection *b)
 
 	variant_free(rest);
 	diag_release(&ignored);
-	if (!sh->json) {
-		write_rest(sh->out, b, sight.unmodelled);
-		return status;
-	}
-	json_object(sh->json, "rest");
-	json_uint(sh->json, "differences", count_chosen(b, b->left));
-	result_json(sh->json, &b->sought);
-	json_strings(sh->json, "not_modelled", sight.unmodelled.at, sight.unmodelled.n);
-	json_object_end(sh->json);
+	report_rest(b, sight.unmodelled);
 	return status;
 }
 
@@ -308,7 +204,7 @@ static int try_both_ends(struct bisection *b, struct variant *whole)
 
 	if (lab_adopt(lab, lab->base, &b->own) < 0)
 		return -1;
-	if (is_untold(&b->own))
+	if (result_is_untold(&b->own))
 		return refuse_end(lab->base, &b->own);
 	if ((lab->baseline ? try_set(b, b->left, &b->sought) : lab_adopt(lab, whole, &b->sought)) <
 	    0)
@@ -327,42 +223,15 @@ static int search(struct bisection *b, struct variant *whole)
 
 	if (try_both_ends(b, whole) < 0)
 		return -1;
-	if (is_untold(&b->sought))
+	if (result_is_untold(&b->sought))
 		return refuse_end(whole, &b->sought);
-	report_baseline(b->lab);
-	if (sh->json) {
-		json_uint(sh->json, "differences", b->parts.n);
+	report_ends(b, whole);
+	if (sh->json)
 		json_array(sh->json, "causes");
-	} else {
-		out_count(sh->out, b->parts.n, "difference");
-		out_str(sh->out, " from ");
-		out_text(sh->out, whole->p->name);
-		if (b->lab->baseline == whole) {
-			out_str(sh->out, ", which is the baseline; the loaded program: ");
-			result_write(sh->out, &b->own);
-		}
-		out_char(sh->out, '\n');
-	}
 	status = find_causes(b);
 	if (sh->json)
 		json_array_end(sh->json);
-	return status < 0 ? -1 : report_rest(b);
-}
-
-static int list_differences(const struct bisection *b)
-{
-	struct shell *sh = b->lab->sh;
-
-	if (sh->json)
-		json_array(sh->json, "list");
-	for (size_t i = 0; i < b->parts.n; i++)
-		if (sh->json)
-			json_string(sh->json, NULL, b->parts.at[i].what);
-		else
-			out_printf(sh->out, "%zu  %s\n", i + 1, b->parts.at[i].what);
-	if (sh->json)
-		json_array_end(sh->json);
-	return 0;
+	return status < 0 ? -1 : examine_rest(b);
 }
 
 int bisect(struct lab *lab, const struct call *call, struct variant *other)
@@ -375,8 +244,10 @@ int bisect(struct lab *lab, const struct call *call, struct variant *other)
 
 	if (!d || patch_split(&b.parts, d, a) < 0)
 		return -1;
-	if (call_option(call, "list"))
-		return list_differences(&b);
+	if (call_option(call, "list")) {
+		report_differences(&b);
+		return 0;
+	}
 	b.left = arena_alloc(a, b.parts.n, sizeof(*b.left));
 	b.kept = arena_alloc(a, b.parts.n, sizeof(*b.kept));
 	b.without = arena_alloc(a, b.parts.n, sizeof(*b.without));

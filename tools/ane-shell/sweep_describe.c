@@ -140,11 +140,12 @@ static bool write_relation(struct out *o, const struct binding *b, const struct 
 			   const struct comparison *c)
 {
 	double was = binding_value(before, c->largest), now = binding_value(b, c->largest);
+	bool reordered = c->sums[0] == c->sums[1];
 
-	if (c->sums[0] == c->sums[1])
-		out_str(o, " = the baseline in another order");
-	else if (is_near(now, was, 4 * fabs(was)))
+	if (!reordered && is_near(now, was, 4 * fabs(was)))
 		return false;
+	if (reordered)
+		out_str(o, " = the baseline in another order");
 	else if (is_linear(b, before, now / was, 0, 0))
 		out_printf(o, " = baseline * %.4g", now / was);
 	else if (is_linear(b, before, 1, now - was, fabs(was)))

@@ -154,7 +154,7 @@ static struct span gist(const struct trial *t)
 		return detail;
 	detail = rest;
 	if (skip(&rest, span_of_string(setting)) &&
-	    skip(&rest, span_of_string(" is not modelled (")))
+	    skip(&rest, span_of_string(" is not modelled (")) && span_u8(rest, rest.len - 1) == ')')
 		return span_clip(rest, 0, rest.len - 1);
 	rest = detail;
 	return skip(&rest, name) && skip(&rest, span_of_string(": ")) ? rest : detail;
