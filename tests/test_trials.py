@@ -5,8 +5,9 @@ import signal
 import subprocess
 
 from engine import crash, plug_in
-from proxy import Session, serve, wait_until
+from proxy import serve, wait_until
 from support import BIN, CORPUS, needs_corpus
+from terminal import Terminal
 from test_experiments import ADD, BUILT, ShellCase
 
 ADD_MODE, MUL, MAX, MIN = range(4)
@@ -108,13 +109,18 @@ class Simulated(SweepCase):
         self.assertEqual(os.listdir(self.dir), ["after"])
 
     def test_ctrl_c_keeps_the_shell_and_the_program(self):
-        with Session(self, env={}) as session:
-            session.command(f"load {ADD}")
-            session.send(b"sweep --flip * --journal j\n")
-            wait_until(lambda: (self.dir / "j").exists() and self.read("j").count(b"\nend") > 5)
-            session.shell.send_signal(signal.SIGINT)
-            self.assertIn("was interrupted", session.until_prompt())
-            self.assertIn("min 3.0, max 3.0", session.command("run a=1 b=2; save after"))
+        terminal = Terminal([BIN / "ane-shell"], self.dir,
+                            {**os.environ, "ANE_HISTORY": "history", "TERM": "dumb"})
+        self.addCleanup(terminal.close)
+        terminal.expect("ane> ")
+        terminal.send(f"load {ADD}; sweep --flip * --journal j\n")
+        wait_until(lambda: (self.dir / "j").exists() and self.read("j").count(b"\nend") > 5)
+        terminal.send("\x03")
+        terminal.expect("was interrupted")
+        terminal.expect("ane> ")
+        terminal.send("run a=1 b=2; save after; quit\n")
+        terminal.expect("min 3.0, max 3.0")
+        self.assertIsNotNone(terminal.wait())
         self.assertEqual(self.read("after"), ADD.read_bytes())
 
 
