@@ -199,15 +199,18 @@ static bool merge_layer(struct regdb *db, struct firmware_db *fw, const struct n
 
 const struct firmware_db *regdb_firmware(struct regdb *db)
 {
-	struct firmware_db *fw = ARENA_NEW(&db->arena, struct firmware_db);
+	struct firmware_db *fw;
 	unsigned nerrors = db->arena.diag->nerrors;
 	struct layer_list layers = { 0 };
 
+	if (db->firmware)
+		return db->firmware;
+	fw = ARENA_NEW(&db->arena, struct firmware_db);
 	layers_read(db, "firmware", &layers);
 	for (size_t i = 0; fw && i < layers.n; i++)
 		if (!merge_layer(db, fw, node_get(layers.at[i]->root, "firmware")))
 			return NULL;
-	return db->arena.diag->nerrors == nerrors ? fw : NULL;
+	return db->firmware = db->arena.diag->nerrors == nerrors ? fw : NULL;
 }
 
 static const void *fact_named(const struct firmware_facts *list, const char *key)

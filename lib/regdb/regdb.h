@@ -92,6 +92,7 @@ struct regdb {
 	struct layer_list mmio;
 	struct soc **socs; /* see soc.h */
 	size_t nsocs;
+	const struct firmware_db *firmware; /* NULL until it is asked for */
 };
 
 /*
