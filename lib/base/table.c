@@ -49,6 +49,7 @@ void *table_get(const struct table *t, uint64_t key)
 	return t->capacity ? probe(t, key)->value : NULL;
 }
 
+/* A dump stores this in its `.exact` block, so it must never change. */
 uint64_t hash_bytes(uint64_t hash, struct span bytes)
 {
 	size_t i = 0;

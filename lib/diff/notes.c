@@ -59,8 +59,7 @@ struct digest {
 static void digest_add(struct digest *digest, size_t count, struct span bytes)
 {
 	digest->count += count;
-	for (size_t i = 0; i < bytes.len; i++)
-		digest->hash = hash_mix(digest->hash + 1, bytes.data[i]);
+	digest->hash = hash_bytes(digest->hash, bytes);
 }
 
 static struct digest digest_unknown_commands(const struct program *p)
