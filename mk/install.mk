@@ -83,7 +83,7 @@ uninstall:
 		$(addprefix $(LIBDIR)/,$(LIBRARY) $(LIBRARY_LINK) pkgconfig/anekit.pc)
 
 DIST = anekit-$(VERSION)
-DIST_FILES = .ci .clang-format .clang-tidy .flake8 .gitignore LICENSE Makefile README.md \
+DIST_FILES = .ci .clang-format .clang-tidy .flake8 .gitattributes .gitignore LICENSE Makefile README.md \
 	bench debian disasm docs dumps examples fuzz lib mk regdb scripts tests tools
 
 dist:

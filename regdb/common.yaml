@@ -5,7 +5,7 @@ format: 1
 enums:
   format: {0: uint8, 1: int8, 2: fp16}
   dma_format: {0: 8bit, 1: 16bit, 3: 32bit}
-  # 3, 4, 12, 14 and 15 occur too. The names alloc, drop and depri exist, but not their numbers.
+  # 3, 4, 12, 14 and 15 occur too.
   cache_hint: {2: noalloc}
   task_type: {0: ne, 1: pe_pool, 2: pe_unary, 3: pe_binary, 4: pe_goc, 5: pe_reduce,
     6: pe_binary_reduce}
@@ -22,7 +22,7 @@ fieldsets:
   dma_addr: {Addr: {bits: [31, 6], type: addr}}
   dma_addr_hi: {Addr: {bits: [9, 0], type: addr, shift: 32, doc: Top of a 42-bit address.}}
   dma_stride: {Stride: {bits: [31, 6], type: stride}}
-  dma_size: {MemBfrSize: {bits: [31, 6], type: size}}
+  dma_size: {MemBfrSize: {bits: [31, 6], type: size, doc: Bytes to fetch.}}
   wide_addr_lo: {Addr: {bits: [31, 0], type: addr}}
   wide_addr_hi: {Addr: {bits: [31, 0], type: addr, shift: 32}}
   raw_size: {Size: {bits: [31, 0], type: raw}}
@@ -48,7 +48,7 @@ fieldsets:
     TID: {bits: [15, 0], computed: index, doc: Index of the task.}
     TaskSize: {bits: [26, 16], computed: link, doc: "Words in this task, with its header."}
   sized_control:
-    TSR: {bits: 0}
+    TSR: {bits: 0, doc: Set in every task seen.}
     TDE: {bits: 1, doc: The header ends with DTID.}
     ENE: {bits: [18, 16], doc: "ActiveNE plus 1, or 0 if no core is used."}
   dependency:
@@ -74,23 +74,26 @@ fieldsets:
     ElemMultMode: {bits: 15}
     UnicastCin: {bits: [31, 16], doc: Input channels that each output reads under UnicastEn.}
   patch:
-    PatchWidth: {bits: [3, 0], type: log2}
+    PatchWidth: {bits: [3, 0], type: log2, doc: An M1 hung when a task for the cores set it.}
     PatchHeight: {bits: [8, 4], type: log2}
   pe_axes:
-    Src1BroadcastW: {bits: 0}
-    Src1BroadcastH: {bits: 1}
-    Src1BroadcastD: {bits: 2}
-    Src1BroadcastC: {bits: 3}
-    Src2BroadcastW: {bits: 4}
-    Src2BroadcastH: {bits: 5}
-    Src2BroadcastD: {bits: 6}
-    Src2BroadcastC: {bits: 7}
+    Src1BroadcastW: {bits: 0, doc: Repeats source 1 along the width.}
+    Src1BroadcastH: {bits: 1, doc: Repeats source 1 along the height.}
+    Src1BroadcastD: {bits: 2, doc: Repeats source 1 along the depth.}
+    Src1BroadcastC: {bits: 3, doc: Repeats source 1 along the channels.}
+    Src2BroadcastW: {bits: 4, doc: Repeats source 2 along the width.}
+    Src2BroadcastH: {bits: 5, doc: Repeats source 2 along the height.}
+    Src2BroadcastD: {bits: 6, doc: Repeats source 2 along the depth.}
+    Src2BroadcastC: {bits: 7, doc: Repeats source 2 along the channels.}
     Src1Transpose: {bits: 8}
     Src2Transpose: {bits: 9}
     OutputTranspose: {bits: 10, doc: Also called CtoW.}
   work_unit:
     ShPref: {bits: [10, 8], type: log2, doc: Preferred height of a work unit.}
-    ShMin: {bits: [14, 12], type: log2}
+    ShMin:
+      bits: [14, 12]
+      type: log2
+      doc: On H13 a strip of the source seems to be 128 >> ShMin wide.
     ShMax: {bits: [18, 16], type: log2}
     ActiveNE: {bits: [21, 19], type: log2, doc: Cores in use.}
 
@@ -112,7 +115,11 @@ fieldsets:
     AliasPlanarSrc: {bits: 20, doc: A wait bit.}
     AliasPlanarRslt: {bits: 22, doc: A wait bit.}
   l2_result:
-    ResultType: {bits: [1, 0], enum: result_type, always_show: true, doc: The value 1 occurs too.}
+    ResultType:
+      bits: [1, 0]
+      enum: result_type
+      always_show: true
+      doc: The result stays in L2, goes to memory, or streams to the next task. 1 occurs too.
     L2BfrMode: {bits: 3, doc: Called direct by vane.}
     AliasConvSrc: {bits: 4, doc: A wait bit.}
     AliasConvRslt: {bits: 5, doc: A wait bit.}
@@ -140,7 +147,7 @@ fieldsets:
       bits: [13, 12]
       enum: {0: none, 1: recip, 2: rsqrt, 3: sqrt}
       doc: Applied after a reduction.
-    FirstSource: {bits: 16, type: uint, doc: Layer norm sets it for the variance.}
+    FirstSource: {bits: 16, type: uint, doc: Negates the first source; seen only inside a square.}
     SecondSource:
       bits: [19, 18]
       enum: {0: none, 2: src2, 3: neg_src2}
@@ -152,8 +159,8 @@ fieldsets:
 
   # NE
   kernel_cfg:
-    KernelFmt: {bits: [1, 0], enum: format, always_show: true}
-    PalettizedEn: {bits: 2}
+    KernelFmt: {bits: [1, 0], enum: format, always_show: true, doc: Element type of the weights.}
+    PalettizedEn: {bits: 2, doc: The weights are indices into a palette.}
     PalettizedBits: {bits: [7, 4], doc: Width of a palette index; 8 without a palette.}
     SparseFmt: {bits: 8, doc: The kernel holds masks and its non-zero weights.}
     GroupKernelReuse: {bits: 10}
@@ -164,15 +171,18 @@ fieldsets:
       always_show: true
       doc: Named after its uses; 1 and 5 have not been seen.
     KernelMode: {bits: 3, enum: {0: kernel, 1: unity}, doc: With unity no weights are read.}
-    BiasMode: {bits: 4, enum: coefficient}
+    BiasMode: {bits: 4, enum: coefficient, doc: With in_kernel the biases come with the weights.}
     MatrixBiasEn: {bits: 6}
     BinaryPoint: {bits: [12, 8], type: int, doc: It is -4 with fp16 kernels.}
-    PostScaleMode: {bits: 14, enum: coefficient}
+    PostScaleMode: {bits: 14, enum: coefficient, doc: With in_kernel each channel has its scale.}
     NonlinearMode: {bits: [17, 16], enum: {0: none, 1: relu, 2: lut}, doc: The activation.}
   matrix_bias:
     MatrixVectorBias: {bits: [15, 0], type: raw, doc: Its number format is unknown.}
   acc_bias:
-    AccBias: {bits: [15, 0], type: fp16}
+    AccBias:
+      bits: [15, 0]
+      type: fp16
+      doc: The bias under unity (vane). On an M1 a bypass ignores it.
     AccBiasShift: {bits: [20, 16]}
   post_scale:
     PostScale: {bits: [15, 0], type: fp16, doc: Multiplies the sum before the activation.}
@@ -180,9 +190,12 @@ fieldsets:
 
   # DMA. The config word has this shape from H14 on.
   dma_config:
-    En: {bits: 0}
-    CacheHint: {bits: [7, 4], enum: cache_hint}
-    DataSetId: {bits: [15, 8]}
+    En: {bits: 0, doc: Switches the transfer on.}
+    CacheHint:
+      bits: [7, 4]
+      enum: cache_hint
+      doc: The names alloc, drop and depri exist too, but their numbers are not public.
+    DataSetId: {bits: [15, 8], doc: "The compiler writes 0x0e on H14, and 0 on H15."}
     UserTag: {bits: [23, 16], doc: The compiler puts the task's index here.}
   reuse_hints:
     CacheHintReuse: {bits: [3, 0], enum: cache_hint}
@@ -192,11 +205,11 @@ fieldsets:
       bits: [1, 0]
       doc: For H16, ft gives the word's low half as 0 for uint8, 0x1000 for int8, 0x2031 for fp16,
         0x3002 for int16 and 0x3103 for fp32.
-    Truncate: {bits: [5, 4]}
+    Truncate: {bits: [5, 4], doc: It is 3 for fp16.}
     Shift: {bits: 8, type: uint}
     MemFmt: {bits: [13, 12], enum: format, doc: It is 3 for both int16 and fp32.}
     OffsetCh: {bits: [18, 16]}
-    Interleave: {bits: [27, 24]}
+    Interleave: {bits: [27, 24], doc: It is 1 for planar data.}
     CmpVec: {bits: [31, 28]}
   compressed_info:
     CompressedEn: {bits: 0}

@@ -146,7 +146,10 @@ stream:
 fieldsets:
   h13_source_config:
     CrH: {bits: [5, 4]}
-    CacheHint: {bits: [9, 6], enum: cache_hint}
+    CacheHint:
+      bits: [9, 6]
+      enum: cache_hint
+      doc: The names alloc, drop and depri exist too, but their numbers are not public.
     CacheHintReuse: {bits: [13, 10], enum: cache_hint}
     CacheHintNoReuse: {bits: [17, 14], enum: cache_hint}
     DependencyMode: {bits: [19, 18]}
@@ -176,7 +179,10 @@ blocks:
         confidence: seen
         sources: [tg, real]
         fields:
-          LogEvents: {bits: [23, 0], type: raw}
+          LogEvents:
+            bits: [23, 0]
+            type: raw
+            doc: The compiler sets bit 10, and in the last task also bits 1 and 5.
       W3:
         offset: 0xc
         confidence: reported
@@ -188,7 +194,10 @@ blocks:
         confidence: seen
         sources: [tg, real]
         fields:
-          DebugLogEvents: {bits: [23, 0], type: raw}
+          DebugLogEvents:
+            bits: [23, 0]
+            type: raw
+            doc: The compiler's low byte is 0x68 in the first task and 0x6a in the last.
       W5:
         offset: 0x14
         confidence: reported
@@ -222,11 +231,11 @@ blocks:
         sources: [tg, real]
         fields:
           RBase0: {bits: [4, 0], type: slot, enable: RBE0, doc: The first source.}
-          RBE0: {bits: 5}
+          RBE0: {bits: 5, doc: Enables RBase0; as a rule it equals SrcLoc.}
           RBase1: {bits: [10, 6], type: slot, enable: RBE1, doc: The second source.}
-          RBE1: {bits: 11}
+          RBE1: {bits: 11, doc: Enables RBase1; set if the second source comes by DMA.}
           WBase: {bits: [16, 12], type: slot, enable: WBE, doc: The destination.}
-          WBE: {bits: 17}
+          WBE: {bits: 17, doc: Enables WBase; as a rule it equals DstLoc.}
           TBase:
             bits: [22, 18]
             type: slot
@@ -248,7 +257,11 @@ blocks:
             confidence: seen
             sources: [tg, real]
             doc: The kernel; 1 for stored weights.
-          KBE0: {bits: 5, confidence: seen, sources: [tg, real]}
+          KBE0:
+            bits: 5
+            confidence: seen
+            sources: [tg, real]
+            doc: Enables KBase0; set if any core fetches a kernel.
           KBase1: {bits: [10, 6], type: slot, enable: KBE1}
           KBE1: {bits: 11}
           KBase2: {bits: [16, 12], type: slot, enable: KBE2}
@@ -271,22 +284,31 @@ blocks:
         confidence: measured
         sources: [tg, ab, ft, real]
         fields:
-          Win: {bits: [14, 0]}
-          Hin: {bits: [30, 16], confidence: seen, sources: [tg, ft, real]}
+          Win: {bits: [14, 0], doc: Width of the source.}
+          Hin:
+            bits: [30, 16]
+            confidence: seen
+            sources: [tg, ft, real]
+            doc: Height of the source.
       InDepth:
         offset: 0x4
         confidence: seen
         sources: [tg, real]
         fields:
-          Din: {bits: [14, 0]}
+          Din: {bits: [14, 0], doc: Taken to be the source's depth; 1 in every task seen.}
       ChCfg:
         offset: 0x8
         confidence: seen
         sources: [tg, ft, real]
         fields:
-          InFmt: {bits: [1, 0], enum: format}
-          Src2InFmt: {bits: [3, 2], enum: format, confidence: seen, sources: ["via:h14", real]}
-          OutFmt: {bits: [5, 4], enum: format}
+          InFmt: {bits: [1, 0], enum: format, doc: Element type of the first source.}
+          Src2InFmt:
+            bits: [3, 2]
+            enum: format
+            confidence: seen
+            sources: ["via:h14", real]
+            doc: Element type of the second source.
+          OutFmt: {bits: [5, 4], enum: format, doc: Element type of the result.}
       Cin:
         offset: 0xc
         confidence: seen
@@ -304,14 +326,18 @@ blocks:
         confidence: measured
         sources: [tg, ab, ft, real]
         fields:
-          Wout: {bits: [14, 0]}
-          Hout: {bits: [30, 16], confidence: seen, sources: [tg, ft, real]}
+          Wout: {bits: [14, 0], doc: Width of the result; a reduction repeats the source's.}
+          Hout:
+            bits: [30, 16]
+            confidence: seen
+            sources: [tg, ft, real]
+            doc: Height of the result; a reduction repeats the source's.
       OutDepth:
         offset: 0x18
         confidence: seen
         sources: [tg, real]
         fields:
-          Dout: {bits: [14, 0]}
+          Dout: {bits: [14, 0], doc: Taken to be the result's depth; 1 in every task seen.}
       ConvCfg:
         offset: 0x1c
         fieldset: conv
@@ -342,7 +368,7 @@ blocks:
         confidence: seen
         sources: [tg, real]
         fields:
-          TileHeight: {bits: [14, 0]}
+          TileHeight: {bits: [14, 0], doc: An M1 hung when it was 0.}
       PatchCfg:
         offset: 0x2c
         fieldset: patch
@@ -401,14 +427,19 @@ blocks:
 
   L2:
     base: 0x4800
-    doc: Where the sources and the result lie in the on-chip scratchpad.
+    doc: Where the sources and the result lie in the on-chip scratchpad. For a staged or chained
+      tensor the strides describe only a window onto it.
     registers:
       L2Cfg:
         offset: 0x0
         confidence: seen
         sources: [tg, real]
         fields:
-          InputReLU: {bits: 0, confidence: reported, sources: [tg, ft]}
+          InputReLU:
+            bits: 0
+            confidence: reported
+            sources: [tg, ft]
+            doc: Applies relu to the source.
           PaddingMode:
             bits: [3, 2]
             enum: padding_mode
@@ -432,6 +463,7 @@ blocks:
         points_into: l2
         confidence: seen
         sources: [tg, ft, real]
+        doc: Where the first source starts.
       SourceChannelStride:
         offset: 0xc
         fieldset: l2_stride
@@ -458,6 +490,7 @@ blocks:
         points_into: l2
         confidence: seen
         sources: ["via:h15", real]
+        doc: Where the second source starts.
       Source2ChannelStride:
         offset: 0x20
         fieldset: l2_stride
@@ -493,6 +526,7 @@ blocks:
         points_into: l2
         confidence: seen
         sources: [tg, ft, real]
+        doc: Where the result starts.
       ResultChannelStride:
         aliases: [ConvResultChannelStride]
         offset: 0x38
@@ -529,7 +563,10 @@ blocks:
           PoolMode: {confidence: seen, sources: ["via:h14", real]}
           OpMode: {confidence: measured, sources: [ft, ab, real]}
           ReluEn: {confidence: reported, sources: [ft, real]}
-          Condition: {bits: 6, enum: {0: none, 1: abs}}
+          Condition:
+            bits: 6
+            enum: {0: none, 1: abs}
+            doc: With abs the first source loses its sign.
           NonlinearMode: {confidence: seen, sources: ["via:h14", real]}
       BiasScale:
         offset: 0x4
@@ -615,7 +652,8 @@ blocks:
 
   TileDMASrc:
     base: 0x13800
-    doc: Reads the sources from memory.
+    doc: Reads the sources from memory. A plane is a channel, and the stride of an axis of extent 1
+      is not used.
     registers:
       SrcDMAConfig:
         offset: 0x0
@@ -639,6 +677,7 @@ blocks:
         points_into: RBase0
         confidence: measured
         sources: [tg, ab, ft, real]
+        doc: Where the first source starts.
       SrcRowStride: {offset: 0xc, fieldset: dma_stride, confidence: seen, sources: [tg, ft, real]}
       SrcPlaneStride:
         offset: 0x10
@@ -661,6 +700,7 @@ blocks:
         points_into: RBase1
         confidence: seen
         sources: ["like:SrcBaseAddr", real]
+        doc: Where the second source starts.
       Src2RowStride:
         offset: 0x20
         fieldset: dma_stride
@@ -725,7 +765,11 @@ blocks:
         sources: [tg, real]
         doc: Real programs also set bits 18, 22 and 23.
         fields:
-          En: {bits: 0, confidence: seen, sources: [tg, ft, real]}
+          En:
+            bits: 0
+            confidence: seen
+            sources: [tg, ft, real]
+            doc: Writes the result to memory; ResultType must be dma_write.
           CrH: {bits: [5, 4], confidence: reported, sources: [tg]}
           CacheHint: {bits: [9, 6], enum: cache_hint}
           L2BfrMode: {bits: 26, doc: Repeats the bit in L2.ResultCfg.}
@@ -736,6 +780,7 @@ blocks:
         points_into: WBase
         confidence: measured
         sources: [tg, ab, ft, real]
+        doc: Where the result starts.
       RowStride: {offset: 0x8, fieldset: dma_stride, confidence: seen, sources: [tg, ft, real]}
       PlaneStride: {offset: 0xc, fieldset: dma_stride, confidence: seen, sources: [tg, ft, real]}
       DepthStride: {offset: 0x10, fieldset: dma_stride, confidence: seen, sources: [tg, ft, real]}
@@ -748,8 +793,8 @@ blocks:
         fields:
           Shift: {confidence: reported, sources: [tg, ft]}
           OffsetCh: {confidence: reported, sources: [tg, ft]}
-          ZeroPadLast: {bits: 20}
-          ZeroPadFirst: {bits: 21}
+          ZeroPadLast: {bits: 20, doc: Which bytes it zeroes is unknown.}
+          ZeroPadFirst: {bits: 21, doc: Which bytes it zeroes is unknown.}
           CmpVecFill: {bits: 22, confidence: reported, sources: [tg, ft]}
           CmpVec: {confidence: reported, sources: [tg, ft]}
 
@@ -771,7 +816,7 @@ blocks:
         confidence: seen
         sources: [tg, ft, real]
         fields:
-          En: {bits: 0}
+          En: {bits: 0, doc: This core fetches its weights or a table.}
           CrH: {bits: [5, 4], confidence: reported, sources: [tg, ft]}
           CacheHint: {bits: [9, 6], enum: cache_hint}
           PrefetchParticipateEn: {bits: 28, confidence: reported, sources: [tg]}

@@ -59,7 +59,7 @@ blocks:
         confidence: seen
         sources: [ft, real]
         fields:
-          LogEvents: {bits: [31, 0], type: raw}
+          LogEvents: {bits: [31, 0], type: raw, doc: On H14 it is 0x2a in a program of one task.}
       W3:
         offset: 0xc
         confidence: reported
@@ -71,7 +71,7 @@ blocks:
         confidence: seen
         sources: [ft, real]
         fields:
-          DebugLogEvents: {bits: [23, 0], type: raw}
+          DebugLogEvents: {bits: [23, 0], type: raw, doc: It is 0xfff868 in a program of one task.}
       W5:
         offset: 0x14
         confidence: reported
