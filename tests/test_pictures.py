@@ -90,6 +90,12 @@ class Html(Case):
         self.assertEqual(rule.find("h3")[0].text, "error zero-geometry")
         self.assertEqual(rule.find("a")[0].attributes["href"], "#t4")
 
+    def test_the_verdict_is_green_only_where_every_rule_applies(self):
+        self.assertEqual(self.page(NETWORK).find("a", "fine")[0].text, "no findings")
+        totals, = self.page(BIN.parent / "dumps/mul-h16.hwx").find("dl", "totals")
+        self.assertEqual(totals.find("a", "fine"), [])
+        self.assertRegex(totals.find("dt")[-1].text, r"^Checks \(\d of \d\d rules\)$")
+
     def test_rows_come_in_groups_side_by_side(self):
         groups = self.page(self.write("long", long_stream(120))).find("div", "rows")[0].children
         self.assertEqual([len(group.children) for group in groups], [50, 50, 23])

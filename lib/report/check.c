@@ -89,14 +89,21 @@ static void write_rule(const struct analysis *a, const struct findings *found, c
 		write_paragraph(a->out, "  evidence: ", evidence, "    ");
 }
 
+size_t check_count_rules(const struct generation *gen, size_t *nrules)
+{
+	size_t napplied = 0;
+
+	for (*nrules = 0; check_rule_name(*nrules); ++*nrules)
+		napplied += check_rule_entry(gen, check_rule_name(*nrules)) != NULL;
+	return napplied;
+}
+
 void check_write_verdict(const struct analysis *a, const struct findings *found)
 {
 	const struct generation *gen = a->p->gen;
+	size_t nrules, napplied = check_count_rules(gen, &nrules);
 	struct out *o = a->out;
-	size_t nrules = 0, napplied = 0;
 
-	for (; check_rule_name(nrules); nrules++)
-		napplied += check_rule_entry(gen, check_rule_name(nrules)) != NULL;
 	out_count(o, found->nerrors, "error");
 	out_str(o, ", ");
 	out_count(o, found->n - found->nerrors, "remark");

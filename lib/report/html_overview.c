@@ -18,11 +18,30 @@ static void write_total(struct out *o, const char *label, const char *value)
 	markup(o, "<div><dt>%s</dt><dd>%s</dd></div>\n", label, value);
 }
 
+/* Finding nothing is good news only if the file is whole and every rule was tried. */
+static void write_verdict(const struct article *art)
+{
+	size_t nrules, napplied = check_count_rules(art->a->p->gen, &nrules);
+	size_t nerrors = art->findings.nerrors, n = nerrors ? nerrors : art->findings.n;
+	const char *severity = nerrors ? "error" : "remark";
+	bool whole = napplied == nrules && !art->a->p->damaged;
+	const char *class = whole ? "fine" : "aside";
+	struct out *o = art->out;
+
+	out_str(o, "<div><dt>Checks");
+	if (napplied < nrules)
+		out_printf(o, " (%zu of %zu rules)", napplied, nrules);
+	markup(o, "</dt><dd><a class='%s' href='#%schecks'>", n ? severity : class, art->id);
+	if (n)
+		out_count(o, n, severity);
+	else
+		out_str(o, "no findings");
+	out_str(o, "</a></dd></div>\n");
+}
+
 static void write_totals(const struct article *art)
 {
 	const struct cost *c = &art->graph->total;
-	size_t nerrors = art->findings.nerrors, nremarks = art->findings.n - nerrors;
-	size_t n = nerrors ? nerrors : nremarks;
 	struct out *o = art->out;
 	double bytes = 0;
 
@@ -33,17 +52,8 @@ static void write_totals(const struct article *art)
 		    amount_of((double)c->operations, "").text);
 	write_total(o, "DMA traffic", amount_of_bytes(bytes).text);
 	write_total(o, "Estimated time", amount_of_time(c->time_us).text);
-	markup(o, "<div><dt>Checks</dt><dd><a class='%s' href='#%schecks'>",
-	       nerrors		    ? "error"
-	       : nremarks	    ? "remark"
-	       : art->a->p->damaged ? "aside"
-				    : "fine",
-	       art->id);
-	if (n)
-		out_count(o, n, nerrors ? "error" : "remark");
-	else
-		out_str(o, "no findings");
-	out_str(o, "</a></dd></div>\n</dl>\n");
+	write_verdict(art);
+	out_str(o, "</dl>\n");
 }
 
 /* The listing's title, after the name that it starts with. */
