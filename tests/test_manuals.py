@@ -27,7 +27,8 @@ class Manuals(Case):
             page = BIN.parent / f"man/{tool}.1"
             lint = subprocess.run(["mandoc", "-Tlint", "-Wwarning", page], capture_output=True)
             self.assertEqual(lint.stdout + lint.stderr, b"")
-            text = re.sub(".\b", "", subprocess.check_output(["mandoc", "-Tascii", page], text=True))
+            shown = subprocess.check_output(["mandoc", "-Tascii", page], text=True)
+            text = re.sub(".\b", "", shown)
             for option in self.options(tool):
                 self.assertRegex(text, rf"\n +(-\w, )?{option}\b")
 
@@ -46,6 +47,7 @@ class Manuals(Case):
         self.assertEqual(self.bash("anefw", "dis", "di"), [])
         self.assertEqual(self.bash("aneasm", "--to", "h"), ["hwx", "hex"])
         self.assertEqual(self.bash("anedump", "--gen", "=", "t"), ["t0"])
+        self.assertIn("M1", self.bash("anedump", "--chip", "M"))
         self.assertEqual(self.bash("anereg", "-o", "l"), [])
 
     def zsh(self, typed, expected):
@@ -74,6 +76,9 @@ class Manuals(Case):
         self.zsh(["anefw xr", "aneasm --to hw", "anerun --tole", "anedump --task 3 unus",
                   "ane-shell --device sn", "anediff --qu", "anereg cov"],
                  ["xrefs", "hwx", "rance", "ual.hwx", "apshot", "iet", "erage"])
+
+    def test_a_long_option_does_not_run_into_its_help(self):
+        self.assertRegex(self.run_tool("aneasm", "--help").out, r"NAME=VALUE\n {26}Set ")
 
     def test_an_unknown_form(self):
         self.assert_fails("anedump", "--help=fish", saying="man, bash or zsh")

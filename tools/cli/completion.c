@@ -2,6 +2,7 @@
 #include "cli/describe.h"
 
 #include "base/text.h"
+#include "regdb/chip.h"
 #include "regdb/soc.h"
 
 /* The words that may follow the option, each after a space. Nothing if it takes something else. */
@@ -16,6 +17,9 @@ static void write_choices(struct out *o, const struct command_spec *spec,
 	for (size_t i = 0; strcmp(option->name, "gen") == 0 && i < db->ngenerations; i++)
 		if (db->generations[i]->framing)
 			out_printf(o, " %s", db->generations[i]->name);
+	for (size_t i = 0; strcmp(option->name, "chip") == 0 && i < db->nchips; i++)
+		if (!strchr(db->chips[i].name, ' '))
+			out_printf(o, " %s", db->chips[i].name);
 	for (size_t i = 0; strcmp(option->name, "soc") == 0 && i < db->nsocs; i++)
 		out_printf(o, " %s", db->socs[i]->name);
 }

@@ -19,8 +19,12 @@ void options_write_entry(struct out *o, const struct option_spec *option)
 	column += out_text(o, option->argument ? option->argument : "");
 	memset(lead, ' ', HELP_COLUMN);
 	lead[HELP_COLUMN] = '\0';
-	out_spaces(o, column < HELP_COLUMN ? HELP_COLUMN - column : 1);
-	out_wrapped(o, option->help, MAX(column + 1, HELP_COLUMN), lead, HELP_WIDTH);
+	if (column >= HELP_COLUMN) {
+		out_char(o, '\n');
+		column = 0;
+	}
+	out_spaces(o, HELP_COLUMN - column);
+	out_wrapped(o, option->help, HELP_COLUMN, lead, HELP_WIDTH);
 	out_char(o, '\n');
 }
 
