@@ -1,22 +1,32 @@
 """Runs the examples of the manual, and follows its links.
 
-In a ```console block, a line that starts with `$ ` is a command and the rest is its output, in which
-a line of `...` stands for any lines. The commands of a page run in order, in a folder of its own.
+In a ```console block, a line that starts with `$ ` is a command and the rest is its output, in
+which a line of `...` stands for any lines. The commands of a page run in order, in a folder of its
+own. Any other block whose first line is `# NAME.SUFFIX` is saved there under that name.
 """
 
 import os
 import re
+import shutil
 import subprocess
 
 from support import BIN, ROOT, Case
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+OPTIONAL_PROGRAMS = {"dot", "xxd"}
+
+
+def blocks(page):
+    """The language and the text of each."""
+    return re.findall(r"^```(\w*)\n(.*?)^```", page.read_text(), re.M | re.S)
 
 
 def examples(page):
     """Each command, with any continuation lines or here-document, and its output."""
-    for block in re.findall(r"^```console\n(.*?)^```", page.read_text(), re.M | re.S):
-        for example in re.split(r"^\$ ", block, flags=re.M)[1:]:
+    for language, block in blocks(page):
+        if name := re.match(r"# (\w+\.\w+)\n", block):
+            yield f"cat >{name[1]} <<'END'\n{block}END\n", ""
+        for example in re.split(r"^\$ ", block, flags=re.M)[1:] if language == "console" else []:
             command = re.match(r".*<<-? ?'?(\w+)'?.*\n(?:.*\n)*?\1\n|(?:.*[\\|]\n)*.*\n", example)
             yield command[0], example[command.end():]
 
@@ -53,6 +63,9 @@ class Manual(Case):
             for command, expected in examples(page):
                 count += 1
                 with self.subTest(page=page.name, command=command):
+                    program = command.split()[0]
+                    if program in OPTIONAL_PROGRAMS and not shutil.which(program):
+                        self.skipTest(f"{program} is not installed")
                     output = subprocess.run(
                         ["sh", "-c", command], cwd=folder, env=environment, timeout=300, text=True,
                         stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
@@ -60,6 +73,19 @@ class Manual(Case):
                     if not re.fullmatch(pattern(expected), output):
                         self.assertEqual(output, expected)
         self.assertGreater(count, 0)
+
+    def test_no_transcript_escapes_being_run(self):
+        for page in PAGES:
+            for language, block in blocks(page):
+                if language != "console":
+                    self.assertNotRegex(block, r"(?m)^\$ ", page.name)
+
+    def test_every_block_of_yaml_loads(self):
+        overlays = [text for page in PAGES for language, text in blocks(page) if language == "yaml"]
+        self.assertGreater(len(overlays), 3)
+        for overlay in overlays:
+            with self.subTest(overlay):
+                self.run_tool("anereg", "check", "--regdb", self.write("overlay.yaml", overlay))
 
     def test_links(self):
         for page in PAGES:
