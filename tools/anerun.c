@@ -10,12 +10,12 @@ static const struct command_spec spec = {
 	.usage = (const char *const[]){ "[OPTION]... FILE [-i PORT=INPUT]... [-o PORT=FILE]...",
 					NULL },
 	.description =
-		"Runs a program on a device, or an H13 (M1) one on the simulator. FILE is any that\n"
-		"anedump reads. PORT is a name, a slot number, scratch or l2; PORT= may be left out\n"
-		"if there is only one input, or output. A .npy file is a tensor, and any other is\n"
-		"the buffer's raw bytes. INPUT may also be a number for every element, a list such\n"
-		"as -3,5 for the first ones, ramp:FIRST:LAST or random:SEED. Without -o or --expect,\n"
-		"outputs are printed.\n",
+		"Runs a program on a device, or an H13 (M1) one on the simulator. FILE is any\n"
+		"that anedump reads. PORT is a name, a slot number, scratch or l2; PORT= may be\n"
+		"left out if there is only one input, or output. A .npy file is a tensor, and\n"
+		"any other is the buffer's raw bytes. INPUT may also be a number for every\n"
+		"element, a list such as -3,5 for the first ones, ramp:FIRST:LAST or\n"
+		"random:SEED. Without -o or --expect, outputs are printed.\n",
 	.options =
 		(const struct option_spec[]){
 			{ "input", 'i', "PORT=INPUT", "What the buffer holds at the start" },
