@@ -1,7 +1,7 @@
 """What a device refuses, and the log of what it does not."""
 
 import proxy
-from support import Case
+from support import BIN, Case
 
 STATUS = 0x26bc24054
 
@@ -15,6 +15,9 @@ DANGERS = [
     ("t8103", "read 0x26bc24056", "not aligned"),
     ("t8103", "read 0x26b90c0c4", "64 bits"),
     ("t8103", "read 0x26b010080", "may hang the machine"),
+    ("t8103", "write 0x26b400044 0x10", "may hang the machine"),
+    ("t8103", "write 0x26b408804 1", "64 bits"),
+    ("t8103", "read 0x1c24054", "at this offset is tm.STATUS, at 0x26bc24054"),
     ("t8103", "write asc.RVBAR 1", "has reset or hung a machine"),
     ("t8103", "write tm.INFO 0x9c0001; write tm.PUSH 0x405; read tm.STATUS",
      "dart.ERROR[0] reports a DART fault"),
@@ -60,6 +63,30 @@ class Guards(Case):
         write = "write EVENT_INFO[0].NID 1"
         result = self.shell(f"power on; {write} --force; {write}", status=2)
         self.assertRegex(result.err, r"(?s)forced .*refused to write .* a read consumes")
+
+    def test_a_refusal_names_all_that_force_would_override(self):
+        fault = "power on; write tm.INFO 0x9c0001; write tm.PUSH 0x405; "
+        for commands, first, second in (
+                ("read 0x26a002000", "outside the known windows", "power domain is off"),
+                ("dump 0x26a002000", "outside the known windows", "power domain is off"),
+                ("watch tm.EVENT_INFO[0]", "a read consumes", "power domain is off"),
+                ("scan tm.ADDR", "the engine can reach", "power domain is off"),
+                (fault + "scan tm.ADDR", "the engine can reach", "DART fault"),
+                (fault + "read 0x26bc24056", "not aligned", "DART fault")):
+            with self.subTest(commands):
+                self.assertRegex(self.shell(commands, status=2).err,
+                                 f"{first}.*; also, .*{second}.*--force")
+                if not commands.startswith(fault):
+                    self.assertEqual([line for line in self.log()[2:] if "pmgr" not in line], [])
+
+    def test_scan_names_the_gravest_hazard(self):
+        self.assertIn("may hang", self.shell("power on; scan asc.CPU_CONTROL", status=2).err)
+
+    def test_a_fault_is_not_hidden_from_the_guards(self):
+        fault = "power on; write tm.INFO 0x9c0001; write tm.PUSH 0x405; "
+        for command in "write dart.ERROR[0] 0xffffffff", "scan dart.ERROR[0]":
+            self.assertIn("it reports a fault", self.shell(fault + command, status=2).err)
+        self.shell(fault + "write dart.ERROR[1] 0xffffffff; power off; power on; read tm.STATUS")
 
     def test_a_dart_needs_only_its_own_domain(self):
         self.shell("write pmgr.PS_SYS.TARGET on; read dart.ERROR[2]")
@@ -111,6 +138,32 @@ class Guards(Case):
         self.assertEqual(seen, [b"R.4 0x26bc24054 tm.STATUS", b"W.4 0x26bc24010 = 0x5\n"])
         self.assertEqual(self.log()[:2], ["anekit log 1", "soc t8103 ane 0x26a000000 0x23b700000"])
         self.assertEqual(self.run_json("anereg", "trace", "log")["skipped"], 0)
+
+    def test_the_log_ends_with_the_access_that_hung(self):
+        def hang(_reply):
+            target.answer = lambda _frame: b""
+            return b""
+
+        for vanishes in False, True:
+            target = self.target()
+            target.tamper[proxy.PROXY, proxy.WRITE32, 0x26b800200] = (
+                target.vanish if vanishes else hang)
+            self.run_tool("anerun", BIN.parent / "dumps/add.hwx", "a=1", "b=2", "--log", "log",
+                          "--device", "m1n1:link", status=2, env={"M1N1TIMEOUT": "1"})
+            target.stop()
+            self.assertRegex(self.log()[-1], "^W.4 0x26b800200 ")
+
+    def test_nothing_is_written_if_the_platform_raised_no_power(self):
+        target = self.target(None, 4, False)
+
+        def undo(reply):
+            target.registers[proxy.POWER_WORDS[0]] = 0
+            return reply
+
+        target.tamper[proxy.PROXY, 0x603] = undo
+        self.assertIn("has not turned pmgr.PS_SYS on",
+                      self.shell("power on", "--write", device="m1n1:link", status=2).err)
+        self.assertEqual(target.count(proxy.PROXY, proxy.WRITE32), 0)
 
     def test_a_log_replaces_only_a_log(self):
         self.write("log", "power on\n")

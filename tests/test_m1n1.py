@@ -206,6 +206,13 @@ class Trouble(Linked):
         self.survives(proxy.Target.vanish, "vanished",
                       between=lambda target: (target.stop(), target.plug_in()))
 
+    def test_a_dump_connects_anew_too(self):
+        target = self.target()
+        target.tamper[READ_ACK] = lambda _: COLD_BOOT
+        command = proxy.converse(self, QUICK)
+        self.assertIn("restarted", command("read tm.IRQ_ACK"))
+        self.assertIn("0x1234abcd", command("dump tm.IRQ_ACK"))
+
     def test_another_machine_is_not_taken_for_the_one_that_left(self):
         target = self.target()
         target.tamper[READ_ACK] = target.vanish
@@ -337,6 +344,13 @@ class Tree(Linked):
         self.assertIn("feed", result.out)
         self.assertIn("engine at 0x270000000; the database has 0x26a000000", result.err)
 
+    def test_a_tree_without_chip_id_or_engine(self):
+        target = self.target(adt=node("device-tree", {}, node("arm-io")))
+        target.tamper[PROXY, 0x013] = lambda _: reply(PROXY, 0x013, 0, 0x8103)
+        result = self.fails("read tm.IRQ_ACK; write tm.IRQ_ACK 1; power off",
+                            ["no /arm-io/ane", "cannot switch an engine"], "--write")
+        self.assertIn("0x1234abcd", result.out)
+
     def test_nothing_runs_on_an_m2_or_with_another_dart(self):
         for adt, why in [(proxy.tree(0x8112, dart="dart,t8110"), "firmware"),
                          (proxy.tree(dart="dart,t8110"), "the DART is a 'dart,t8110'")]:
@@ -352,7 +366,6 @@ class Tree(Linked):
             deep = node("branch", {}, deep)
         for adt, saying in [
                 (proxy.tree(0x1234), "the chip is t1234"),
-                (proxy.tree(engines=[]), "no /arm-io/ane"),
                 (node("device-tree"), "no chip-id"),
                 (proxy.tree()[:-4], "a property runs past the end"),
                 (struct.pack("<II", 0, 2**32 - 1) + bytes(64), "offset 0x48: error: a node runs"),

@@ -4,6 +4,7 @@ import re
 import signal
 import subprocess
 
+import proxy
 from proxy import serve
 from support import BIN, ROOT, Case
 
@@ -272,6 +273,42 @@ class Registers(ShellCase):
             "tm.TQ_ENABLE = 0x1000  ENABLE=1"])
         self.assertEqual(self.last_json("power on; scan tm.STATUS")["registers"][0]["writable"], 0)
 
+    def test_scan_of_bits_that_do_more_than_hold_a_value(self):
+        class Quirky(dict):
+            """Bit 0 toggles with each read, bit 1 shows in bit 8 too, and bit 2 only in bit 9."""
+
+            def get(self, addr, default):
+                value = super().get(addr, default)
+                if addr != 0x26bc2406c:
+                    return value
+                reads.append(addr)
+                return len(reads) & 1 | value & 0xa | (value & 6) << 7
+
+        reads, target = [], proxy.Target(self.dir / "link")
+        self.addCleanup(target.stop)
+        target.registers = Quirky(target.registers)
+        out = self.shell("scan tm.IRQ_ACK[4:0]", "--device", "m1n1:link", "--write").out
+        self.assertEqual([" ".join(line.split()) for line in out.splitlines()], [
+            "tm.IRQ_ACK = 0x1, writable bits 0xa", "[0] changes by itself",
+            "[1] writable, and changes other bits", "[2] changes other bits", "[3] writable",
+            "[4] stays 0"])
+
+    def test_scan_warns_of_a_register_that_may_not_read_back(self):
+        target = proxy.Target(self.dir / "link")
+        self.addCleanup(target.stop)
+        target.tamper[proxy.PROXY, proxy.WRITE32] = lambda reply: (
+            target.registers.pop(0x26bc24068) and reply)
+        self.assertIn("has lost its value", self.shell("scan tm.IRQ_ENABLE1[0]", "--device",
+                                                       "m1n1:link", "--write").err)
+
+    def test_a_value_follows_a_space_or_an_equals_sign(self):
+        self.assertEqual(self.powered("write tm.IRQ_ACK=3; read IRQ_ACK"), ["tm.IRQ_ACK = 0x3"])
+        load = f"load '{ROOT}/dumps/add.txt'; "
+        for spaced, joined in (("set PE.OpMode max 0:Kw 2 Kh=3", "set PE.OpMode=max 0:Kw=2 Kh=3"),
+                               ("sweep --list Kw 1 3..7:2 0:Kh 2,3 PE.OpMode min,max ReluEn",
+                                "sweep --list Kw=1,3..7:2 0:Kh=2,3 PE.OpMode=min,max ReluEn")):
+            self.assertEqual(self.shell(load + spaced).out, self.shell(load + joined).out)
+
     def test_scan_touches_only_the_bits_that_are_named(self):
         log = self.logged("power on; write tm.INFO 0x50; scan tm.INFO[5:4]")
         written = [re.search(r"= (0x\w+)", line)[1] for line in log
@@ -345,7 +382,7 @@ class ServedChip(ShellCase):
         serve(self, "--device", "sim:t600x", name="pro")
         for link in ("pro", "link"):
             out = self.run_tool("ane-shell", "--device", "m1n1:" + link, "--write",
-                                "dumps/first-contact.ane").out
+                                "dumps/first-contact.script").out
             self.assertIn("min 3.0, max 3.0", out)
             self.assertIn("tm.PUSH: 0x0 -> 0x405", out)
         self.assertIn("The registers match task 0", out)

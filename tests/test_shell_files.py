@@ -22,7 +22,7 @@ class Snapshots(ShellCase):
     def test_a_snapshot_is_a_device_with_the_same_registers(self):
         live = self.powered("write tm.INFO 0x9c0001; dump tq pmgr perf tm.INFO; snapshot a.snap")
         saved = self.shell("dump tq pmgr perf tm.INFO", "--device", "snapshot:a.snap")
-        self.assertEqual(saved.out.splitlines(), live[:-2])
+        self.assertEqual(saved.out.splitlines(), [line for line in live if line[:2] == "0x"])
         self.assertEqual(self.last_json("power", "--device", "snapshot:a.snap")["power"], "on")
 
     def test_one_written_by_hand(self):

@@ -21,7 +21,7 @@ static const char *const examples[] = {
 	"Explore a simulated M1; 'help' lists the commands.",
 	"ane-shell -c 'power on; dump tm'",
 	"Show its task manager.",
-	"ane-shell --device m1n1 --write --log first.log dumps/first-contact.ane",
+	"ane-shell --device m1n1 --write --log first.log dumps/first-contact.script",
 	"Run a script on the Mac that M1N1DEVICE names, and record each access.",
 	"ane-shell --device snapshot:hang.snap -c 'show live'",
 	"Study what somebody else's engine held.",
@@ -63,7 +63,7 @@ static int open_device(struct shell *sh)
 	struct device_options wanted = {
 		.write = cli_flag(sh->cli, "write"),
 		.log = cli_value(sh->cli, "log"),
-		.force_hint = FORCE_HINT,
+		.force_hint = "add --force to this command to override",
 		.write_hint = "start ane-shell with --write to allow it",
 		.interrupted = signals_catch(),
 		.console = on_console,

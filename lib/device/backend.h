@@ -22,6 +22,9 @@ struct backend {
 	/* If the machine was lost, it connects anew and gives 1. */
 	int (*revive)(struct device *dev);
 
+	/* Fails if no access could be sent now. The log then ends with the last that was. */
+	int (*ready)(struct device *dev);
+
 	/* One access of 4 or 8 bytes, with no guard, and never repeated. */
 	int (*read)(struct device *dev, uint64_t addr, unsigned bytes, uint64_t *value);
 	int (*write)(struct device *dev, uint64_t addr, unsigned bytes, uint64_t value);

@@ -8,12 +8,20 @@
 #define AWAIT_SECONDS 0.1
 #define AWAIT_PAUSE 0.001
 
+static bool is_ready(struct bus *b)
+{
+	const struct backend *backend = b->dev->backend;
+
+	b->failed = b->failed || (backend->ready && backend->ready(b->dev) < 0);
+	return !b->failed;
+}
+
 uint64_t bus_read_site(struct bus *b, const struct site *site)
 {
 	struct device *dev = b->dev;
 	uint64_t value = 0;
 
-	if (b->failed)
+	if (!is_ready(b))
 		return 0;
 	b->failed = log_read(dev->log, site) < 0 ||
 		    dev->backend->read(dev, site->addr, site->bytes, &value) < 0;
@@ -25,7 +33,7 @@ void bus_write_site(struct bus *b, const struct site *site, uint64_t value)
 {
 	struct device *dev = b->dev;
 
-	b->failed = b->failed || log_write(dev->log, site, value) < 0 ||
+	b->failed = !is_ready(b) || log_write(dev->log, site, value) < 0 ||
 		    dev->backend->write(dev, site->addr, site->bytes, value) < 0;
 }
 

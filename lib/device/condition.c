@@ -30,14 +30,15 @@ bool device_shows_power(const struct device *dev)
 int device_condition(struct device *dev, struct device_condition *now)
 {
 	struct bus b = { dev, false };
-	uint32_t all;
+	uint32_t on;
 
 	*now = (struct device_condition){ 0 };
 	if (device_is_saved(dev) || !device_shows_power(dev))
 		return 0;
+	if (device_power_state(dev, &on) < 0)
+		return -1;
 	now->known = true;
-	all = all_power_words(dev->unit.soc);
-	now->off = all & ~bus_power_state(&b, all);
+	now->off = all_power_words(dev->unit.soc) & ~on;
 	now->faulted = !now->off && dev->wiring->hosted && bus_faulted_dart(&b) >= 0;
 	return bus_status(&b);
 }

@@ -166,6 +166,14 @@ int device_write(struct device *dev, const struct site *site, uint64_t value)
 	return bus_status(&b);
 }
 
+int device_refuse(struct device *dev, const struct site *site, const char *verb, const char *why)
+{
+	char name[FULL_NAME_SIZE], action[2 * FULL_NAME_SIZE];
+
+	(void)snprintf(action, sizeof(action), "to %s %s", verb, site_name(site, name));
+	return require_registers(dev) < 0 ? -1 : guard_refuse(dev, site, action, why);
+}
+
 int device_power_state(struct device *dev, uint32_t *on)
 {
 	struct bus b = { dev, false };

@@ -65,6 +65,12 @@ int device_write(struct device *dev, const struct site *site, uint64_t value);
 /* For dumps and watches: why the site must be left alone, or NULL. It makes no access. */
 const char *device_avoids(const struct device *dev, const struct site *site);
 
+/*
+ * Refuses to `verb` the site, for the caller's reason and any that the guards have just now. Under
+ * force that is only a remark, and gives 0.
+ */
+int device_refuse(struct device *dev, const struct site *site, const char *verb, const char *why);
+
 /* A bit for each of the SoC's power words that is on. */
 int device_power_state(struct device *dev, uint32_t *on);
 

@@ -19,6 +19,13 @@ static const char *or_nothing(const char *hint)
 	return hint ? hint : "";
 }
 
+/* Force overrides every guard at once, so a refusal gives every reason. */
+static struct out *next_reason(struct attempt *a)
+{
+	out_str(&a->reason, a->reason.len ? "; also, " : "");
+	return &a->reason;
+}
+
 static int refuse(const struct device *dev, const char *action, const char *reason)
 {
 	const char *hint = dev->options.force_hint;
@@ -111,14 +118,28 @@ static bool name_other_layout(struct attempt *a, bool same_base)
 	return false;
 }
 
+static bool name_as_offset(struct attempt *a)
+{
+	const struct unit *u = &a->dev->unit;
+	struct site meant = unit_site(u, u->base + a->site.addr);
+	char name[FULL_NAME_SIZE];
+
+	if (a->site.addr >= u->soc->aperture || !meant.ref.reg || meant.skew)
+		return false;
+	out_printf(&a->reason, " (addresses are physical; at this offset is %s, at 0x%" PRIx64 ")",
+		   site_name(&meant, name), meant.addr);
+	return true;
+}
+
 static void check_place(struct attempt *a)
 {
 	const char *danger = standing_danger(&a->dev->unit, &a->site);
 
 	if (!danger)
 		return;
-	out_str(&a->reason, danger);
-	if ((!a->site.ref.reg || reg_is_window(a->site.ref.reg)) && !name_other_layout(a, false))
+	out_str(next_reason(a), danger);
+	if ((!a->site.ref.reg || reg_is_window(a->site.ref.reg)) && !name_as_offset(a) &&
+	    !name_other_layout(a, false))
 		name_other_layout(a, true);
 }
 
@@ -127,11 +148,12 @@ static void check_width(struct attempt *a, unsigned bytes)
 	const struct site *s = &a->site;
 
 	if (bytes != s->bytes)
-		out_printf(&a->reason, "it takes accesses of %u bits, and %u is the wrong width",
-			   8 * s->bytes, 8 * bytes);
-	else if (s->skew || s->addr % bytes)
-		out_printf(&a->reason, "it is not aligned to the width of the register, %u bits",
+		out_printf(next_reason(a),
+			   "it takes accesses of %u bits, and %u is the wrong width", 8 * s->bytes,
 			   8 * bytes);
+	else if (s->skew || s->addr % bytes)
+		out_printf(next_reason(a),
+			   "it is not aligned to the width of the register, %u bits", 8 * bytes);
 }
 
 static void check_hazards(struct attempt *a)
@@ -139,64 +161,70 @@ static void check_hazards(struct attempt *a)
 	const struct site *s = &a->site;
 
 	if (a->intent == INTENT_CHANGE && s->hazards & HAZARD_POP)
-		out_printf(&a->reason, "the other bits would have to be read, and %s",
+		out_printf(next_reason(a), "the other bits would have to be read, and %s",
 			   hazard_meaning(HAZARD_POP));
 	else if (a->intent == INTENT_READ || !(s->hazards & HAZARD_RESET))
 		return;
 	else if (!is_power_word(s))
-		out_str(&a->reason, hazard_meaning(HAZARD_RESET));
+		out_str(next_reason(a), hazard_meaning(HAZARD_RESET));
 	else if (!a->dev->backend->memory)
-		out_printf(&a->reason, "the power words belong to Linux here, and %s",
+		out_printf(next_reason(a), "the power words belong to Linux here, and %s",
 			   hazard_meaning(HAZARD_RESET));
 	else if (!soc_power_is_tried(a->dev->unit.soc))
-		out_printf(&a->reason, "%s, and 'power' knows the safest order",
+		out_printf(next_reason(a), "%s, and 'power' knows the safest order",
 			   hazard_meaning(HAZARD_RESET));
 }
 
-static void check_power(struct attempt *a, struct bus *b)
+/* False if the site's domain is not known to be on. */
+static bool check_power(struct attempt *a, struct bus *b)
 {
 	const struct soc *soc = a->dev->unit.soc;
 	uint32_t off = a->site.needs & ~bus_power_state(b, a->site.needs);
 	char name[FULL_NAME_SIZE];
 
 	if (off && !b->failed)
-		out_printf(&a->reason,
+		out_printf(next_reason(a),
 			   "its power domain is off (%s), and the access would hang the machine "
 			   "unless 'power on' comes first",
 			   ref_name(&soc->power[__builtin_ctz(off)].ref, name));
+	return !off;
 }
 
 static void check_darts(struct attempt *a, struct bus *b)
 {
+	const struct field *fault = a->dev->wiring->dart.fault;
 	char name[FULL_NAME_SIZE];
 	struct ref error;
 	int dart;
 
-	if (a->intent == INTENT_WRITE || !a->dev->wiring->hosted ||
-	    !unit_is_engine(&a->dev->unit, a->site.addr) || (dart = bus_faulted_dart(b)) < 0)
+	if (a->intent != INTENT_READ && a->site.ref.reg == fault->reg &&
+	    bus_field(b, fault, a->site.ref.element))
+		out_str(next_reason(a),
+			"it reports a fault, and is all that keeps the guards from reading a stalled "
+			"engine; 'power off' and 'power on' clear both");
+	if (a->intent == INTENT_WRITE || !unit_is_engine(&a->dev->unit, a->site.addr) ||
+	    (dart = bus_faulted_dart(b)) < 0)
 		return;
-	error = ref_of_reg(a->dev->wiring->dart.fault->reg, (unsigned)dart);
-	out_printf(&a->reason,
+	error = ref_of_reg(fault->reg, (unsigned)dart);
+	out_printf(next_reason(a),
 		   "%s reports a DART fault, after which a read of the engine hangs the machine "
 		   "until the power has been off",
 		   ref_name(&error, name));
 }
 
-/* The first reason is enough, and those that cost an access come last. */
-static int find_reason(struct attempt *a, unsigned bytes)
+/* Adds the reasons that cost an access, and gives the verdict. */
+static int conclude(struct attempt *a, const char *action)
 {
 	struct bus b = { a->dev, false };
+	int status;
 
-	check_place(a);
-	if (!a->reason.len)
-		check_width(a, bytes);
-	if (!a->reason.len)
-		check_hazards(a);
-	if (!a->reason.len)
-		check_power(a, &b);
-	if (!a->reason.len)
+	if (check_power(a, &b) && a->dev->wiring->hosted)
 		check_darts(a, &b);
-	return a->reason.error ? diag_no_memory(a->dev->diag) : bus_status(&b);
+	status = a->reason.error ? diag_no_memory(a->dev->diag) : bus_status(&b);
+	if (status == 0 && a->reason.len)
+		status = refuse(a->dev, action, out_string(&a->reason));
+	out_release(&a->reason);
+	return status;
 }
 
 int guard_access(struct device *dev, const struct site *site, enum intent intent)
@@ -205,16 +233,24 @@ int guard_access(struct device *dev, const struct site *site, enum intent intent
 	bool consumes = a.site.hazards & HAZARD_POP && intent == INTENT_READ;
 	char action[FULL_NAME_SIZE + sizeof("a consuming read of ")];
 	const char *verb = consumes ? "a consuming read of " : "to read ";
-	int status;
 
 	if (dev->backend->inert && intent == INTENT_READ)
 		return 0;
 	site_name(site, stpcpy(action, intent == INTENT_READ ? verb : "to write "));
 	if ((intent != INTENT_READ || consumes) && guard_consent(dev, action) < 0)
 		return -1;
-	status = find_reason(&a, site->bytes);
-	if (status == 0 && a.reason.len)
-		status = refuse(dev, action, out_string(&a.reason));
-	out_release(&a.reason);
-	return status;
+	check_place(&a);
+	check_width(&a, site->bytes);
+	check_hazards(&a);
+	return conclude(&a, action);
+}
+
+int guard_refuse(struct device *dev, const struct site *site, const char *action, const char *why)
+{
+	struct attempt a = { dev, unit_site(&dev->unit, site->addr), INTENT_READ, { 0 } };
+
+	if (dev->backend->inert)
+		return diag_error(dev->diag, LOC_NONE, "refused %s: %s", action, why);
+	out_str(&a.reason, why);
+	return conclude(&a, action);
 }

@@ -102,13 +102,32 @@ static void stop_engine(struct bus *b)
 	b->dev->host->prepared = false;
 }
 
+/* For what comes before our own power_up: the platform's switch may have done nothing. */
+static void play_if_powered(struct bus *b, const char *name)
+{
+	const struct soc *soc = b->dev->unit.soc;
+	const struct sequence *s = soc_find_sequence(soc, name);
+	char word[FULL_NAME_SIZE];
+	uint32_t needs = 0, off;
+
+	for (size_t i = 0; s && i < s->nsteps; i++)
+		needs |= s->steps[i].ref.reg->mmio->needs;
+	off = needs & ~bus_power_state(b, needs);
+	if (off)
+		bus_fail(b,
+			 "the platform has not turned %s on, so the sequence '%s' would hang "
+			 "the machine",
+			 ref_name(&soc->power[__builtin_ctz(off)].ref, word), name);
+	host_play(b, name);
+}
+
 static void start_engine(struct bus *b)
 {
 	const struct wiring *w = b->dev->wiring;
 	struct host *h = b->dev->host;
 
-	host_play(b, "tunables");
-	host_play(b, "counters_enable");
+	play_if_powered(b, "tunables");
+	play_if_powered(b, "counters_enable");
 	if (h->loaded && darts_are_powered(b)) /* the one order that is known to work */
 		darts_attach(b);
 	if (!w->keeps_state)

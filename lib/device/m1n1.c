@@ -35,7 +35,8 @@ struct m1n1 {
 	struct arena arena;
 	struct link link;
 	uint64_t ram_base, ram_size;
-	const struct adt_node *root, *engine, *dart; /* there may be no `dart` */
+	uint32_t chip_id;
+	const struct adt_node *root, *engine, *dart; /* only `root` is sure to be there */
 };
 
 static struct m1n1 *m1n1_of(struct device *dev)
@@ -127,9 +128,16 @@ static const struct adt_node *fetch_tree(struct m1n1 *m)
 	return adt_parse((struct span){ tree, size }, name, &m->arena);
 }
 
-static uint32_t chip_id(const struct adt_node *root)
+/* The tree comes first, since only a recent m1n1 can be asked. */
+static int find_chip_id(struct m1n1 *m, const struct adt_node *root, uint32_t *id)
 {
-	return span_u32(adt_property(adt_child(root, "chosen"), "chip-id"), 0);
+	uint64_t found = span_u32(adt_property(adt_child(root, "chosen"), "chip-id"), 0);
+
+	if (!found && link_call(&m->link, "the device tree has no chip-id, and asking for it",
+				PROXY(PROXY_CHIP_ID), &found) < 0)
+		return -1;
+	*id = (uint32_t)found;
+	return 0;
 }
 
 static bool is_simulated(const struct adt_node *root)
@@ -139,19 +147,16 @@ static bool is_simulated(const struct adt_node *root)
 
 static const struct soc *find_soc(struct m1n1 *m)
 {
-	struct loc at = loc_file(m->link.path);
 	struct soc *soc;
 
 	if (regdb_read_socs(m->dev.db) < 0)
 		return NULL;
-	soc = regdb_find_soc_id(m->dev.db, chip_id(m->root));
-	if (!chip_id(m->root))
-		diag_error(m->dev.diag, at, "the device tree has no chip-id in /chosen");
-	else if (!soc)
-		diag_error(m->dev.diag, at,
+	soc = regdb_find_soc_id(m->dev.db, m->chip_id);
+	if (!soc)
+		diag_error(m->dev.diag, loc_file(m->link.path),
 			   "the chip is t%" PRIx32 ", which the database does not know; an overlay "
 			   "can add it under 'socs'",
-			   chip_id(m->root));
+			   m->chip_id);
 	else if (soc_load(m->dev.db, soc) == 0)
 		return soc;
 	return NULL;
@@ -175,11 +180,13 @@ static int find_engine(struct m1n1 *m, const struct soc *soc)
 	const char *dart;
 
 	m->engine = adt_child(bus, "ane") ? adt_child(bus, "ane") : adt_child(bus, "ane0");
-	if (!adt_address(m->engine, 0, &m->dev.unit.base))
-		return diag_error(m->dev.diag, loc_file(m->link.path),
-				  "this %s has no /arm-io/ane or /arm-io/ane0 with an address",
-				  soc->name);
 	m->dev.unit = soc->units[0];
+	if (!m->engine) {
+		diag_remark(m->dev.diag, loc_file(m->link.path),
+			    "the device tree has no /arm-io/ane or /arm-io/ane0, so the addresses "
+			    "are the database's, and m1n1 cannot switch the power");
+		return 0;
+	}
 	prefer_tree(m, 0, "engine", &m->dev.unit.base);
 	prefer_tree(m, 1, "power manager", &m->dev.unit.power_manager);
 	dart = arena_printf(&m->arena, "dart-%s", m->engine->name);
@@ -196,9 +203,10 @@ static int describe(struct m1n1 *m)
 	out_printf(&o, "m1n1 on %s", m->link.path);
 	if (m->link.is_uart)
 		out_printf(&o, " at %u baud", m->link.port.baud);
-	out_printf(&o, ", %st%" PRIx32 ", /arm-io/%s", m->dev.simulated ? "a simulated " : "",
-		   chip_id(m->root), m->engine->name);
-	for (const struct adt_node *n = m->engine->parent->first; n; n = n->next)
+	out_printf(&o, ", %st%" PRIx32, m->dev.simulated ? "a simulated " : "", m->chip_id);
+	if (m->engine)
+		out_printf(&o, ", /arm-io/%s", m->engine->name);
+	for (const struct adt_node *n = m->engine ? m->engine->parent->first : NULL; n; n = n->next)
 		if (n != m->engine && glob_matches("ane?", n->name))
 			out_printf(&o, ", %s unused", n->name);
 	m->dev.description = arena_printf(&m->arena, "%s", out_string(&o));
@@ -222,7 +230,7 @@ static int m1n1_open(struct device *dev, const char *argument)
 	if (read_address(m, address ? address : DEFAULT_PATH) < 0 || read_timeout(&m->link) < 0)
 		return -1;
 	m->root = connect_to(m);
-	soc = m->root ? find_soc(m) : NULL;
+	soc = m->root && find_chip_id(m, m->root, &m->chip_id) == 0 ? find_soc(m) : NULL;
 	if (!soc || find_engine(m, soc) < 0)
 		return -1;
 	dev->simulated = m->link.has_heartbeat = is_simulated(m->root);
@@ -233,12 +241,15 @@ static int m1n1_revive(struct device *dev)
 {
 	struct m1n1 *m = m1n1_of(dev);
 	const struct adt_node *root;
+	uint32_t id;
 
 	if (!link_is_lost(&m->link))
 		return 0;
 	link_close(&m->link);
 	root = connect_to(m);
-	if (root && chip_id(root) == chip_id(m->root) && is_simulated(root) == dev->simulated) {
+	if (root && find_chip_id(m, root, &id) < 0)
+		root = NULL;
+	if (root && id == m->chip_id && is_simulated(root) == dev->simulated) {
 		diag_remark(dev->diag, loc_file(m->link.path), "connected again");
 		return 1;
 	}
@@ -252,6 +263,11 @@ static void m1n1_close(struct device *dev)
 {
 	link_close(&m1n1_of(dev)->link);
 	arena_release(&m1n1_of(dev)->arena);
+}
+
+static int m1n1_ready(struct device *dev)
+{
+	return link_prepare(&m1n1_of(dev)->link, "a further access");
 }
 
 static int m1n1_read(struct device *dev, uint64_t addr, unsigned bytes, uint64_t *value)
@@ -356,6 +372,9 @@ static int m1n1_power(struct device *dev, bool on)
 	uint64_t scratch;
 	int status;
 
+	if (!m->engine)
+		return diag_error(dev->diag, loc_file(m->link.path),
+				  "m1n1 cannot switch an engine that is not in the device tree");
 	if (allocate(m, NODE_PATH_SIZE, &scratch) < 0)
 		return -1;
 	status = power_node(m, on ? m->engine : m->dart, on, scratch);
@@ -372,6 +391,7 @@ const struct backend m1n1_backend = {
 	.open = m1n1_open,
 	.close = m1n1_close,
 	.revive = m1n1_revive,
+	.ready = m1n1_ready,
 	.read = m1n1_read,
 	.write = m1n1_write,
 	.power = m1n1_power,

@@ -238,13 +238,16 @@ static int get_in_step(struct link *l)
 	return exchange(l, &count); /* or an old exception would be blamed on the next access */
 }
 
-static int request(struct link *l, struct exchange *x)
+int link_prepare(struct link *l, const char *what)
 {
 	if (link_is_lost(l))
-		return report_loss(l, x->what);
-	if (l->state != LINK_IN_STEP && get_in_step(l) < 0)
-		return -1;
-	return exchange(l, x);
+		return report_loss(l, what);
+	return l->state == LINK_IN_STEP ? 0 : get_in_step(l);
+}
+
+static int request(struct link *l, struct exchange *x)
+{
+	return link_prepare(l, x->what) < 0 ? -1 : exchange(l, x);
 }
 
 int link_call(struct link *l, const char *what, const struct frame *f, uint64_t *result)

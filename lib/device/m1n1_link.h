@@ -56,7 +56,11 @@ static inline bool link_is_lost(const struct link *l)
 int link_open(struct link *l);
 void link_close(struct link *l);
 
-/* `what` is for messages, as in "the read of 0x1000". `result` may be NULL. */
+/* Gets in step if need be, as each request does. `what` is for messages, as in "the read of 0x10".
+ */
+int link_prepare(struct link *l, const char *what);
+
+/* `result` may be NULL. */
 int link_call(struct link *l, const char *what, const struct frame *f, uint64_t *result);
 
 /* The same, and an error if the target has counted an exception, which it tells in no other way. */

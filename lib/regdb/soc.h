@@ -155,6 +155,7 @@ const char *driver_name(enum driver driver);
 const char *dart_format_name(enum dart_format format);
 
 /* As in "a read consumes something". */
+/* Of several, it gives the gravest. */
 const char *hazard_meaning(enum hazard hazard);
 
 #endif

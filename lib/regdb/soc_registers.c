@@ -30,7 +30,7 @@ const char *hazard_meaning(enum hazard hazard)
 		"any access may hang the machine",
 	};
 
-	return meanings[__builtin_ffs((int)hazard)];
+	return meanings[hazard ? 32 - __builtin_clz(hazard) : 0];
 }
 
 static void merge_hazards(struct regdb *db, struct mmio *m, const struct node *list)

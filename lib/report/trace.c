@@ -58,7 +58,9 @@ static void write_value(struct out *o, const struct entry *e, uint32_t mask)
 static void write_access(struct out *o, const struct trace *t, const struct entry *e)
 {
 	write_name(o, e);
-	if (e->has_value)
+	if (e->kind == ENTRY_WRITE) /* a status field that is always shown is not being written */
+		write_value(o, e, (uint32_t)e->value);
+	else if (e->has_value)
 		write_value(o, e, word_bits_to_show(entry_whole_register(e), e->value));
 	else if (t->ours)
 		out_styled(o, STYLE_ERROR, "did not return");

@@ -70,16 +70,25 @@ soc: t8103
 constants:
   timer_hz: {confidence: inferred, doc: Measured on t6001 and t6021 only.}
 
-# These lie in a window that is otherwise safe to read, and are taken to consume as on t602x.
+# These lie in a window that is otherwise safe to read, and are taken to be as on t600x and t602x.
 blocks:
   asc:
     registers:
+      CPU_CONTROL:
+        offset: 0x400044
+        access: w
+        hazard: [hang, kick]
+        confidence: inferred
+        sources: [omf]
+        doc: Not safe to read on t6001. Once the firmware runs, the host cannot submit until a reboot.
       EVENT: {offset: 0x400818, access: r, hazard: pop, confidence: inferred, sources: [omf]}
       EVENT_STATUS: {offset: 0x400820, access: r, hazard: pop, confidence: inferred, sources: [omf]}
   mbox:
     base: 0x1408000
-    doc: Messages from the firmware.
+    doc: Messages to and from the firmware.
     registers:
+      SEND:
+        {offset: 0x800, count: 2, width: 64, access: w, hazard: kick, confidence: inferred, sources: [aur2]}
       RECV:
         {offset: 0x830, count: 2, width: 64, access: r, hazard: pop, confidence: inferred, sources: [aur2]}
 ---

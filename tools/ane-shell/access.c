@@ -1,5 +1,6 @@
 /* The commands read, write and dump. */
 #include "ane-shell/survey.h"
+#include "base/text.h"
 
 static int read_each(struct shell *sh, struct readings list)
 {
@@ -46,14 +47,33 @@ const struct shell_command read_command = {
 	.run = run_read,
 };
 
+/* TARGET=VALUE will do too, as for `set`. */
+static int split_write(const struct call *call, struct word *target, struct word *value)
+{
+	struct span rest = span_of_string(call->args.at->text), name;
+
+	*target = call->args.at[0];
+	*value = call->args.at[call->args.n - 1];
+	if (call->args.n > 1)
+		return 0;
+	if (!span_cut(&rest, '=', &name) || !name.len || !rest.len)
+		return diag_error(call->arena->diag, call->at, "VALUE is missing; usage: write %s",
+				  call->command->usage);
+	target->text = arena_string(call->arena, name);
+	value->text = (const char *)rest.data;
+	return target->text ? 0 : -1;
+}
+
 static int run_write(struct shell *sh, struct call *call)
 {
 	struct readings list = { 0 };
+	struct word target, value;
 
-	if (target_add(sh, &call->args.at[0], &list, call->arena) < 0)
+	if (split_write(call, &target, &value) < 0 ||
+	    target_add(sh, &target, &list, call->arena) < 0)
 		return -1;
 	ARRAY_EACH(struct reading, r, list.at, list.n)
-		if (site_parse_value(&r->site, &call->args.at[1], &r->value, sh->diag) < 0)
+		if (site_parse_value(&r->site, &value, &r->value, sh->diag) < 0)
 			return -1;
 	ARRAY_EACH(const struct reading, r, list.at, list.n) {
 		if (shell_check_interrupt(sh) < 0 || device_write(sh->dev, &r->site, r->value) < 0)
@@ -70,7 +90,7 @@ const struct shell_command write_command = {
 		"register is read first and its other bits are kept. Nothing is read afterwards. "
 		"For example: write tm.TQ_ENABLE.ENABLE 1",
 	.parameters = { { "TARGET", COMPLETE_SITE }, { "VALUE", COMPLETE_SITE_VALUE } },
-	.required = 2,
+	.required = 1,
 	.run = run_write,
 };
 

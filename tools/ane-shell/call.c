@@ -161,6 +161,23 @@ int call_parse(struct call *call, const struct shell_command *const *commands, s
 	return call_option(call, "help") ? 0 : check_count(call);
 }
 
+int call_join_values(struct call *call, bool (*is_value)(const char *before, const char *text))
+{
+	struct words joined = { call->args.at, 0 };
+
+	ARRAY_EACH(const struct word, word, call->args.at, call->args.n) {
+		const char **last = joined.n ? &joined.at[joined.n - 1].text : NULL;
+
+		if (!last || !is_value(*last, word->text))
+			joined.at[joined.n++] = *word;
+		else if (!(*last = arena_printf(call->arena, "%s%c%s", *last,
+						strchr(*last, '=') ? ',' : '=', word->text)))
+			return -1;
+	}
+	call->args = joined;
+	return 0;
+}
+
 const struct word *call_option(const struct call *call, const char *name)
 {
 	for (size_t i = call->noptions; i-- > 0;)

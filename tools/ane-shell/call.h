@@ -82,6 +82,12 @@ bool word_is_option(const struct word *word);
 int call_parse(struct call *call, const struct shell_command *const *commands, struct words words,
 	       struct arena *a);
 
+/*
+ * Lets NAME VALUE stand for NAME=VALUE: each argument that `is_value` accepts joins the one before
+ * it, after a comma if that has a value already.
+ */
+int call_join_values(struct call *call, bool (*is_value)(const char *before, const char *text));
+
 /* The last use of an option, or NULL. */
 const struct word *call_option(const struct call *call, const char *name);
 struct words call_options(const struct call *call, const char *name);

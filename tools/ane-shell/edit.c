@@ -36,16 +36,23 @@ static int report_changes(struct shell *sh, const struct variant *old, struct va
 	return d->failed ? -1 : 0;
 }
 
+static bool is_value(const char *before, const char *text)
+{
+	return !strchr(before, '=') && !strchr(text, '=');
+}
+
 static int set(struct shell *sh, struct call *call)
 {
 	struct variant *old, *new;
 	struct names settings;
 	int status;
 
+	if (call_join_values(call, is_value) < 0)
+		return -1;
 	ARRAY_EACH(const struct word, word, call->args.at, call->args.n)
 		if (!strchr(word->text, '='))
 			return diag_error(sh->diag, word->at,
-					  "set takes [TASKS:]NAME=VALUE, with no spaces, not '%s'",
+					  "set takes [TASKS:]NAME=VALUE or NAME VALUE, not '%s'",
 					  word->text);
 	if (call_assignments(call, 0, NULL, &settings) < 0 || !(old = experiment_open(sh, call)))
 		return -1;

@@ -77,7 +77,9 @@ const struct shell_command power_command = {
 	.name = "power",
 	.usage = "[on|off]",
 	.summary = "Show the state of the engine's power, or switch it",
-	.help = "Only the power words can be read while it is off; 'dump pmgr' shows them.",
+	.help = "Only the power words can be read while it is off; 'dump pmgr' shows them. Over "
+		"m1n1, 'power on' lasts until 'power off', also after the shell has ended. Under "
+		"Linux the old setting comes back on exit.",
 	.parameters = { { "on|off", COMPLETE_CHOICE } },
 	.run = run_power,
 };

@@ -15,14 +15,11 @@ struct scan {
 	uint64_t coupled;  /* flipping one changed others */
 };
 
-static int check_hazards(struct shell *sh, const struct site *site)
+static int check_hazards(struct device *dev, const struct site *site)
 {
-	char name[FULL_NAME_SIZE];
-
-	if (!site->hazards || sh->dev->force)
+	if (!site->hazards)
 		return 0;
-	return diag_error(sh->diag, LOC_NONE, "refused to scan %s: %s; " FORCE_HINT,
-			  site_name(site, name), hazard_meaning((enum hazard)site->hazards));
+	return device_refuse(dev, site, "scan", hazard_meaning((enum hazard)site->hazards));
 }
 
 /* No signal is seen until the register has its value back. */
@@ -143,6 +140,11 @@ static int scan_site(struct shell *sh, const struct site *site)
 		diag_remark(sh->diag, LOC_NONE,
 			    "%s was given back its 0x%" PRIx64 ", but now reads 0x%" PRIx64,
 			    site_name(&s.site, name), s.original, now);
+	else if (!s.writable && s.site.ref.reg && s.site.ref.reg->mmio->access == ACCESS_WRITE)
+		diag_remark(
+			sh->diag, LOC_NONE,
+			"drivers only write %s; if it cannot be read back, it has lost its value",
+			site_name(&s.site, name));
 	return 0;
 }
 
@@ -154,7 +156,7 @@ static int run_scan(struct shell *sh, struct call *call)
 	if (targets_add(sh, call->args, &list, call->arena) < 0)
 		return -1;
 	ARRAY_EACH(const struct reading, r, list.at, list.n)
-		if (check_hazards(sh, &r->site) < 0)
+		if (check_hazards(sh->dev, &r->site) < 0)
 			return -1;
 	if (sh->json)
 		json_array(sh->json, "registers");

@@ -9,8 +9,6 @@
 #include "device/condition.h"
 #include "device/snapshot.h"
 
-#define FORCE_HINT "add --force to this command to override"
-
 struct shell {
 	struct cli *cli;
 	struct diag *diag;

@@ -207,14 +207,6 @@ int survey_read(struct shell *sh, struct readings *list)
 	return 0;
 }
 
-static const char *way_round(const struct device *dev, const struct site *site)
-{
-	if (device_is_saved(dev))
-		return "";
-	return site->hazards & HAZARD_POP ? "; 'read' does it, if that is what you want"
-					  : "; " FORCE_HINT;
-}
-
 int survey_require_some(struct shell *sh, struct readings list)
 {
 	char name[FULL_NAME_SIZE];
@@ -230,9 +222,13 @@ int survey_require_some(struct shell *sh, struct readings list)
 	ARRAY_EACH(const struct reading, r, list.at, list.n)
 		if (!device_avoids(sh->dev, &r->site) && device_read(sh->dev, &r->site, &value) < 0)
 			return -1;
-	return diag_error(sh->diag, LOC_NONE, "refused to read %s%s: %s%s",
-			  site_name(&list.at->site, name), list.n > 1 ? " and the rest" : "",
-			  list.at->skipped, way_round(sh->dev, &list.at->site));
+	if (list.at->site.hazards & HAZARD_POP && !device_is_saved(sh->dev))
+		return diag_error(
+			sh->diag, LOC_NONE,
+			"refused to read %s: %s; 'read' does it, if that is what you want",
+			site_name(&list.at->site, name), list.at->skipped);
+	return device_refuse(sh->dev, &list.at->site, list.n > 1 ? "read anything from" : "read",
+			     list.at->skipped);
 }
 
 /* Whether `next` can share a line with `first`, after `count` that do. */

@@ -1,6 +1,8 @@
 /* The command sweep. */
 #include "ane-shell/sweep.h"
 
+#include "base/text.h"
+
 static int list_trials(struct shell *sh, const struct plan *plan)
 {
 	if (sh->json)
@@ -60,6 +62,15 @@ static int sweep_settings(struct lab *lab, const struct call *call)
 	return status;
 }
 
+/* Numbers, ranges and lists. A lone enum name could be another field, and 3,5:Kw is one. */
+static bool is_value(const char *before, const char *text)
+{
+	(void)before;
+	if (strchr(text, '=') || strchr(text, '[') || (strchr(text, ':') && !strstr(text, "..")))
+		return false;
+	return is_digit(*text) || *text == '-' || strchr(text, ',');
+}
+
 static int check_usage(struct shell *sh, const struct call *call)
 {
 	bool from = call_option(call, "from") != NULL;
@@ -97,7 +108,8 @@ static int sweep(struct shell *sh, struct call *call)
 	int status = -1;
 
 	lab.power_cycle = call_option(call, "power-cycle") != NULL;
-	if (check_usage(sh, call) < 0 || call_repeat(call, &lab.repeat) < 0 ||
+	if (check_usage(sh, call) < 0 || call_join_values(call, is_value) < 0 ||
+	    call_repeat(call, &lab.repeat) < 0 ||
 	    call_assignments(call, call->args.n, "input", &inputs) < 0 ||
 	    !(lab.base = experiment_open(sh, call)))
 		return -1;

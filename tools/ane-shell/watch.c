@@ -18,7 +18,6 @@ struct watch {
 static int configure(struct watch *w, const struct call *call)
 {
 	struct shell *sh = w->sh;
-	char name[FULL_NAME_SIZE];
 
 	if (targets_add(sh, call->args, &w->list, call->arena) < 0 ||
 	    call_number(call, "count", 1, &w->count) < 0 ||
@@ -27,10 +26,8 @@ static int configure(struct watch *w, const struct call *call)
 	ARRAY_EACH(const struct reading, r, w->list.at, w->list.n) {
 		const char *why = device_avoids(sh->dev, &r->site);
 
-		if (why && !sh->dev->force)
-			return diag_error(sh->diag, LOC_NONE, "refused to watch %s: %s%s",
-					  site_name(&r->site, name), why,
-					  device_is_saved(sh->dev) ? "" : "; " FORCE_HINT);
+		if (why && device_refuse(sh->dev, &r->site, "watch", why) < 0)
+			return -1;
 	}
 	w->until = call_option(call, "until");
 	if (w->until && w->list.n > 1)
