@@ -90,6 +90,16 @@ class Html(Case):
         self.assertEqual(rule.find("h3")[0].text, "error zero-geometry")
         self.assertEqual(rule.find("a")[0].attributes["href"], "#t4")
 
+    def test_reports_that_the_page_has_may_be_asked_for(self):
+        self.run_tool("aneasm", "--base", NETWORK, "--set", "4:TileHeight=0", "-o", "bad.hwx")
+        page = self.run_tool("anedump", "--html", "bad.hwx", NETWORK).out
+        for option, status in ("--summary", 0), ("--cost", 0), ("--check", 1):
+            self.assertEqual(
+                self.run_tool("anedump", "--html", option, "bad.hwx", NETWORK, status=status).out,
+                page)
+        self.run_tool("anedump", "--html", "--check", NETWORK, status=0)
+        self.assert_fails("anedump", "--html", "--weights", "w", NETWORK, saying="--weights apart")
+
     def test_the_verdict_is_green_only_where_every_rule_applies(self):
         self.assertEqual(self.page(NETWORK).find("a", "fine")[0].text, "no findings")
         totals, = self.page(BIN.parent / "dumps/mul-h16.hwx").find("dl", "totals")

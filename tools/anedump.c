@@ -164,6 +164,7 @@ static void finish_page(struct dump *dump)
 		cli_abandon_output(cli);
 		return;
 	}
+	dump->found_errors = cli_flag(cli, "check") && dump->page.nerrors;
 	page_end(cli->json ? &dump->picture : cli_output(cli));
 	if (cli->json)
 		json_write_text(cli_output(cli), "html", &dump->picture);
@@ -212,8 +213,8 @@ static const char *find_conflict(const struct cli *cli, bool analysing)
 		return "--asm gives the whole of one file, so it takes no --task, --field or --all";
 	if (source && (analysing || html || dot))
 		return "--asm prints source only, so ask for reports apart";
-	if (html && (analysing || dot))
-		return "--html has the summary, the cost and the checks in it; ask for other output apart";
+	if (html && (dot || cli_flag(cli, "weights")))
+		return "--html writes the page only, so ask for --dot or --weights apart";
 	if (dot && (analysing || fields))
 		return "--dot prints the graph only, so it takes no reports, --field or --all";
 	if (cli_flag(cli, "chip") && !cli_flag(cli, "cost") && !html)

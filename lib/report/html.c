@@ -65,6 +65,7 @@ int page_add(struct page *page, const struct analysis *a)
 
 	if (prepare(&art) < 0)
 		return -1;
+	page->nerrors += art.findings.nerrors;
 	if (page->nprograms++)
 		(void)snprintf(art.id, sizeof(art.id), "f%zu-", page->nprograms);
 	else

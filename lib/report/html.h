@@ -8,8 +8,8 @@
 /* Zero-initialise, with `arena` set to one that outlives all the programs. */
 struct page {
 	struct arena *arena;
-	size_t nprograms;
-	struct table described; /* the generations whose registers it holds */
+	size_t nprograms, nerrors; /* the errors that the checks found in them all */
+	struct table described;	   /* the generations whose registers it holds */
 };
 
 /* The first also begins the page. `a->argument` is the chip, or NULL. */
