@@ -214,6 +214,16 @@ struct known known_multiply(struct known a, struct known b)
 	return v;
 }
 
+/* Compilers cut a scaled index down to 32 bits with a mask that also clears its idle low bits. */
+static bool only_narrows(const struct known *v, uint64_t mask)
+{
+	uint64_t steps = v->n | (uint32_t)v->strides[0] | (uint32_t)v->strides[1];
+	uint64_t below = ~from_lowest(mask), all = mask | below;
+
+	return v->form == FORM_INDEXED && (uint32_t)mask >> 31 && !(all & (all + 1)) &&
+	       !(steps & below) && v->n <= all;
+}
+
 struct known known_and(struct known a, struct known b)
 {
 	struct known v;
@@ -226,6 +236,10 @@ struct known known_and(struct known a, struct known b)
 		return v;
 	if (b.form == FORM_EXACT && !(possible(&a) & ~b.n))
 		return a;
+	if (b.form == FORM_EXACT && only_narrows(&a, b.n)) {
+		a.unknown &= b.n;
+		return a;
+	}
 	if (a.form != FORM_LOADED)
 		return within(possible(&a) & possible(&b));
 	if (b.form != FORM_EXACT) { /* any bit may be cleared */
