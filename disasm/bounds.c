@@ -220,6 +220,23 @@ static struct function *add_function(struct analysis *an, const struct gap *g, s
 	return f;
 }
 
+/* Short strings can pass for instructions, but then control only runs on into more data. */
+static void drop_if_text(struct analysis *an, const struct gap *g, const struct function *f)
+{
+	size_t first = (size_t)region_index(g->r, f->addr);
+
+	if (g->r->marks[first] & (MARK_SURE | MARK_POINTED))
+		return;
+	for (size_t k = first; k < first + f->size / A64_SIZE; k++) {
+		struct a64 i = region_skim(g->r, k);
+
+		if (a64_stops(&i) || a64_is_call(&i))
+			return;
+	}
+	g->r->marks[first] &= (uint8_t)~MARK_START;
+	an->nfunctions--;
+}
+
 /* A function ends with the last code before the next start, or before data that nothing crosses. */
 static int collect(struct analysis *an, const struct gap *g, struct arena *a)
 {
@@ -235,13 +252,17 @@ static int collect(struct analysis *an, const struct gap *g, struct arena *a)
 			if (!f)
 				return -1;
 		}
-		if (i.op == A64_INVALID && k >= tied_end)
+		if (f && i.op == A64_INVALID && k >= tied_end) {
+			drop_if_text(an, g, f);
 			f = NULL;
+		}
 		if (f && !is_filler(&i))
 			f->size = region_addr(g->r, k + 1) - f->addr;
 		open = i.op == A64_NOP ? open : a64_stops(&i) || a64_is_call(&i);
 		tied_end = MAX(tied_end, k + g->reach[k] + 1);
 	}
+	if (f && g->end == g->r->nwords)
+		drop_if_text(an, g, f);
 	return 0;
 }
 
