@@ -110,6 +110,12 @@ class Wrappers(Inputs):
         ]:
             self.assert_fails("anefw", "info", self.write("input", data), saying=saying)
 
+    def test_an_ipsw_is_recognised_whatever_its_size(self):
+        ipsw = self.write("restore.ipsw", b"PK\3\4")
+        with open(self.dir / ipsw, "r+b") as file:
+            file.truncate(5 << 30)
+        self.assert_fails("anefw", "info", ipsw, saying="unzip 'Firmware/ane/*'")
+
 
 class Lzfse(Inputs):
     @unittest.skipIf(LZFSE, "liblzfse is installed")

@@ -12,6 +12,7 @@ enum {
 	MAP_FROM = 1 << 18, /* below this, reading is quicker than mapping */
 	READ_SIZE = 1 << 16,
 	MAX_UNMAPPED_MIB = 512,
+	MAX_MAGIC = 16,
 	MAX_FILE_GIB = 4, /* containers have 32-bit offsets */
 };
 
@@ -90,6 +91,19 @@ int file_open(struct file *f, const char *path, struct loc at, struct diag *d)
 		return diag_error(d, at, "%s gives more than %d MiB; save it to a file first",
 				  f->name, MAX_UNMAPPED_MIB);
 	return diag_error(d, at, "cannot read %s: %s", f->name, strerror(error));
+}
+
+bool file_starts_with(const char *path, const char *magic)
+{
+	int fd = path_is_file(path) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+	uint8_t start[MAX_MAGIC];
+	ssize_t n;
+
+	if (fd < 0)
+		return false;
+	n = pread(fd, start, sizeof(start), 0);
+	close(fd);
+	return span_starts_with((struct span){ start, (size_t)MAX(n, 0) }, magic);
 }
 
 void file_close(struct file *f)

@@ -16,6 +16,9 @@ struct file {
 int file_open(struct file *f, const char *path, struct loc at, struct diag *d);
 void file_close(struct file *f);
 
+/* Of an ordinary file, whatever its size; false for anything else. */
+bool file_starts_with(const char *path, const char *magic);
+
 /* An error if another process has done this. It lasts until the file is closed. */
 int file_lock(int fd, const char *path, struct diag *d);
 

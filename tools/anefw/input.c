@@ -8,12 +8,19 @@ enum {
 	MAX_FILE_MIB = 256,
 };
 
+#define ZIP_MAGIC "PK\3\4"
+
+static int refuse_zip(struct cli *cli, const char *name)
+{
+	return diag_error(
+		&cli->diag, loc_file(name),
+		"this is a ZIP archive; if it is an IPSW, unzip 'Firmware/ane/*' from it");
+}
+
 static int check_input(struct cli *cli, const struct file *f)
 {
-	if (span_starts_with(f->bytes, "PK\3\4"))
-		return diag_error(
-			&cli->diag, loc_file(f->name),
-			"this is a ZIP archive; if it is an IPSW, unzip 'Firmware/ane/*' from it");
+	if (span_starts_with(f->bytes, ZIP_MAGIC))
+		return refuse_zip(cli, f->name);
 	if (f->bytes.len > (size_t)MAX_FILE_MIB << 20)
 		return diag_error(&cli->diag, loc_file(f->name),
 				  "it has %zu bytes; the limit is %d MiB", f->bytes.len,
@@ -25,6 +32,10 @@ int read_input(struct cli *cli, const char *path, const char **name, struct span
 {
 	struct file f;
 
+	if (strcmp(path, "-") != 0 && file_starts_with(path, ZIP_MAGIC)) {
+		refuse_zip(cli, path); /* an IPSW is too large to open */
+		return -1;
+	}
 	if (file_open(&f, path, LOC_NONE, &cli->diag) < 0)
 		return -1;
 	*name = f.name;
