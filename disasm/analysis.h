@@ -19,9 +19,10 @@ enum naming {
 };
 
 struct function {
-	uint64_t addr, size; /* without the padding after it */
-	const char *name;    /* never NULL; demangled */
-	const char *file;    /* the source path that it names, or NULL */
+	uint64_t addr, size;   /* without the padding after it */
+	const char *name;      /* never NULL; demangled */
+	const char *link_name; /* its symbol's, or NULL */
+	const char *file;      /* the source path that it names, or NULL */
 	enum naming naming;
 	bool sure; /* that it starts here: something names or calls it */
 	bool returns;

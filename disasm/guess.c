@@ -71,7 +71,15 @@ bool is_source_path(struct span text)
 	return false;
 }
 
-/* "waitIdle() failed" or "wait_idle: timeout", perhaps after a "[tag] ". */
+/* Whether what follows a name goes on as a message does, and not as in "idle() == 1". */
+static bool reads_on(struct span rest)
+{
+	int next = span_u8(rest, 1 + (span_u8(rest, 1) == '%'));
+
+	return span_starts_with(rest, "\n") || (span_starts_with(rest, " ") && is_name_char(next));
+}
+
+/* "waitIdle() failed", "wait_idle: timeout" or "Queue::wait failed", perhaps after a "[tag] ". */
 static struct span name_in_message(struct span text)
 {
 	struct span name, rest;
@@ -80,11 +88,12 @@ static struct span name_in_message(struct span text)
 		text = span_trim(text);
 	name = span_clip(text, 0, name_length(text));
 	rest = span_from(text, name.len);
-	if (span_starts_with(rest, "():") ||
-	    (span_starts_with(rest, "() ") &&
-	     is_name_char(span_u8(rest, 3)))) /* not "idle() == 1" */
+	if (span_starts_with(rest, "()") &&
+	    (span_u8(rest, 2) == ':' || reads_on(span_from(rest, 2))))
 		return name;
-	return span_starts_with(rest, ":") && is_compound(name) ? name : (struct span){ 0 };
+	if (is_compound(name) && (span_starts_with(rest, ":") || span_starts_with(rest, "(%")))
+		return name;
+	return has_any(name, ':', ':') && reads_on(rest) ? name : (struct span){ 0 };
 }
 
 /* "int Queue::push(unsigned)", as __PRETTY_FUNCTION__ has it. */
@@ -238,6 +247,7 @@ int guess_names(struct analysis *an, const struct clues *clues, struct arena *a)
 		f->name = strnlen(symbol->name, MAX_NAME) < MAX_NAME
 				  ? symbol->name
 				  : arena_printf(a, "%.*s...", MAX_NAME, symbol->name);
+		f->link_name = symbol->link_name;
 		f->naming = symbol->given ? NAMED_BY_USER : NAMED_BY_SYMBOL;
 		if (!f->name || stake(&claims, span_of_string(f->name), f, a) < 0)
 			return -1;

@@ -111,7 +111,15 @@ class Sample(Case):
                           ("address", '"./sne/drivers/tm/CSneTMDrvH14.cpp"'),
                           ("address", '"queueId < (8)"'), ("call", "assertFailed")})
 
+    def test_a_function_is_picked_by_address_range_or_mangled_name(self):
+        at = self.address("CSneTMDrv::enableQueues")
+        for text in (hex(at + 4), "_ZN9CSneTMDrv12enableQueuesEv",
+                     *(f"{at:#x}{between}{at + 8:#x}" for between in ("..", "-", ":"))):
+            found = self.run_json("anefw", "funcs", self.named, text)["functions"]
+            self.assertEqual([f["address"] for f in found], [at], text)
+
     def test_mistakes(self):
+        self.assert_fails("anefw", "disasm", self.named, saying="did you mean dis?")
         self.assert_fails("anefw", "xrefs", self.named, "psuh", saying="did you mean push?")
         self.assert_fails("anefw", "dis", self.named, "psuh", saying="no function matches 'psuh'")
         self.assert_fails("anefw", "dis", self.named, "0x20..0x10", saying="is not a range")
@@ -126,6 +134,28 @@ class Compiled(CodeCase):
             found = self.run_json("anefw", "funcs", elf)["functions"]
             self.assertEqual({f["name"] for f in found if f["guess"]},
                              {"drainQueue", "Queue::push", "reset_engine"})
+
+    def test_names_from_messages_and_not_from_expressions(self):
+        for text, name in [("Queue::dump %p", "Queue::dump"), ("Queue::open failed", "Queue::open"),
+                           ("waitIdle(%d) failed", "waitIdle"), ("reset()\\n", "reset"),
+                           ("Queue::kMax % 4 == 0", "sub_4"), ("Queue::kMax > n", "sub_4"),
+                           ("Queue::ready()", "sub_4"), ("queueId out of range", "sub_4")]:
+            elf = self.assemble(f'''ret\n adr x0, 1f\n b start
+                                    .section .rodata\n 1: .asciz "{text}"''')
+            self.assertEqual(self.run_json("anefw", "funcs", elf)["functions"][1]["name"], name)
+
+    def test_a_short_string_at_the_end_of_a_dump_is_no_function(self):
+        dump = self.write("dump.bin", struct.pack("<I", 0xd65f03c0) + b"\0Obj::dump %p\n\0")
+        self.assertEqual(len(self.run_json("anefw", "funcs", dump, "--base", "0")["functions"]), 1)
+
+    def test_references_to_a_system_register(self):
+        elf = self.assemble("""mrs x0, s3_3_c15_c8_0\n msr vbar_el1, x0\n msr s3_3_c15_c8_0, x0
+                               mrs x1, s3_7_c15_c15_7\n ret""")
+        both = [(0, "read"), (8, "write")]
+        for name, expected in [("L2C_ERR_STS_EL1", both), ("S3_3_C15_C8_0", both),
+                               ("VBAR_EL1", [(4, "write")]), ("s3_7_*", [(12, "read")])]:
+            match, = self.run_json("anefw", "xrefs", elf, name)["matches"]
+            self.assertEqual([(r["at"], r["kind"]) for r in match["to"]], expected, name)
 
     def test_a_branch_within_a_function_is_found_by_its_target(self):
         elf = self.assemble("cbz x0, 1f\n nop\n 1: ret")

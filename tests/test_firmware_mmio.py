@@ -92,6 +92,46 @@ class Assembled(CodeCase):
         self.assertEqual(self.accesses(elf, "TQ.BAR*"), ["write tq.BAR1[*][*] 32 0x0 -"])
         self.assertEqual(self.accesses(elf, "0x26bc24ff0"), self.accesses(elf, "unknown"))
 
+    def test_an_index_that_is_cut_to_32_bits_keeps_its_stride(self):
+        loop = constant("x10", 0x285c20810) + """
+            mov x8, #0
+         1: and x12, x8, #%s
+            add x8, x8, #0x2c
+            str wzr, [x10, x12]
+            cbnz x0, 1b
+            ret"""
+        for mask, stride in (0xfffffffc, 0x2c), (0xfffffff0, 0x10), (0xfc, 4):
+            access, = self.run_json("anefw", "mmio", self.assemble(loop % mask))["accesses"]
+            self.assertEqual(access["strides"], [stride], hex(mask))
+
+    def test_it_is_narrowed_by_whatever_names_a_register(self):
+        elf = self.assemble(constant("x8", 0x26bc24000) + """
+            str wzr, [x8, #8]
+            mov w9, #0x148
+            umaddl x8, w0, w9, x8
+            add x8, x8, #0x1000
+            str wzr, [x8, #0x10]
+            ret""")
+        push, priority = "write tm.PUSH 32 0x0 -", "write tq.PRIORITY[*] 32 0x0 -"
+        for name in "tm", "PUSH.QUEUE", "@0x26bc24008", "0x26bc24000..0x26bc24010", "0xc":
+            self.assertEqual(self.accesses(elf, name), [push], name)
+        for name in "tq.PRIORITY[3]", "tq.PRIORITY[*]", hex(0x26bc25010 + 3 * 0x148):
+            self.assertEqual(self.accesses(elf, name), [priority], name)
+        self.assertIn("no access matches", self.run_tool("anefw", "mmio", elf, "tm.INFO").err)
+        self.assert_fails("anefw", "mmio", elf, "tm.PUHS", saying="tm.PUSH")
+        self.assert_fails("anefw", "mmio", elf, "--overlay", "a.yaml", saying="-o a.yaml")
+
+    def test_a_register_of_another_soc_is_explained(self):
+        elf = self.assemble(constant("x8", 0x285c20428) + "ldr w0, [x8]")
+        for verb in "mmio", "xrefs":
+            self.assert_fails("anefw", verb, elf, "tm.PUSH", saying=["t8103, t600x", "for t602x"])
+
+    def test_a_function_does_not_hide_the_register_of_its_name(self):
+        elf = self.assemble("ret\n.type push, %function\npush:" + constant("x8", 0x26bc24008)
+                            + "str w0, [x8]\n ret")
+        matches = self.run_json("anefw", "xrefs", elf, "PUSH")["matches"]
+        self.assertEqual([m["name"] for m in matches], ["push", "tm.PUSH"])
+
     def test_the_overlay_loads_and_names_all_that_was_unknown(self):
         elf = self.assemble(constant("x8", 0x285c20400) + constant("x9", 0x28e084100) + """
             ldr w0, [x8, #0x28]

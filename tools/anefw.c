@@ -2,6 +2,10 @@
 #include "anefw/anefw.h"
 #include "base/text.h"
 
+enum {
+	VERB_STEM = 3, /* letters that tell the verbs apart */
+};
+
 static const struct command_spec spec = {
 	.name = "anefw",
 	.summary = "inspect the firmware of the Apple Neural Engine",
@@ -12,10 +16,10 @@ static const struct command_spec spec = {
 			"extract FILE -o OUT",
 			"symbols FILE [GLOB...]",
 			"strings FILE [GLOB...]",
-			"funcs FILE [GLOB...]",
+			"funcs FILE [FUNCTION|ADDRESS|START..END]...",
 			"dis FILE [FUNCTION|ADDRESS|START..END]...",
 			"xrefs FILE FUNCTION|STRING|ADDRESS|REGISTER",
-			"mmio FILE [GLOB...]",
+			"mmio FILE [REGISTER|FUNCTION|ADDRESS|START..END]...",
 			"commands FILE",
 			"diff OLD NEW",
 			"elf FILE -o OUT",
@@ -34,7 +38,9 @@ static const struct command_spec spec = {
 		"  mmio      Each load and store that reaches the engine\n"
 		"  commands  The table of host commands, held against the database's\n"
 		"  diff      The functions, strings, commands and MMIO that changed\n"
-		"  elf       An ELF file with every name, for gdb, objdump and the like\n",
+		"  elf       An ELF file with every name, for gdb, objdump and the like\n"
+		"\n"
+		"The name of a function or register may be a glob, with * and ?.\n",
 	.options =
 		(const struct option_spec[]){
 			{ "base", 0, "ADDRESS", "The file is a raw dump of the memory at ADDRESS" },
@@ -65,7 +71,7 @@ static const struct command_spec spec = {
 			"Take those names to another tool",
 			NULL,
 		},
-	.exit_status = "0 if all is well, 1 if diff finds changes, 2 for trouble.",
+	.exit_status = "0 if all is well, 1 if diff without --carry finds changes, 2 for trouble.",
 };
 
 static const struct verb {
@@ -76,7 +82,7 @@ static const struct verb {
 	const char *options; /* those of the spec that mean something to it */
 } verbs[] = {
 	{ "info", verb_info, 1, 1, "one file", "base slice names soc" },
-	{ "extract", verb_extract, 1, 1, "one file", "slice names" },
+	{ "extract", verb_extract, 1, 1, "one file", "base slice names" },
 	{ "symbols", verb_symbols, 1, SIZE_MAX, "a file, and perhaps globs", "base slice names" },
 	{ "strings", verb_strings, 1, SIZE_MAX, "a file, and perhaps globs", "base slice names" },
 	{ "funcs", verb_funcs, 1, SIZE_MAX, "a file, and perhaps globs", "base slice names" },
@@ -126,6 +132,8 @@ static enum exit_status run(struct cli *cli)
 			return run_verb(
 				cli, verb,
 				(struct names){ cli->arguments.at + 1, cli->arguments.n - 1 });
+		if (strncmp(verb->name, name, VERB_STEM) == 0) /* as in disasm and functions */
+			nearest = (struct nearest){ .wanted = nearest.wanted, .name = verb->name };
 		nearest_offer(&nearest, verb->name);
 	}
 	if (nearest.name)

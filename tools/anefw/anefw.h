@@ -54,15 +54,22 @@ struct stretch {
 	const struct function *function; /* if it is exactly one */
 };
 
+static inline bool stretch_meets(const struct stretch *s, uint64_t addr, uint64_t size)
+{
+	return addr - s->addr < s->size || s->addr - addr < size;
+}
+
 struct stretches {
 	struct stretch *at;
 	size_t n;
 };
 
 /*
- * Adds to `found`, perhaps nothing, what the user means by START..END, an address, or a glob of
- * functions or symbols. An address stands for one byte, unless a function starts there.
+ * These add to `found`, perhaps nothing. The first takes START..END or an address, which stands for
+ * one byte unless a function starts there. The second also takes a glob of functions or symbols.
  */
+int find_addresses(struct cli *cli, const struct analysis *an, const char *text,
+		   struct stretches *found);
 int find_stretches(struct cli *cli, const struct analysis *an, const char *text,
 		   struct stretches *found);
 int no_such_name(struct cli *cli, const struct analysis *an, const char *text, const char *kinds);

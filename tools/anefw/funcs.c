@@ -1,6 +1,19 @@
 /* anefw funcs: the functions, with their bounds and names. */
 #include "anefw/anefw.h"
 
+struct wanted {
+	struct names globs;
+	struct stretches addresses;
+};
+
+static bool is_wanted(const struct wanted *wanted, const struct function *f)
+{
+	ARRAY_EACH(const struct stretch, s, wanted->addresses.at, wanted->addresses.n)
+		if (stretch_meets(s, f->addr, f->size))
+			return true;
+	return function_matches(wanted->globs, f);
+}
+
 static size_t count_callers(const struct analysis *an, const struct function *f)
 {
 	struct references to = references_to(an, f->addr, 1);
@@ -11,13 +24,13 @@ static size_t count_callers(const struct analysis *an, const struct function *f)
 	return n;
 }
 
-static void write_json(struct out *o, const struct analysis *an, struct names globs)
+static void write_json(struct out *o, const struct analysis *an, const struct wanted *wanted)
 {
 	struct json j = json_begin(o);
 
 	json_array(&j, "functions");
 	ARRAY_EACH(const struct function, f, an->functions, an->nfunctions) {
-		if (!function_matches(globs, f))
+		if (!is_wanted(wanted, f))
 			continue;
 		json_object(&j, NULL);
 		json_uint(&j, "address", f->addr);
@@ -34,13 +47,13 @@ static void write_json(struct out *o, const struct analysis *an, struct names gl
 	json_end(&j);
 }
 
-static size_t write_table(struct out *o, const struct analysis *an, struct names globs)
+static size_t write_table(struct out *o, const struct analysis *an, const struct wanted *wanted)
 {
 	struct columns c = { .align = "rrrll" };
 	size_t n = 0;
 
 	ARRAY_EACH(const struct function, f, an->functions, an->nfunctions) {
-		if (!function_matches(globs, f))
+		if (!is_wanted(wanted, f))
 			continue;
 		if (!n++)
 			columns_headings(&c, "Address\tSize\tCalls\tNamed by\tName");
@@ -57,13 +70,17 @@ static size_t write_table(struct out *o, const struct analysis *an, struct names
 enum exit_status verb_funcs(struct cli *cli, struct names args)
 {
 	const struct analysis *an = open_analysis(cli, args.at[0]);
-	struct out *o = an ? cli_output(cli) : NULL;
+	struct wanted wanted = { .globs = after_file(args) };
+	struct out *o;
 
-	if (!o)
+	for (size_t k = 0; an && k < wanted.globs.n; k++)
+		if (find_addresses(cli, an, wanted.globs.at[k], &wanted.addresses) < 0)
+			return EXIT_TROUBLE;
+	if (!an || !(o = cli_output(cli)))
 		return EXIT_TROUBLE;
 	if (cli->json)
-		write_json(o, an, after_file(args));
-	else if (!write_table(o, an, after_file(args)))
+		write_json(o, an, &wanted);
+	else if (!write_table(o, an, &wanted))
 		diag_remark(&cli->diag, loc_file(an->code.image->name), "%s",
 			    an->nfunctions ? "no function matches; a glob has * and ?"
 					   : "it has no code");

@@ -1,8 +1,8 @@
 /* anefw mmio: each load and store that reaches the engine. */
-#include "anefw/anefw.h"
+#include "anefw/subjects.h"
 #include "base/number.h"
 
-static bool is_wanted(struct names globs, const struct mmio_access *access)
+static bool access_matches(struct names globs, const struct mmio_access *access)
 {
 	const struct reg *r = access->reg;
 	char address[NUMBER_MAX];
@@ -14,14 +14,51 @@ static bool is_wanted(struct names globs, const struct mmio_access *access)
 		      globs_match(globs, r->item.name)));
 }
 
-static void keep_wanted(struct mmio_report *report, struct names globs)
+static bool is_wanted(const struct subjects *places, struct names globs,
+		      const struct mmio_access *access)
 {
+	ARRAY_EACH(const struct subject, s, places->at, places->n)
+		if (subject_is_touched(s, places->mmio, access) ||
+		    (!s->ref.reg && stretch_meets(&s->where, access->at, A64_SIZE)))
+			return true;
+	return access_matches(globs, access);
+}
+
+/* A glob may match nothing, but a name must be that of something. */
+static int find_places(struct subjects *places, const char *text)
+{
+	struct stretches functions = { 0 };
+	size_t before = places->n;
+
+	if (subjects_add_addresses(places, text) < 0 ||
+	    (places->n == before && subjects_add_registers(places, text) < 0))
+		return -1;
+	if (places->n > before || strpbrk(text, "*?"))
+		return 0;
+	if (find_stretches(places->cli, places->an, text, &functions) < 0)
+		return -1;
+	if (functions.n)
+		return 0;
+	if (cli_flag(places->cli, "overlay") && (strchr(text, '/') || strstr(text, ".y")))
+		return diag_error(&places->cli->diag, LOC_NONE,
+				  "--overlay takes no file; say --overlay -o %s", text);
+	return no_such_subject(places, text, "register or function");
+}
+
+static int keep_wanted(struct cli *cli, const struct analysis *an, struct mmio_report *report,
+		       struct names globs)
+{
+	struct subjects places = { .cli = cli, .an = an, .mmio = report };
 	size_t n = 0;
 
+	for (size_t k = 0; k < globs.n; k++)
+		if (find_places(&places, globs.at[k]) < 0)
+			return -1;
 	for (size_t k = 0; k < report->naccesses; k++)
-		if (is_wanted(globs, &report->accesses[k]))
+		if (is_wanted(&places, globs, &report->accesses[k]))
 			report->accesses[n++] = report->accesses[k];
 	report->naccesses = n;
+	return 0;
 }
 
 static void write_json(struct out *o, const struct mmio_report *report)
@@ -85,17 +122,29 @@ static void write_table(struct out *o, const struct mmio_report *report)
 	columns_print(&c, o, "");
 }
 
+static void remark_on_none(struct cli *cli, const struct analysis *an, size_t nfound)
+{
+	struct loc at = loc_file(an->code.image->name);
+	const char *soc = cli_value(cli, "soc");
+
+	if (nfound)
+		diag_remark(&cli->diag, at, "no access matches, of the %zu that were seen", nfound);
+	else
+		diag_remark(
+			&cli->diag, at,
+			"nothing was seen to reach an engine%s%s; if an object is given its base at run time, say so with --field",
+			soc ? " of " : "", soc ? soc : "");
+}
+
 enum exit_status verb_mmio(struct cli *cli, struct names args)
 {
 	const struct analysis *an = open_analysis(cli, args.at[0]);
 	struct mmio_report *report = an ? find_mmio(cli, an) : NULL;
-	struct out *o = report ? cli_output(cli) : NULL, text = { 0 };
-	bool any;
+	size_t nfound = report ? report->naccesses : 0;
+	struct out *o, text = { 0 };
 
-	if (!o)
+	if (!report || keep_wanted(cli, an, report, after_file(args)) < 0 || !(o = cli_output(cli)))
 		return EXIT_TROUBLE;
-	any = report->naccesses;
-	keep_wanted(report, after_file(args));
 	if (cli_flag(cli, "overlay")) {
 		if (write_overlay(cli, cli->json ? &text : o, report) < 0)
 			return EXIT_TROUBLE;
@@ -107,10 +156,7 @@ enum exit_status verb_mmio(struct cli *cli, struct names args)
 	} else if (report->naccesses) {
 		write_table(o, report);
 	} else {
-		diag_remark(
-			&cli->diag, loc_file(an->code.image->name), "%s",
-			any ? "no register, address or function matches; a glob has * and ?"
-			    : "nothing was seen to reach an engine; if an object is given its base at run time, say so with --field");
+		remark_on_none(cli, an, nfound);
 	}
 	return EXIT_FINE;
 }

@@ -31,13 +31,20 @@ bool name_matches(const char *glob, const char *name)
 	}
 }
 
+/* Mach-O puts an underscore before each name, which a names file or an ELF file leaves out. */
+static bool is_linked_as(const struct function *f, struct span text)
+{
+	return f->link_name && (name_is(f->link_name, text) ||
+				(f->link_name[0] == '_' && name_is(f->link_name + 1, text)));
+}
+
 bool function_matches(struct names globs, const struct function *f)
 {
 	for (size_t k = 0; k < globs.n; k++) {
 		struct span text = span_of_string(globs.at[k]);
 		bool as_shown = naming_is_guess(f->naming) && span_u8(text, text.len - 1) == '?';
 
-		if (name_matches(globs.at[k], f->name) ||
+		if (name_matches(globs.at[k], f->name) || is_linked_as(f, text) ||
 		    (as_shown && name_is(f->name, span_clip(text, 0, text.len - 1))))
 			return true;
 	}
@@ -73,15 +80,27 @@ static bool parse_address(struct span text, uint64_t *addr)
 	return parse_uint(span_of_string(number), addr);
 }
 
-static int find_range(struct cli *cli, const char *text, struct stretches *found)
+/* "0x10-0x20" and "0x10:0x20" are ranges too, but "10:20" could be a part of a string. */
+static size_t find_separator(const char *text, size_t *len)
 {
-	const char *dots = strstr(text, "..");
-	struct span first = { (const uint8_t *)text, dots ? (size_t)(dots - text) : 0 };
+	const char *dots = strstr(text, ".."), *other = strpbrk(text, "-:");
+
+	*len = dots ? 2 : other && strncmp(text, "0x", 2) == 0 && strncmp(other + 1, "0x", 2) == 0;
+	return *len ? (size_t)((dots ? dots : other) - text) : 0;
+}
+
+int find_addresses(struct cli *cli, const struct analysis *an, const char *text,
+		   struct stretches *found)
+{
+	struct span all = span_of_string(text);
+	size_t len, at = find_separator(text, &len);
 	uint64_t start, end = UINT64_MAX;
 
-	if (!dots || !parse_address(first, &start))
+	if (parse_address(all, &start))
+		return add_stretch(cli, found, stretch_at(an, start, 1));
+	if (!len || !parse_address(span_clip(all, 0, at), &start))
 		return 0;
-	if ((dots[2] && !parse_address(span_of_string(dots + 2), &end)) || end <= start)
+	if ((text[at + len] && !parse_address(span_from(all, at + len), &end)) || end <= start)
 		return diag_error(
 			&cli->diag, LOC_NONE,
 			"'%s' is not a range such as 0x100..0x180, which ends before its second address",
@@ -120,15 +139,10 @@ int find_stretches(struct cli *cli, const struct analysis *an, const char *text,
 		   struct stretches *found)
 {
 	size_t before = found->n;
-	uint64_t addr;
 
-	if (find_range(cli, text, found) < 0)
+	if (find_named(cli, an, text, found) < 0)
 		return -1;
-	if (found->n == before && find_named(cli, an, text, found) < 0)
-		return -1;
-	if (found->n == before && parse_address(span_of_string(text), &addr))
-		return add_stretch(cli, found, stretch_at(an, addr, 1));
-	return 0;
+	return found->n == before ? find_addresses(cli, an, text, found) : 0;
 }
 
 int no_such_name(struct cli *cli, const struct analysis *an, const char *text, const char *kinds)

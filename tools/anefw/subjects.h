@@ -1,4 +1,4 @@
-/* What the argument of xrefs may mean: functions, addresses, registers or strings. */
+/* What an argument of xrefs or mmio may mean: functions, addresses, registers or strings. */
 #ifndef ANE_ANEFW_SUBJECTS_H
 #define ANE_ANEFW_SUBJECTS_H
 
@@ -8,13 +8,17 @@ struct subject {
 	const char *kind;
 	struct stretch where; /* of an array of registers, the first element meant */
 	struct ref ref;	      /* with no `reg` for the other kinds */
+
+	/* A system register has these, and no place. */
+	const char *system_name;
+	uint32_t encoding;
 };
 
 /* Set the first three members, and leave the rest zero. */
 struct subjects {
 	struct cli *cli;
 	const struct analysis *an;
-	const struct unit *unit; /* or NULL */
+	const struct mmio_report *mmio;
 
 	struct subject *at;
 	size_t n;
@@ -22,5 +26,27 @@ struct subjects {
 
 /* It is an error if there is none. */
 int subjects_find(struct subjects *all, const char *text);
+
+/* These add to those that there are, perhaps nothing. */
+int subjects_add(struct subjects *all, struct subject subject);
+int subjects_add_addresses(struct subjects *all, const char *text);
+int subjects_add_registers(struct subjects *all, const char *text);
+int subjects_add_system_registers(struct subjects *all, const char *text); /* system.c */
+
+/* Reports that `text` is none of `kinds`, or that it is a register of other SoCs. */
+int no_such_subject(const struct subjects *all, const char *text, const char *kinds);
+
+bool subject_is_touched(const struct subject *s, const struct mmio_report *mmio,
+			const struct mmio_access *access);
+
+/* system.c: each mrs and msr in turn. Zero-initialise it. */
+struct system_access {
+	uint64_t at;
+	uint32_t word, encoding;
+	bool writes;
+	size_t region, next;
+};
+
+bool system_access_next(struct system_access *access, const struct code *c);
 
 #endif

@@ -11,30 +11,13 @@ struct query {
 	struct columns rows;
 };
 
-/* For a field, an access that is known to leave its bits alone does not count. */
-static bool touches(const struct query *q, const struct subject *s,
-		    const struct mmio_access *access)
-{
-	if (!s->ref.reg)
-		return mmio_may_touch(q->mmio, access, s->where.addr, s->where.size);
-	if (access->mask && !access->skew && s->ref.width < 32 &&
-	    !(access->mask & ref_mask(&s->ref)))
-		return false;
-	if (s->ref.count == s->ref.reg->count && access->reg == s->ref.reg)
-		return true;
-	for (unsigned k = 0; k < (access->reg == s->ref.reg ? s->ref.count : 1); k++)
-		if (mmio_may_touch(q->mmio, access,
-				   unit_address(q->mmio->unit, s->ref.reg, s->ref.element + k),
-				   s->where.size))
-			return true;
-	return false;
-}
-
 static void write_name(struct out *o, const struct query *q, const struct subject *s)
 {
 	char name[FULL_NAME_SIZE];
 
-	if (s->ref.reg)
+	if (s->system_name)
+		out_text(o, s->system_name);
+	else if (s->ref.reg)
 		out_str(o, (s->ref.count == s->ref.reg->count ? ref_plain_name : ref_name)(&s->ref,
 											   name));
 	else
@@ -58,7 +41,7 @@ static void add_row(struct query *q, bool inward, uint64_t at, uint64_t target, 
 		json_uint(q->json, "at", at);
 		json_string(q->json, "function", f ? f->name : NULL);
 		json_string(q->json, "kind", kind);
-		json_uint(q->json, "address", target);
+		json_uint_if(q->json, "address", !q->subject->system_name, target);
 		json_text(q->json, "text", what);
 		json_object_end(q->json);
 		return;
@@ -117,6 +100,16 @@ static void add_local_jumps(struct query *q, uint64_t target)
 	}
 }
 
+static void add_system_accesses(struct query *q, const struct subject *s)
+{
+	struct system_access access = { 0 };
+
+	while (system_access_next(&access, &q->an->code))
+		if (access.encoding == s->encoding)
+			add_row(q, true, access.at, 0, access.writes ? "write" : "read",
+				&(struct out){ 0 });
+}
+
 static void add_inward(struct query *q, const struct subject *s)
 {
 	const struct stretch *w = &s->where;
@@ -130,7 +123,7 @@ static void add_inward(struct query *q, const struct subject *s)
 	if (image_segment_at(q->an->code.image, w->addr))
 		return;
 	ARRAY_EACH(const struct mmio_access, access, q->mmio->accesses, q->mmio->naccesses)
-		if (touches(q, s, access))
+		if (subject_is_touched(s, q->mmio, access))
 			add_access(q, true, access);
 }
 
@@ -162,10 +155,10 @@ static void write_json(struct query *q, const struct subject *s)
 	json_object(q->json, NULL);
 	json_string(q->json, "kind", s->kind);
 	json_text(q->json, "name", &name);
-	json_uint(q->json, "address", s->where.addr);
-	json_uint(q->json, "size", s->where.size);
+	json_uint_if(q->json, "address", !s->system_name, s->where.addr);
+	json_uint_if(q->json, "size", !s->system_name, s->where.size);
 	json_array(q->json, "to");
-	add_inward(q, s);
+	(s->system_name ? add_system_accesses : add_inward)(q, s);
 	json_array_end(q->json);
 	json_array(q->json, "from");
 	add_outward(q, &s->where);
@@ -179,13 +172,16 @@ static void write_text(struct query *q, const struct subject *s)
 
 	write_name(&name, q, s);
 	out_style(q->o, STYLE_HEADING);
-	out_printf(q->o, "%s %s%s0x%" PRIx64, s->kind, out_string(&name), name.len ? " at " : "",
-		   s->where.addr);
+	if (s->system_name)
+		out_printf(q->o, "system register %s", out_string(&name));
+	else
+		out_printf(q->o, "%s %s%s0x%" PRIx64, s->kind, out_string(&name),
+			   name.len ? " at " : "", s->where.addr);
 	out_style(q->o, STYLE_PLAIN);
 	out_char(q->o, '\n');
 	out_release(&name);
 	q->rows = (struct columns){ .align = "lrlll" };
-	add_inward(q, s);
+	(s->system_name ? add_system_accesses : add_inward)(q, s);
 	if (!q->rows.cells.len)
 		out_str(q->o, "  nothing was seen to refer to it\n");
 	add_outward(q, &s->where);
@@ -200,7 +196,7 @@ enum exit_status verb_xrefs(struct cli *cli, struct names args)
 
 	if (!q.an || !(q.mmio = find_mmio(cli, q.an)))
 		return EXIT_TROUBLE;
-	found = (struct subjects){ .cli = cli, .an = q.an, .unit = q.mmio->unit };
+	found = (struct subjects){ .cli = cli, .an = q.an, .mmio = q.mmio };
 	if (subjects_find(&found, args.at[1]) < 0 || !(q.o = cli_output(cli)))
 		return EXIT_TROUBLE;
 	if (cli->json) {
