@@ -196,6 +196,12 @@ class Pointers(Inputs):
             self.assertEqual(struct.unpack_from("<Q", memory, slot)[0] - base,
                              struct.unpack_from("<Q", linked, slot)[0])
 
+    def test_a_dump_with_plain_pointers_asks_for_its_link_address(self):
+        dump = self.write("dump", built("v1.macho")[repack.PAGE:])
+        self.assertIn("try --base 0",
+                      self.run_tool("anefw", "commands", dump, "--base", "0x10000000000").err)
+        self.assertTrue(self.run_json("anefw", "commands", dump, "--base", "0")["commands"])
+
     @needs("clang", "ld.lld")
     def test_elf_relocations_packed_or_listed_twice(self):
         self.write("a.c", "static int x[80]; int *p[80] = {%s}; void _start(void) {}"

@@ -111,6 +111,17 @@ static void write_table(struct out *o, const struct command_table *t, const stru
 	write_absent(o, t, fw);
 }
 
+static void remark_on_no_table(struct cli *cli, const struct image *image)
+{
+	bool moved =
+		image->format == IMAGE_RAW && image->pointers_guessed && image->segments[0].addr;
+
+	diag_remark(&cli->diag, loc_file(image->name),
+		    "it has no table of ids and CSNE_CMD_ names; %s",
+		    moved ? "if its pointers are still as linked, try --base 0"
+			  : "'anefw strings' may show names alone");
+}
+
 enum exit_status verb_commands(struct cli *cli, struct names args)
 {
 	const struct image *image = open_image(cli, args.at[0]);
@@ -121,9 +132,7 @@ enum exit_status verb_commands(struct cli *cli, struct names args)
 	if (!fw || command_table_find(&table, image, &cli->arena) < 0 || !(o = cli_output(cli)))
 		return EXIT_TROUBLE;
 	if (!table.n)
-		diag_remark(
-			&cli->diag, loc_file(image->name),
-			"it has no table of ids and CSNE_CMD_ names; 'anefw strings' may show names alone");
+		remark_on_no_table(cli, image);
 	if (cli->json)
 		write_json(o, &table, fw);
 	else if (table.n)
