@@ -227,8 +227,7 @@ int survey_require_some(struct shell *sh, struct readings list)
 			sh->diag, LOC_NONE,
 			"refused to read %s: %s; 'read' does it, if that is what you want",
 			site_name(&list.at->site, name), list.at->skipped);
-	return device_refuse(sh->dev, &list.at->site, list.n > 1 ? "read anything from" : "read",
-			     list.at->skipped);
+	return device_refuse(sh->dev, &list.at->site, "read", list.at->skipped);
 }
 
 /* Whether `next` can share a line with `first`, after `count` that do. */
