@@ -125,7 +125,7 @@ static double times_power_of_ten(double v, int exponent)
 /* Writes `digits` times ten to the `exponent`. */
 static char *put_decimal(char *p, uint64_t digits, int exponent)
 {
-	char text[NUMBER_MAX];
+	char text[NUMBER_MAX] = "";
 	int n, point;
 
 	for (; digits % 10 == 0; digits /= 10)
