@@ -50,6 +50,7 @@ ROOT = $(DESTDIR)$(PREFIX)
 FOLDER_MODE = -d -m 755
 put = $(INSTALL) $(FOLDER_MODE) "$(ROOT)/$(3)" && $(INSTALL) -m $(1) $(2) "$(ROOT)/$(3)"
 put_tree = find $(1) -type f | while read -r file; do $(call put,644,"$$file",$(2)/$${file%/*}) || exit 1; done
+SMALL_SAMPLES = $(patsubst %,$(BUILD)/dumps/%.hwx,add chain conv network relu table)
 OWN_FOLDERS = share/anekit share/doc/anekit
 
 # Outside /usr the loader does not look for the library unless it is told.
@@ -58,13 +59,13 @@ PC_PREFIX = $(if $(filter /usr,$(PREFIX)),/usr,$${pcfiledir}/..$(subst $() ,,$(f
 PC_RPATH = $(if $(filter /usr,$(PREFIX)),, -Wl$(comma)-rpath$(comma)$${libdir})
 
 # The old database goes first: a file that a later release lacks would still be read.
-install: tools library manuals $(SAMPLES)
+install: tools library manuals $(SMALL_SAMPLES)
 	$(Q)rm -rf "$(ROOT)/share/anekit/regdb"
 	$(Q)$(call put,755,$(PROGRAMS),bin)
 	$(Q)$(call put_tree,regdb,share/anekit)
 	$(Q)$(call put_tree,docs dumps examples,share/doc/anekit)
 	$(Q)$(call put,644,README.md LICENSE,share/doc/anekit)
-	$(Q)$(call put,644,$(SAMPLES),share/anekit/samples)
+	$(Q)$(call put,644,$(SMALL_SAMPLES),share/anekit/samples)
 	$(Q)$(call put,644,$(TOOLS:%=$(BUILD)/man/%.1),share/man/man1)
 	$(Q)$(call put,644,$(TOOLS:%=$(BUILD)/completion/bash/%),share/bash-completion/completions)
 	$(Q)$(call put,644,$(TOOLS:%=$(BUILD)/completion/zsh/_%),$(ZSHDIR))

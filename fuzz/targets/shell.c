@@ -78,7 +78,7 @@ void fuzz_target(struct fuzz *f, struct span input)
 
 	fuzz_command_begin(f, &cli, &spec, "");
 	sh.out = cli_output(&cli);
-	sh.dev = device_open(f->db, "sim", &(struct device_options){ .force_hint = FORCE_HINT },
+	sh.dev = device_open(f->db, "sim", &(struct device_options){ .force_hint = "add --force" },
 			     &f->diag);
 	fuzz_require(f, sh.out && sh.dev, "the simulated chip opens");
 	if (input.len % 2) {

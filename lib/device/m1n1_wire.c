@@ -11,7 +11,7 @@ enum {
 
 static const uint8_t magic[] = { 0xff, 0x55, 0xaa };
 
-uint32_t wire_checksum(struct span bytes)
+static uint32_t checksum(struct span bytes)
 {
 	uint32_t sum = 0xdeadbeef;
 
@@ -22,7 +22,7 @@ uint32_t wire_checksum(struct span bytes)
 
 uint32_t wire_data_checksum(struct span bytes, uint64_t features)
 {
-	return features & WIRE_NO_DATA_CHECKSUMS ? SKIPPED_CHECKSUM : wire_checksum(bytes);
+	return features & WIRE_NO_DATA_CHECKSUMS ? SKIPPED_CHECKSUM : checksum(bytes);
 }
 
 static void put_frame(struct out *o, const struct frame *f, bool is_reply)
@@ -35,7 +35,7 @@ static void put_frame(struct out *o, const struct frame *f, bool is_reply)
 		out_le32(o, (uint32_t)f->status);
 	for (size_t i = 0; i < (is_reply ? WIRE_REPLY_WORDS : WIRE_REQUEST_WORDS); i++)
 		out_le64(o, f->words[i]);
-	out_le32(o, wire_checksum(span_from(out_span(o), start)));
+	out_le32(o, checksum(span_from(out_span(o), start)));
 }
 
 void wire_put_request(struct out *o, const struct frame *f)
@@ -77,7 +77,7 @@ static struct scanned scan(struct span bytes, size_t size)
 	if (bytes.len < size)
 		return (struct scanned){ .kind = SCANNED_PARTIAL,
 					 .size = MIN(bytes.len, sizeof(magic)) };
-	if (span_u32(bytes, body) != wire_checksum(span_clip(bytes, 0, body)))
+	if (span_u32(bytes, body) != checksum(span_clip(bytes, 0, body)))
 		p.kind = SCANNED_DAMAGED;
 	return p;
 }

@@ -106,7 +106,6 @@ struct scanned {
 	struct frame frame;
 };
 
-uint32_t wire_checksum(struct span bytes);
 uint32_t wire_data_checksum(struct span bytes, uint64_t features);
 
 void wire_put_request(struct out *o, const struct frame *f);

@@ -20,7 +20,8 @@ int image_add_payload(struct recipe *r, struct image *image, size_t file_off, si
 	return 0;
 }
 
-int image_add_weights(struct recipe *r, struct image *image, const struct weights *w)
+/* Without any, it appends the compiler's placeholder. */
+static int image_add_weights(struct recipe *r, struct image *image, const struct weights *w)
 {
 	size_t start = image->bytes.len;
 
@@ -152,7 +153,7 @@ static void put_port(struct out *o, int slot, const struct buffer *port)
 	out_put64(o, off + WRAPPER_ROW_STRIDE, port->tensor.strides[2]);
 }
 
-int wrapper_write(struct recipe *r, struct image *image)
+static int wrapper_write(struct recipe *r, struct image *image)
 {
 	const struct recipe_procedure *proc = &r->procedures[0];
 	struct out *o = &image->bytes;

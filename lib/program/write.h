@@ -14,11 +14,7 @@ int image_add_payload(struct recipe *r, struct image *image, size_t file_off, si
 int stream_write(struct recipe *r, const struct recipe_procedure *proc, struct out *o,
 		 size_t link_base, struct image *image);
 
-/* Appends weights to the image, or without any the compiler's placeholder. */
-int image_add_weights(struct recipe *r, struct image *image, const struct weights *w);
-
 int hwx_write(struct recipe *r, struct image *image);
-int wrapper_write(struct recipe *r, struct image *image);
 
 /* The file as the rules alone give it. */
 int write_computed(struct recipe *r, struct image *image);

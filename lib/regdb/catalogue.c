@@ -41,7 +41,7 @@ struct generation *regdb_find_subtype(const struct regdb *db, uint32_t subtype)
 	return NULL;
 }
 
-struct generation *catalogue_add(struct regdb *db, const char *name)
+static struct generation *catalogue_add(struct regdb *db, const char *name)
 {
 	struct generation *gen = catalogue_find(db, name), **entry;
 

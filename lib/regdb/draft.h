@@ -107,7 +107,6 @@ uint64_t array_finish(struct draft *dr, struct draft_reg *draft);
 /* catalogue.c */
 void catalogue_merge(struct regdb *db);
 struct generation *catalogue_find(const struct regdb *db, const char *name);
-struct generation *catalogue_add(struct regdb *db, const char *name);
 struct generation *catalogue_require(struct regdb *db, const struct node *name, const char *what);
 
 /* chip.c */

@@ -122,7 +122,6 @@ int parse_text(struct parser *p, const char *name, struct span text, statement_f
 int parse_block(struct parser *p, statement_fn *statement);
 int parse_directive(struct parser *p, const struct directive *const *tables, const char *context);
 int parse_file_name(struct parser *p, struct file *file);
-int parse_format(struct parser *p);
 
 /* expression.c */
 int parse_expression(struct parser *p, struct number *n);

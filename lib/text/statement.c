@@ -48,7 +48,7 @@ bool parser_failed(const struct parser *p)
 	return p->diag->nerrors != p->nerrors_before;
 }
 
-int parse_format(struct parser *p)
+static int parse_format(struct parser *p)
 {
 	const uint8_t *start = next_token(p);
 	uint64_t format;
