@@ -59,7 +59,7 @@ def small():
             ("anedump, H19", [BIN / "anedump", h19], 5),
             ("anedump, with 1 GiB of weights", [BIN / "anedump", heavy], None)]
     usages = measure.compare([command for _, command, _ in rows], rounds=10, times=20)
-    measure.heading("An .hwx of 48 KiB with two tasks, database loading included", "xxd")
+    measure.heading("An .hwx of 48 KiB with a few tasks, database loading included", "xxd")
     for (name, _, target), usage in zip(rows, usages):
         measure.row(name, usage, usages[0], target)
 

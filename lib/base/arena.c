@@ -51,7 +51,7 @@ void *arena_alloc(struct arena *a, size_t n, size_t size)
 	if (bytes > CHUNK_SIZE / 4)
 		return add_chunk(a, bytes);
 	if (bytes > a->left) {
-		p = add_chunk(a, CHUNK_SIZE);
+		p = arena_reserve(a, CHUNK_SIZE);
 		if (!p)
 			return NULL;
 		a->next = p;
@@ -60,7 +60,8 @@ void *arena_alloc(struct arena *a, size_t n, size_t size)
 	p = a->next;
 	a->next += bytes;
 	a->left -= bytes;
-	return p;
+	return memset(p, 0,
+		      bytes); /* only now, since touching a page costs more than clearing it */
 }
 
 void *arena_copy(struct arena *a, const void *data, size_t size)

@@ -14,15 +14,14 @@ struct search {
 static struct span property(struct arena *a, const char *node, const char *name)
 {
 	const char *path = arena_printf(a, "%s/%s", node, name);
-	struct span value = { 0 };
+	struct span value;
 	struct file f;
 
 	if (!path || !path_is_file(path) || file_open(&f, path, LOC_NONE, NULL) < 0)
-		return value;
-	value.data = arena_copy(a, f.bytes.data, f.bytes.len);
-	value.len = value.data ? f.bytes.len : 0;
+		return span_of_string("");
+	value = (struct span){ arena_copy(a, f.bytes.data, f.bytes.len), f.bytes.len };
 	file_close(&f);
-	return value;
+	return value.data ? value : span_of_string("");
 }
 
 /* Its place in a list of strings, or -1. */
