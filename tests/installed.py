@@ -1,4 +1,4 @@
-"""`make test-install`: the installed tree, the tarball and Debian's packages, away from the checkout."""
+"""`make test-install`: the installed tree, the tarball and Debian's packages."""
 
 import os
 import re

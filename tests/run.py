@@ -40,7 +40,8 @@ def main(names):
     sort_into_classes(loader.loadTestsFromNames(names) if names
                       else loader.discover(support.ROOT / "tests"))
     passed, reports, skips = 0, [], collections.Counter()
-    with concurrent.futures.ProcessPoolExecutor(mp_context=multiprocessing.get_context("fork")) as pool:
+    fork = multiprocessing.get_context("fork")  # so that the workers have CLASSES
+    with concurrent.futures.ProcessPoolExecutor(mp_context=fork) as pool:
         for npassed, failures, reasons in pool.map(run_class, CLASSES):
             print("." * npassed + "F" * len(failures) + "s" * len(reasons), end="", flush=True)
             passed += npassed

@@ -126,7 +126,8 @@ class Verbs(Case):
 
     def compile(self, source):
         result = subprocess.run([
-            *os.environ.get("CC", "cc").split(), "-std=c11", "-Wall", "-Wextra", "-pedantic", "-Werror",
+            *os.environ.get("CC", "cc").split(), "-std=c11", "-Wall", "-Wextra", "-pedantic",
+            "-Werror",
             "-fsyntax-only",
             self.write("use.c", source)
         ], cwd=self.dir, capture_output=True, text=True)

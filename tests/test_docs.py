@@ -13,7 +13,7 @@ import subprocess
 from support import BIN, ROOT, Case
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-OPTIONAL_PROGRAMS = {"dot", "xxd"}
+OPTIONAL_PROGRAMS = {"dot", "gdb-multiarch", "xxd"}
 
 
 def blocks(page):
