@@ -7,6 +7,7 @@ import collections
 import concurrent.futures
 import multiprocessing
 import os
+import signal
 import sys
 import unittest
 
@@ -36,6 +37,11 @@ def run_class(key):
 
 
 def main(names):
+    # In the background or under nohup these are ignored, and the commands would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGQUIT, signal.SIG_DFL)
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
+
     loader = unittest.defaultTestLoader
     sort_into_classes(loader.loadTestsFromNames(names) if names
                       else loader.discover(support.ROOT / "tests"))

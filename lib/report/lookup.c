@@ -125,7 +125,7 @@ static int search_generation(struct search *s, const struct generation *gen)
 /* An address is a physical one or, on a SoC that was named, an offset into its first engine. */
 static int search_soc(struct search *s, const struct soc *soc)
 {
-	if (s->name[0] != '@' || s->is_glob)
+	if (soc->units && (s->name[0] != '@' || s->is_glob))
 		return search_map(s, (struct description){ .db = s->db, .unit = soc->units });
 	ARRAY_EACH(const struct unit, u, soc->units, soc->nunits) {
 		struct site site;

@@ -110,11 +110,13 @@ void comparison_write_json(struct out *o, const struct trace *first, const struc
 	json_array_end(&j);
 	json_array(&j, "changes");
 	ARRAY_EACH(const struct write_pair, p, c->pairs, c->npairs) {
-		if (pair_is_equal(p))
+		const struct entry *either = p->first ? p->first : p->other;
+
+		if (!either || pair_is_equal(p))
 			continue;
 		json_object(&j, NULL);
 		json_string(&j, "kind", !p->other ? "missing" : !p->first ? "extra" : "changed");
-		json_string(&j, "name", (p->first ? p->first : p->other)->reg->name);
+		json_string(&j, "name", either->reg->name);
 		write_side(&j, "old", p->first);
 		write_side(&j, "new", p->other);
 		json_object_end(&j);

@@ -9,7 +9,7 @@ static struct label label_of(struct span text, size_t columns, struct arena *a)
 {
 	char *copy = arena_alloc(a, MAX(text.len, LABEL_BLOCK), 1);
 
-	if (copy && text.len)
+	if (copy && text.data)
 		memcpy(copy, text.data, text.len);
 	return (struct label){ copy, (unsigned)text.len, (unsigned)columns };
 }

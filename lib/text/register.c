@@ -23,7 +23,7 @@ const struct ref *register_recall(const struct parser *p, struct span text, enum
 {
 	const struct cached_name *cached = table_get(&p->registers, hash_bytes(kind, text));
 
-	return cached && span_equal(cached->text, text) ? &cached->ref : NULL;
+	return cached && text.data && span_equal(cached->text, text) ? &cached->ref : NULL;
 }
 
 static int resolve(struct parser *p, struct span text, const uint8_t *where, enum name_kind kind,

@@ -73,7 +73,7 @@ static bool take_kind(struct span *s, const char *read, const char *write, struc
 }
 
 /* `unit` is 1 for a width in bytes, and 8 for one in bits. */
-static bool take_width(struct span *s, unsigned unit, struct entry *e)
+static bool take_width(struct span *s, uint64_t unit, struct entry *e)
 {
 	uint64_t width;
 

@@ -42,14 +42,15 @@ static inline const struct reg *entry_whole_register(const struct entry *e)
 
 struct trace {
 	const char *name;
-	bool ours; /* and so a read with no value is one that did not return */
 	struct unit unit;
-	bool unit_assumed;
 
 	struct entry *entries;
 	size_t nentries, nreads, nwrites;
 	unsigned nlines, nskipped, nunreadable;
 	unsigned unreadable[MAX_UNREADABLE_KEPT]; /* the first such lines */
+
+	bool ours; /* and so a read with no value is one that did not return */
+	bool unit_assumed;
 };
 
 /*
