@@ -25,10 +25,10 @@ arm64: $(ARM64)/unpacked
 
 # The samples are the native build's, so the tests also show that both builds agree on them.
 test-arm64: arm64
-	+$(Q)$(MAKE) samples
+	+$(Q)$(MAKE) samples manuals
 	+$(Q)$(arm64_make) trials
 	$(Q)sh scripts/arm64.sh wrap $(ARM64) $(ARM64_RUN)
-	$(Q)for folder in dumps firmware; do ln -s $(abspath $(BUILD))/$$folder $(ARM64_RUN); done
+	$(Q)for folder in dumps firmware man completion; do ln -s $(abspath $(BUILD))/$$folder $(ARM64_RUN); done
 	ANE_EMULATED=1 ANE_BIN=$(ARM64_RUN)/bin $(PYTHON) -B tests/run.py $(TESTS)
 
 .PHONY: arm64-packages arm64 test-arm64

@@ -29,7 +29,7 @@ update() {
 libraries() {
 	update
 	apt_arm64 get install -y --download-only --no-install-recommends \
-		libyaml-dev libreadline-dev libcapstone-dev libelf-dev busybox-static >/dev/null
+		libyaml-dev libreadline-dev libcapstone-dev libelf-dev libstdc++6 busybox-static >/dev/null
 	rm -rf "$folder/root"
 	mkdir -p "$folder/root/usr/lib" "$folder/root/usr/bin"
 	ln -s usr/lib usr/bin "$folder/root"

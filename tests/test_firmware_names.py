@@ -31,7 +31,8 @@ class Symbols(Names):
         self.assertGreater(len(found), 5000)
         expected = output_of("c++filt", "--no-verbose",
                              input="\n".join(s["link_name"] for s in found))
-        self.assertEqual([s["name"] for s in found], expected.splitlines())
+        for symbol, name in zip(found, expected.splitlines(), strict=True):
+            self.assertEqual(symbol["name"], name)
 
     def test_a_name_that_would_grow_without_bound_stays_mangled(self):
         name = "_Z1f1AIiiE" + "".join(f"S_IS{i}_S{i}_E" for i in "0123456789ABCDEFGHIJKLMNOPQRSTUV")
