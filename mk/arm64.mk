@@ -29,6 +29,6 @@ test-arm64: arm64
 	+$(Q)$(arm64_make) trials
 	$(Q)sh scripts/arm64.sh wrap $(ARM64) $(ARM64_RUN)
 	$(Q)for folder in dumps firmware man completion; do ln -s $(abspath $(BUILD))/$$folder $(ARM64_RUN); done
-	ANE_EMULATED=1 ANE_BIN=$(ARM64_RUN)/bin $(PYTHON) -B tests/run.py $(TESTS)
+	ANE_EMULATED=1 ANE_TARGET_CC='$(ARM64_CC)' ANE_BIN=$(ARM64_RUN)/bin $(PYTHON) -B tests/run.py $(TESTS)
 
 .PHONY: arm64-packages arm64 test-arm64

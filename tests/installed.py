@@ -7,8 +7,7 @@ import shutil
 import subprocess
 import unittest
 
-from support import BIN, ROOT, Case
-from test_cli import TOOLS
+from support import BIN, ROOT, TOOLS, Case
 
 BUILD = BIN.parent
 

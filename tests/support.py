@@ -9,6 +9,8 @@ import unittest
 
 ROOT = pathlib.Path(__file__).resolve().parent.parent
 BIN = pathlib.Path(os.environ.get("ANE_BIN", ROOT / "build" / "bin")).resolve()
+TOOLS = sorted(path.stem for path in (ROOT / "tools").glob("*.c"))
+TARGET_CC = os.environ.get("ANE_TARGET_CC", "cc")  # for code that the commands load
 SHARED = pathlib.Path(os.environ.get("ANE_SHARED", ROOT.parent / "shared"))
 CORPUS = SHARED / "corpus"
 NO_CORPUS = f"there is no {CORPUS}"

@@ -5,9 +5,8 @@ import shutil
 import subprocess
 
 import programs
-from support import BIN, ROOT, Case
+from support import BIN, ROOT, TOOLS, Case
 
-TOOLS = sorted(path.stem for path in (ROOT / "tools").glob("*.c"))
 STREAM = programs.linked_stream([programs.h13_task()])
 
 

@@ -12,7 +12,7 @@ import images
 from firmware import repack
 from firmware.repack import der, im4p
 from images import BUILT, SAMPLES, U_BOOT, built, needs, needs_firmware, output_of, words
-from support import Case, needs_corpus
+from support import TARGET_CC, Case, needs_corpus
 
 PAYLOAD = b"    " + b"".join(b"line %d of the payload\n" % (i * i) for i in range(600))
 LIPO = shutil.which("llvm-lipo") or "llvm-lipo-14"
@@ -123,9 +123,9 @@ class Lzfse(Inputs):
         self.assert_fails("anefw", "extract", "-", stdin=im4p(images.lzfse_stored(PAYLOAD)),
                           saying=["LZFSE", "install", "liblzfse"])
 
-    @needs("cc")
+    @needs(TARGET_CC)
     def test_the_library_is_found_and_its_result_checked(self):
-        output_of("cc", "-shared", "-fPIC", self.write("stand-in.c", STAND_IN), "-o",
+        output_of(TARGET_CC, "-shared", "-fPIC", self.write("stand-in.c", STAND_IN), "-o",
                   "liblzfse.so.1", cwd=self.dir)
         env, stored = {"LD_LIBRARY_PATH": str(self.dir)}, images.lzfse_stored(PAYLOAD)
         self.assertEqual(self.extract(im4p(stored), env=env), PAYLOAD)

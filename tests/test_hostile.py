@@ -1,7 +1,6 @@
 """Text from strangers stays text, in every output of every command."""
 
 import json
-import os
 import re
 import shutil
 import subprocess
@@ -11,7 +10,7 @@ import hostile
 import programs
 from elements import Page, needs_cmark, render_markdown
 from hostile import FILE_NAME, MARK, TEXT
-from support import BIN, ROOT, Case
+from support import BIN, ROOT, TOOLS, Case
 
 ADD, NETWORK = (BIN.parent / f"dumps/{name}.hwx" for name in ("add", "network"))
 FIRMWARE = BIN.parent / "firmware"
@@ -162,7 +161,7 @@ class Terminal(HostileCase):
                 self.assertIn("\\x1b[2J", self.inert("anefw", "symbols", FILE_NAME))
 
     def test_every_option_and_argument(self):
-        for tool in sorted(os.listdir(BIN)):
+        for tool in TOOLS:
             usage = self.run_tool(tool, "--help").out
             verbs = re.findall(rf"(?m)^(?:Usage:| {{6}}) {tool} ([a-z]+)", usage)
             options = set(re.findall(r"(?m)^  (?:-\w, )?(--[\w-]+) [A-Z\[]", usage))

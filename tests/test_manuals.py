@@ -8,8 +8,7 @@ import shutil
 import subprocess
 import unittest
 
-from support import BIN, Case
-from test_cli import TOOLS
+from support import BIN, TOOLS, Case
 
 
 def needs(program):
