@@ -127,9 +127,7 @@ class Verbs(Case):
     def compile(self, source):
         result = subprocess.run([
             *os.environ.get("CC", "cc").split(), "-std=c11", "-Wall", "-Wextra", "-pedantic",
-            "-Werror",
-            "-fsyntax-only",
-            self.write("use.c", source)
+            "-Werror", "-fsyntax-only", self.write("use.c", source.rstrip() + "\n")
         ], cwd=self.dir, capture_output=True, text=True)
         self.assertEqual(result.returncode, 0, result.stderr)
 
