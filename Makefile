@@ -24,7 +24,7 @@ BASE_FLAGS = -std=c11 -D_XOPEN_SOURCE=700 -DANEKIT_VERSION='"$(VERSION)"' -I. -I
 
 TOOLS = $(patsubst tools/%.c,%,$(wildcard tools/*.c))
 PROGRAMS = $(TOOLS:%=$(BUILD)/bin/%)
-FOLDERS = lib/* disasm tools tools/* bench examples
+FOLDERS = lib/* lib/*/* disasm disasm/* tools tools/* bench examples
 SOURCES = $(wildcard $(FOLDERS:%=%/*.c))
 HEADERS = $(wildcard $(FOLDERS:%=%/*.h))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(1)))
@@ -50,7 +50,7 @@ $(BUILD)/obj/%.o: %.c Makefile | have-libyaml
 	@echo "  CC      $<"
 	$(Q)$(CC) $(BASE_FLAGS) $(PACKAGE_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
-$(BUILD)/libanekit.a: $(call objects,lib/*/*.c)
+$(BUILD)/libanekit.a: $(call objects,lib/*/*.c lib/*/*/*.c)
 	@echo "  AR      $@"
 	$(Q)rm -f $@ && $(AR) rcs $@ $^
 
