@@ -6,9 +6,9 @@
 #include "model/flow.h"
 #include "program/recipe.h"
 #include "report/analysis.h"
-#include "report/diff.h"
+#include "report/diff/diff.h"
 #include "report/embed.h"
-#include "report/survey.h"
+#include "report/survey/survey.h"
 #include "sim/sim.h"
 #include "text/dump.h"
 

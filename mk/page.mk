@@ -13,12 +13,12 @@ embed_file = echo 'static const uint8_t $(1)[] = {'; \
 	tr -d '\r' <$(2) | od -An -v -tu1 | sed 's/[0-9][0-9]*/&,/g'; \
 	echo '};'; echo 'const struct span page_$(1) = { $(1), sizeof($(1)) };'
 
-$(BUILD)/page.c: lib/report/page/style.css lib/report/page/script.js mk/page.mk
+$(BUILD)/page.c: lib/report/pictures/style.css lib/report/pictures/script.js mk/page.mk
 	@mkdir -p $(@D)
 	@echo "  EMBED   $@"
-	$(Q){ echo '#include "report/html_private.h"'; \
-		$(call embed_file,style,lib/report/page/style.css); \
-		$(call embed_file,script,lib/report/page/script.js); } >$@
+	$(Q){ echo '#include "report/pictures/html_private.h"'; \
+		$(call embed_file,style,lib/report/pictures/style.css); \
+		$(call embed_file,script,lib/report/pictures/script.js); } >$@
 
 test-browser: all
 	ANE_BIN=$(BUILD)/bin $(PYTHON) -B tests/run.py browser_page

@@ -39,7 +39,7 @@ class Html(Case):
             self.assertEqual(element.attributes.get("href", "#")[0], "#")
         self.assertNotRegex(page.find("style")[0].text, r"url\(|@import")
         script, = (s.text for s in page.find("script") if not s.attributes)
-        self.assertEqual(script, (ROOT / "lib/report/page/script.js").read_text())
+        self.assertEqual(script, (ROOT / "lib/report/pictures/script.js").read_text())
         policy = page.find("meta")[1].attributes["content"]
         digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
         self.assertIn("default-src 'none'", policy)

@@ -2,7 +2,7 @@
 #include "anediff/sweep.h"
 #include "cli/cli.h"
 #include "diff/patch.h"
-#include "report/diff.h"
+#include "report/diff/diff.h"
 
 static const struct command_spec spec = {
 	.name = "anediff",

@@ -2,8 +2,8 @@
 #include "base/json.h"
 #include "cli/cli.h"
 #include "report/analysis.h"
-#include "report/dot.h"
-#include "report/html.h"
+#include "report/pictures/dot.h"
+#include "report/pictures/html.h"
 #include "text/dump.h"
 
 static const struct command_spec spec = {

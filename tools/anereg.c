@@ -3,9 +3,9 @@
 #include "cli/cli.h"
 #include "program/stream.h"
 #include "regdb/firmware.h"
-#include "report/database.h"
-#include "report/reference.h"
-#include "report/survey.h"
+#include "report/database/database.h"
+#include "report/reference/reference.h"
+#include "report/survey/survey.h"
 #include "report/trace.h"
 
 static const struct command_spec spec = {

@@ -2,7 +2,7 @@
  * The register database. An input with a catalogue of generations is a whole database, which is far
  * quicker to load; any other is an overlay on the shipped one.
  */
-#include "report/database.h"
+#include "report/database/database.h"
 #include "base/text.h"
 #include "fuzz/fuzz.h"
 #include "text/assemble.h"

@@ -2,7 +2,7 @@
 #include "ane-shell/experiment.h"
 #include "base/text.h"
 #include "bind/given.h"
-#include "report/diff.h"
+#include "report/diff/diff.h"
 #include "text/dump.h"
 
 enum {

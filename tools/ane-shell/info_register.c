@@ -1,7 +1,7 @@
 /* `info TARGET`: what the database knows, with no access to the device. */
 #include "ane-shell/target.h"
 #include "base/columns.h"
-#include "report/describe.h"
+#include "report/database/describe.h"
 
 enum {
 	DOC_WIDTH = 80,

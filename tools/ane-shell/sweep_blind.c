@@ -1,6 +1,6 @@
 /* Tells the changes that the simulator computes with from those that it passes over. */
 #include "ane-shell/sweep.h"
-#include "report/diff.h"
+#include "report/diff/diff.h"
 
 /* An estimate or a mask of events leaves the result alone, but may keep a real job from ending. */
 static bool concerns_task_manager(const struct ref *ref)

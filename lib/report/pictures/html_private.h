@@ -1,0 +1,33 @@
+/* Private to the page: what the parts of one program's article share. */
+#ifndef ANE_REPORT_HTML_PRIVATE_H
+#define ANE_REPORT_HTML_PRIVATE_H
+
+#include "base/number.h"
+#include "model/check.h"
+#include "report/pictures/html.h"
+#include "report/pictures/svg.h"
+
+struct article {
+	const struct analysis *a;
+	struct out *out;
+	char id[NUMBER_MAX]; /* starts each id within it: "" for the first program, then "f2-" */
+	const struct chip *chip;
+	const struct graph *graph;
+	struct findings findings; /* of the chosen tasks, and of the whole program */
+	size_t *marks;		  /* see svg_roofline() */
+};
+
+/* style.css and script.js, which the build embeds. */
+extern const struct span page_style, page_script;
+
+void html_write_header(const struct article *art);
+void html_write_tasks(const struct article *art);
+void html_write_figures(const struct article *art);
+void html_write_findings(const struct article *art);
+void html_write_container(const struct article *art);
+
+/* For the script. */
+int html_write_task_data(const struct article *art);
+void html_write_register_data(const struct article *art);
+
+#endif

@@ -1,0 +1,199 @@
+/* The roofline: each task's estimated speed over its operations per byte, on logarithmic axes. */
+#include <math.h>
+
+#include "base/table.h"
+#include "report/pictures/svg.h"
+
+enum {
+	NO_DMA_WIDTH = 48, /* the column for tasks that move no bytes */
+	MAX_TICKS = 6,
+	USUAL_RIDGE = 2, /* only places the axis where the ridge is unknown */
+	GIGA = 9,
+	TERA = 12,
+};
+
+/* Tasks that fall on the same spot share a mark. */
+struct mark {
+	const struct graph_task *first;
+	double x, y;
+	size_t number, ntasks;
+	bool untimed;
+};
+
+/* All values are powers of ten: of operations a byte, and of operations or bytes a second. */
+struct roofline {
+	struct plot_axis x, y;
+	double peak, bandwidth;
+	bool roofless; /* the chip's speed is unknown, so heights are operations alone */
+	struct mark **marks;
+	size_t nmarks, untimed, unplaced;
+};
+
+/* By itself, also where it is chained. Infinite if it takes no time, and NaN if that is unknown. */
+static double height(const struct roofline *r, const struct cost *c)
+{
+	if (c->operations && r->roofless)
+		return log10((double)c->operations);
+	if (!c->operations || cost_bound(c) == BOUND_UNKNOWN)
+		return NAN;
+	return log10((double)c->operations / fmax(c->compute_us, c->memory_us) * 1e6);
+}
+
+static void include(struct plot_axis *a, double v)
+{
+	if (isfinite(v)) {
+		a->low = fmin(a->low, floor(v - 0.1));
+		a->high = fmax(a->high, v + 0.4);
+	}
+}
+
+static void fit_axes(struct roofline *r, const struct graph *g)
+{
+	double ridge = r->roofless ? USUAL_RIDGE : r->peak - r->bandwidth;
+	double top = r->roofless ? log10((double)g->total.operations + 1) : r->peak;
+
+	r->x = (struct plot_axis){ floor(ridge) - 2, ridge + 0.8, PLOT_LEFT, PLOT_RIGHT };
+	r->y = (struct plot_axis){ floor(top) - 1, top + 0.5, PLOT_BOTTOM, PLOT_TOP };
+	for (size_t i = 0; i < g->ntasks; i++) {
+		const struct cost *c = &g->tasks[i]->cost;
+
+		if (isnan(height(r, c)))
+			continue;
+		include(&r->x, log10(cost_intensity(c)));
+		include(&r->y, height(r, c));
+		if (isinf(cost_intensity(c)))
+			r->x.end = PLOT_RIGHT - NO_DMA_WIDTH;
+	}
+	if (!r->roofless)
+		r->y.low = fmin(r->y.low, floor(r->bandwidth + r->x.low));
+}
+
+static void draw_axes(struct out *o, const struct roofline *r)
+{
+	int x_step = (int)ceil((r->x.high - r->x.low) / MAX_TICKS);
+	int y_step = (int)ceil((r->y.high - r->y.low) / MAX_TICKS);
+
+	for (int power = (int)r->y.low; power <= r->y.high; power += y_step)
+		svg_y_tick(o, axis_place(&r->y, power), amount_of(pow(10, power), "").text);
+	for (int power = (int)r->x.low; power <= r->x.high - 0.2; power += x_step)
+		svg_x_tick(o, axis_place(&r->x, power), amount_of(pow(10, power), "").text);
+	if (r->x.end < PLOT_RIGHT)
+		svg_x_tick(o, PLOT_RIGHT - NO_DMA_WIDTH / 2.0, "no DMA");
+	markup(o, "<text class='y' x='%d' y='%d'>%s</text>\n", PLOT_LEFT - 6, PLOT_TOP - 9,
+	       r->roofless ? "ops" : "op/s");
+	svg_x_title(o, "operations for each byte of DMA");
+}
+
+static void draw_roof(struct out *o, const struct roofline *r, double bandwidth, const char *class)
+{
+	double start = fmax(r->x.low, r->y.low - bandwidth);
+
+	markup(o, "<path class='%s' d='M%.1f %.1fL%.1f %.1fH%d'/>\n", class,
+	       axis_place(&r->x, start), axis_place(&r->y, bandwidth + start),
+	       axis_place(&r->x, r->peak - bandwidth), axis_place(&r->y, r->peak), PLOT_RIGHT);
+}
+
+static void draw_roofs(struct out *o, const struct roofline *r, const struct chip *chip)
+{
+	double kernel = log10(chip_figure(chip, FIGURE_KERNEL_GBPS)) + GIGA;
+	double left = axis_place(&r->y, r->bandwidth + r->x.low), top = axis_place(&r->y, r->peak);
+	double ridge = axis_place(&r->x, r->peak - r->bandwidth);
+
+	markup(o, "<path class='under' d='M%d %dV%.1fL%.1f %.1fH%dV%dz'/>\n", PLOT_LEFT,
+	       PLOT_BOTTOM, left, ridge, top, PLOT_RIGHT, PLOT_BOTTOM);
+	if (!isnan(kernel))
+		draw_roof(o, r, kernel, "limit");
+	draw_roof(o, r, r->bandwidth, "roof");
+	markup(o, "<text class='label' x='%.1f' y='%.1f'>%s</text>\n", ridge, top - 8,
+	       amount_of(pow(10, r->peak), "OP/s").text);
+	markup(o,
+	       "<text class='label x' y='-9' transform='translate(%.1f %.1f) rotate(%.1f)'>%s</text>\n",
+	       (PLOT_LEFT + ridge) / 2, (left + top) / 2,
+	       atan2(top - left, ridge - PLOT_LEFT) * 180 / M_PI,
+	       amount_of(pow(10, r->bandwidth), "B/s").text);
+}
+
+static size_t place_task(struct roofline *r, const struct graph_task *t, struct table *spots,
+			 struct arena *a)
+{
+	double intensity = cost_intensity(&t->cost), level = height(r, &t->cost);
+	double y = axis_place(&r->y, level);
+	double x = isinf(intensity) ? PLOT_RIGHT - NO_DMA_WIDTH / 2.0
+				    : axis_place(&r->x, log10(intensity));
+	uint64_t spot = (uint64_t)lround(x) << 32 | (uint64_t)lround(y) << 8 | t->engine;
+	void **entry = table_entry(spots, spot, a);
+	struct mark *m = entry ? *entry : NULL, **listed;
+
+	if (entry && !m && (m = *entry = ARENA_NEW(a, struct mark)) &&
+	    (listed = ARENA_PUSH(a, r->marks, r->nmarks))) {
+		*m = (struct mark){ t, x, y, r->nmarks, 0, isinf(level) };
+		*listed = m;
+	}
+	if (!m)
+		return 0;
+	m->ntasks++;
+	r->untimed += m->untimed;
+	return m->number;
+}
+
+static void draw_mark(struct out *o, const struct mark *m, const char *page)
+{
+	const struct graph_task *t = m->first;
+
+	markup(o,
+	       "<a href='#%st%zu' tabindex='-1'><circle class='%s%s' cx='%.1f' cy='%.1f' r='%.1f'>"
+	       "<title>task %zu",
+	       page, t->index, engine_class(t->engine), m->untimed ? " untimed" : "", m->x, m->y,
+	       fmin(4 + log2((double)m->ntasks) / 2, 8), t->index);
+	if (m->ntasks > 1)
+		markup(o, " and %zu more", m->ntasks - 1);
+	out_str(o, "</title></circle></a>\n");
+}
+
+static void write_caption(struct out *o, const struct roofline *r, const struct chip *chip)
+{
+	if (r->roofless)
+		markup(o,
+		       "<p>No roof: this chip’s %s unknown, so a task’s height is its work. "
+		       "<code>--chip</code> borrows another’s.",
+		       isfinite(r->peak)	? "bandwidth is"
+		       : isfinite(r->bandwidth) ? "peak speed is"
+						: "peak speed and bandwidth are");
+	else
+		markup(o,
+		       "<p>An estimate, not a measurement. The ridge is at %.0f operations a byte.",
+		       cost_ridge(chip));
+	if (!r->roofless && chip_find_figure(chip, FIGURE_KERNEL_GBPS))
+		out_str(o, " The dashed roof is for kernels.");
+	if (r->untimed)
+		out_str(o, " A ring is planar work within L2, whose speed is unknown.");
+	if (r->unplaced)
+		markup(o, " Not shown: %zu task%s with no work or an unknown time.", r->unplaced,
+		       plural(r->unplaced));
+	out_str(o, "</p>\n");
+}
+
+void svg_roofline(struct out *o, const struct graph *g, const struct chip *chip, const char *page,
+		  size_t *marks, struct arena *a)
+{
+	struct roofline r = { .peak = log10(chip_figure(chip, FIGURE_PEAK_TOPS)) + TERA,
+			      .bandwidth = log10(chip_figure(chip, FIGURE_DRAM_GBPS)) + GIGA };
+	struct table spots = { 0 };
+
+	r.roofless = !isfinite(r.peak - r.bandwidth);
+	fit_axes(&r, g);
+	for (size_t i = 0; i < g->ntasks; i++) {
+		if (isnan(height(&r, &g->tasks[i]->cost)))
+			r.unplaced++;
+		else
+			marks[i] = place_task(&r, g->tasks[i], &spots, a);
+	}
+	svg_open_plot(o, "Each task's estimated speed under the chip's roofline");
+	draw_axes(o, &r);
+	if (!r.roofless)
+		draw_roofs(o, &r, chip);
+	for (size_t i = 0; i < r.nmarks; i++)
+		draw_mark(o, r.marks[i], page);
+	out_str(o, "</svg>\n");
+	write_caption(o, &r, chip);
+}

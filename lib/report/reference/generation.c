@@ -1,0 +1,104 @@
+/* A generation's page: its chips, its tasks, its registers, and what is known to go wrong. */
+#include "regdb/chip.h"
+#include "report/reference/private.h"
+
+static void write_given(struct out *o, const char *what, int64_t v)
+{
+	if (v != NOT_GIVEN)
+		out_printf(o, "| %s | %" PRId64 " |\n", what, v);
+}
+
+static void write_list(struct out *o, const char *what, struct names list)
+{
+	if (list.n) {
+		out_printf(o, "| %s | ", what);
+		markdown_joined(o, list);
+		markdown_row_end(o);
+	}
+}
+
+static void write_facts(struct reference *r, const struct generation *gen)
+{
+	const struct generation *before = predecessor(r->db, gen);
+	struct out *o = r->out;
+
+	markdown_table(o, "Property | Value");
+	write_list(o, "Chips", gen->chips);
+	write_list(o, "Compiler targets", gen->targets);
+	write_given(o, "Container subtype", gen->subtype);
+	write_given(o, "Descriptor version", gen->descriptor_version);
+	out_printf(o, "| Tasks | [%s](README.md#tasks), with a header of %u words%s |\n",
+		   framing_name(gen->framing), gen->map->header_words,
+		   gen->map->extra_word ? " and an optional one" : "");
+	if (gen->map->reset.known) {
+		out_printf(o, "| Usual reset value | `%#" PRIx32 "`, ", gen->map->reset.value);
+		cite_evidence(r, &gen->map->reset.evidence);
+		markdown_row_end(o);
+	}
+	if (gen->l2_bytes)
+		out_printf(o, "| L2 | %" PRIu32 " KiB |\n", gen->l2_bytes / 1024);
+	if (before)
+		out_printf(o, "| Follows | [%s](%s.md); see [what changed](changes.md#%s) |\n",
+			   before->name, before->name, gen->name);
+	if (gen->nrules)
+		out_str(o, "| Hazards | [What goes wrong](#what-goes-wrong) |\n");
+	out_str(o, "| Sources | ");
+	cite_sources(r, gen->sources);
+	markdown_row_end(o);
+}
+
+static void write_rules(struct reference *r, const struct generation *gen)
+{
+	struct out *o = r->out;
+
+	out_str(o,
+		"\n## What goes wrong\n\n`anedump --check` looks for each of these. An error has "
+		"hung an engine or given wrong data, or is expected to.\n");
+	markdown_table(o, "Rule | Level | What is known | Sources");
+	ARRAY_EACH(const struct rule_entry, rule, gen->rules, gen->nrules) {
+		if (rule->level == LEVEL_OFF)
+			continue;
+		out_str(o, "| ");
+		markdown_text(o, rule->name->text);
+		out_str(o, rule->level == LEVEL_ERROR ? " | error" : " | remark");
+		out_str(o, rule->hangs ? ", **hangs** | " : " | ");
+		markdown_text(o, rule->doc);
+		markdown_cell(o);
+		cite_sources(r, rule->sources);
+		markdown_row_end(o);
+	}
+}
+
+static void write_figures(struct reference *r, const struct chip *chip)
+{
+	struct out *o = r->out;
+
+	out_str(o, "\n## Figures of the ");
+	markdown_text(o, chip->name);
+	out_char(o, '\n');
+	markdown_table(o, "Figure | Value | Notes | Evidence");
+	for (enum figure_id id = 0; id < NFIGURES; id++) {
+		const struct figure *f = chip_find_figure(chip, id);
+
+		if (!f)
+			continue;
+		out_printf(o, "| `%s` | %.4g | ", figure_name(id), f->value);
+		markdown_text(o, f->doc);
+		markdown_cell(o);
+		cite_evidence(r, &f->evidence);
+		markdown_row_end(o);
+	}
+}
+
+void reference_generation(struct reference *r, const struct generation *gen)
+{
+	markdown_paragraph(r->out, gen->doc);
+	write_facts(r, gen);
+	reference_contents(r, gen->map, NULL);
+	reference_blocks(r, gen->map, NULL);
+	if (gen->nrules)
+		write_rules(r, gen);
+	ARRAY_EACH(const struct chip, chip, r->db->chips, r->db->nchips)
+		if (chip->generation == gen && chip->figures)
+			write_figures(r, chip);
+}

@@ -1,0 +1,161 @@
+/* Which pages there are, what surrounds each, and how they cite and link. */
+#include "report/reference/reference.h"
+
+#include <strings.h>
+
+#include "base/file.h"
+#include "report/reference/private.h"
+
+#define NAVIGATION                                                                                  \
+	"[Index](README.md) · [Fields](fields.md) · [Changes](changes.md) · [MMIO](mmio.md) · " \
+	"[Firmware](firmware.md) · [Open questions](questions.md) · [Sources](sources.md)"
+
+struct writer {
+	struct reference r;
+	struct out page;
+	const char *folder;
+	struct names *written;
+};
+
+/* A link's label cannot be escaped, so an odd key goes without one. */
+static bool is_label(const char *key)
+{
+	return *key && !key[strspn(key, "abcdefghijklmnopqrstuvwxyz0123456789-")];
+}
+
+void cite_sources(struct reference *r, struct names sources)
+{
+	for (size_t i = 0; i < sources.n; i++) {
+		const struct source *s = regdb_find_source(r->db, sources.at[i]);
+
+		out_str(r->out, i ? ", " : "");
+		if (s && is_label(s->key)) {
+			r->cited[s - r->db->sources] = true;
+			out_printf(r->out, "[%s]", s->key);
+		} else {
+			markdown_text(r->out, sources.at[i]);
+		}
+	}
+}
+
+void cite_evidence(struct reference *r, const struct evidence *e)
+{
+	const char *emphasis = e->confidence == CONFIDENCE_DISPUTED ? "**"
+			       : evidence_is_guess(e)		    ? "*"
+								    : "";
+
+	if (!e->confidence)
+		return;
+	out_printf(r->out, "%s%s%s%s", emphasis, confidence_name(e->confidence), emphasis,
+		   e->sources.n ? ": " : "");
+	cite_sources(r, e->sources);
+}
+
+void link_to(struct out *o, const char *text, const struct regmap *map, const char *name)
+{
+	out_char(o, '[');
+	markdown_text(o, text);
+	out_printf(o, "](%s%s#", map ? map->name : "", map ? ".md" : "");
+	markdown_fragment(o, name);
+	out_char(o, ')');
+}
+
+static struct reference *begin_page(struct writer *w, const char *title, const char *subject)
+{
+	w->page.len = 0;
+	out_printf(&w->page,
+		   "<!-- Written by `anereg doc` from regdb/. Edit that, and not this. -->\n"
+		   "# %s%s\n\n" NAVIGATION "\n",
+		   subject, title);
+	return &w->r;
+}
+
+static void define_citations(struct reference *r)
+{
+	const char *gap = "\n";
+
+	for (size_t i = 0; i < r->db->nsources; i++) {
+		const char *key = r->db->sources[i].key;
+
+		if (r->cited[i]) {
+			out_printf(r->out, "%s[%s]: sources.md#%s\n", gap, key, key);
+			gap = "";
+		}
+		r->cited[i] = false;
+	}
+}
+
+static int end_page(struct writer *w, const char *name)
+{
+	struct arena *a = w->r.arena;
+	const char *path = arena_printf(a, "%s/%s.md", w->folder, name), **entry;
+	struct new_file file;
+
+	define_citations(&w->r);
+	if (!path || w->page.error || a->diag->no_memory)
+		return diag_no_memory(a->diag);
+	for (size_t i = 0; i < w->written->n; i++)
+		if (strcasecmp(w->written->at[i], path) == 0)
+			return diag_error(a->diag, loc_file(path),
+					  "two pages would have this name; rename %s", name);
+	if (!(entry = ARENA_PUSH(a, w->written->at, w->written->n)) ||
+	    new_file_open(&file, *entry = path, a->diag) < 0)
+		return -1;
+	out_bytes(&file.out, w->page.buf, w->page.len);
+	return new_file_commit(&file, a->diag);
+}
+
+static int write_pages(struct writer *w)
+{
+	static const struct page {
+		const char *name, *title;
+		void (*write)(struct reference *r);
+	} pages[] = {
+		{ "README", "The registers of Apple's Neural Engine", reference_index },
+		{ "fields", "Each field in each generation", reference_fields },
+		{ "changes", "What changed between generations", reference_changes },
+		{ "mmio", "Memory-mapped registers", reference_mmio },
+		{ "firmware", "The firmware", reference_firmware },
+		{ "questions", "Open questions", reference_questions },
+		{ "sources", "Sources", reference_sources },
+	};
+	const struct regdb *db = w->r.db;
+
+	ARRAY_EACH(const struct page, page, pages, ARRAY_LEN(pages)) {
+		page->write(begin_page(w, page->title, ""));
+		if (end_page(w, page->name) < 0)
+			return -1;
+	}
+	ARRAY_EACH(struct generation *const, gen, db->generations, db->ngenerations) {
+		if (!has_registers((*gen)->map))
+			continue;
+		reference_generation(begin_page(w, " task registers", (*gen)->name), *gen);
+		if (end_page(w, (*gen)->name) < 0)
+			return -1;
+	}
+	ARRAY_EACH(struct soc *const, soc, db->socs, db->nsocs) {
+		if (!has_registers((*soc)->map))
+			continue;
+		reference_soc(begin_page(w, " memory-mapped registers", (*soc)->name), *soc);
+		if (end_page(w, (*soc)->name) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+int reference_write(struct regdb *db, const char *folder, struct names *written, struct arena *a)
+{
+	struct writer w = {
+		.r = { db, regdb_firmware(db), a, &w.page,
+		       arena_alloc(a, db->nsources + 1, sizeof(bool)) },
+		.folder = folder,
+		.written = written,
+	};
+	int status;
+
+	if (!w.r.firmware || !w.r.cited || folder_make(folder, a) < 0)
+		return -1;
+	status = write_pages(&w);
+	out_release(&w.page);
+	return status;
+}
