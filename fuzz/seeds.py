@@ -112,9 +112,11 @@ TARGETS = {
     "proxy": Target("", "", None, "", frames),
     "adt": Target("", "", None, "lib/device/adt.c", trees),
     "image4": Target("firmware_inputs", "build/firmware/v1.im4p",
-                     where(lambda data: b"IM4P" in data[:32]), "disasm/img4.c disasm/unpack.c"),
-    "firmware": Target("firmware_inputs", "build/firmware/v1*", where(is_firmware), "disasm/*.c"),
-    "names": Target("", "", where(is_text), "disasm/names.c"),
+                     where(lambda data: b"IM4P" in data[:32]),
+                     "disasm/load/img4.c disasm/load/unpack.c"),
+    "firmware": Target("firmware_inputs", "build/firmware/v1*", where(is_firmware),
+                       "disasm/*/*.c"),
+    "names": Target("", "", where(is_text), "disasm/load/names.c"),
 }
 
 

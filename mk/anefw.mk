@@ -3,7 +3,7 @@
 # capstone's headers trip -Wpedantic unless they count as the system's.
 FIRMWARE_FLAGS = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags capstone libelf))
 FIRMWARE_LIBS = $(shell $(PKG_CONFIG) --libs capstone libelf) -ldl
-DISASM_OBJECTS = $(call objects,disasm/*.c)
+DISASM_OBJECTS = $(call objects,disasm/*/*.c)
 
 LINT_FLAGS += $(FIRMWARE_FLAGS)
 

@@ -7,7 +7,7 @@ FUZZ_CFLAGS = -O2 -g -fsanitize-coverage=inline-8bit-counters,pc-table $(SANITIZ
 
 # Tracing comparisons finds magic numbers, but takes most of the time if it is done everywhere.
 FUZZ_TRACED = lib/base/macho.c lib/base/npy.c lib/program/*_read.c lib/program/stream.c \
-	disasm/img4.c disasm/load_*.c disasm/unpack.c lib/device/adt.c lib/device/m1n1_wire.c
+	$(addprefix disasm/load/,img4.c macho.c elf.c unpack.c) lib/device/adt.c lib/device/m1n1_wire.c
 build-fuzz/%.o: FUZZ_TRACE = -fsanitize-coverage=trace-cmp
 $(call objects,$(FUZZ_TRACED)): PACKAGE_FLAGS += $(FUZZ_TRACE)
 
@@ -26,7 +26,7 @@ $(FUZZERS): $(BUILD)/fuzz/%: $(BUILD)/obj/fuzz/targets/%.o $(BUILD)/libanekit.a 
 
 FIRMWARE_FUZZERS = $(addprefix $(BUILD)/fuzz/,firmware image4 names)
 $(FIRMWARE_FUZZERS): PACKAGE_LIBS = $(FIRMWARE_LIBS)
-$(FIRMWARE_FUZZERS): $(call objects,disasm/*.c)
+$(FIRMWARE_FUZZERS): $(call objects,disasm/*/*.c)
 $(BUILD)/fuzz/firmware: $(call objects,tools/anefw/*.c)
 
 $(BUILD)/fuzz/shell: $(call objects,$(filter-out %/prompt.c,$(wildcard tools/ane-shell/*.c)) tools/bind/*.c)

@@ -1,5 +1,5 @@
 /* Firmware's Image4 wrapper, and the compression of its payload. */
-#include "disasm/img4.h"
+#include "disasm/load/img4.h"
 #include "fuzz/fuzz.h"
 
 void fuzz_target(struct fuzz *f, struct span input)

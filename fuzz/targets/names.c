@@ -1,5 +1,5 @@
 /* The files in which users name a firmware's functions. */
-#include "disasm/names.h"
+#include "disasm/load/names.h"
 #include "fuzz/fuzz.h"
 
 void fuzz_target(struct fuzz *f, struct span input)

@@ -5,7 +5,7 @@
 #include "base/columns.h"
 #include "base/json.h"
 #include "cli/cli.h"
-#include "disasm/mmio.h"
+#include "disasm/mmio/mmio.h"
 
 enum exit_status verb_info(struct cli *cli, struct names args);
 enum exit_status verb_extract(struct cli *cli, struct names args);

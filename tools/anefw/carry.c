@@ -1,7 +1,7 @@
 /* anefw diff --carry: a names file for the new image. */
-#include "disasm/carry.h"
+#include "disasm/compare/carry.h"
 #include "anefw/anefw.h"
-#include "disasm/names.h"
+#include "disasm/load/names.h"
 
 static const char *basis(const struct carried *name)
 {

@@ -1,5 +1,5 @@
 /* anefw commands: the image's table of host commands, held against the database's. */
-#include "disasm/commands.h"
+#include "disasm/image/commands.h"
 #include "anefw/anefw.h"
 #include "base/columns.h"
 #include "base/json.h"

@@ -3,7 +3,7 @@
 #define ANE_ANEFW_COMMENT_H
 
 #include "anefw/anefw.h"
-#include "disasm/instruction.h"
+#include "disasm/a64/instruction.h"
 #include "regdb/firmware.h"
 
 struct line {

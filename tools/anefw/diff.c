@@ -1,7 +1,7 @@
 /* anefw diff: the functions, strings, commands and MMIO that were added, removed or changed. */
 #include "anefw/anefw.h"
-#include "disasm/alike.h"
-#include "disasm/compare.h"
+#include "disasm/compare/alike.h"
+#include "disasm/compare/compare.h"
 
 /* How the things of one kind are shown. */
 struct subject {

@@ -1,6 +1,6 @@
 /* anefw elf: the image with its pointers resolved and every name, for other tools. */
 #include "anefw/anefw.h"
-#include "disasm/export.h"
+#include "disasm/analysis/export.h"
 
 enum exit_status verb_elf(struct cli *cli, struct names args)
 {

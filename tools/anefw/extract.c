@@ -1,6 +1,6 @@
 /* anefw extract: the payload of an Image4 file, whatever it is. */
 #include "anefw/anefw.h"
-#include "disasm/img4.h"
+#include "disasm/load/img4.h"
 
 static int unwrap(struct cli *cli, const char *name, struct span *bytes)
 {

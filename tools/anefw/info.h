@@ -2,8 +2,8 @@
 #ifndef ANE_ANEFW_INFO_H
 #define ANE_ANEFW_INFO_H
 
-#include "disasm/identify.h"
-#include "disasm/img4.h"
+#include "disasm/image/identify.h"
+#include "disasm/load/img4.h"
 
 struct info {
 	const char *name;

@@ -2,7 +2,7 @@
 #include "anefw/anefw.h"
 #include "base/number.h"
 #include "base/text.h"
-#include "disasm/names.h"
+#include "disasm/load/names.h"
 
 enum {
 	MAX_FILE_MIB = 256,

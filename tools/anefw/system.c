@@ -1,7 +1,7 @@
 /* The system registers that the code uses, as subjects for xrefs. */
 #include "anefw/subjects.h"
 #include "base/text.h"
-#include "disasm/instruction.h"
+#include "disasm/a64/instruction.h"
 #include "regdb/firmware.h"
 
 enum {
