@@ -7,7 +7,7 @@ FUZZ_CFLAGS = -O2 -g -fsanitize-coverage=inline-8bit-counters,pc-table $(SANITIZ
 
 # Tracing comparisons finds magic numbers, but takes most of the time if it is done everywhere.
 FUZZ_TRACED = lib/base/macho.c lib/base/npy.c lib/program/*_read.c lib/program/stream.c \
-	$(addprefix disasm/load/,img4.c macho.c elf.c unpack.c) lib/device/adt.c lib/device/m1n1_wire.c
+	$(addprefix disasm/load/,img4.c macho.c elf.c unpack.c) lib/device/m1n1/adt.c lib/device/m1n1/wire.c
 build-fuzz/%.o: FUZZ_TRACE = -fsanitize-coverage=trace-cmp
 $(call objects,$(FUZZ_TRACED)): PACKAGE_FLAGS += $(FUZZ_TRACE)
 

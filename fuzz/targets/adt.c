@@ -1,5 +1,5 @@
 /* Apple's device tree, as a target hands it over. */
-#include "device/adt.h"
+#include "device/m1n1/adt.h"
 #include "fuzz/fuzz.h"
 
 static void visit(struct fuzz *f, const struct adt_node *n)

@@ -1,5 +1,5 @@
 /* What arrives over m1n1's serial link, at either end. */
-#include "device/m1n1_wire.h"
+#include "device/m1n1/wire.h"
 #include "fuzz/fuzz.h"
 
 typedef struct scanned scan_fn(struct span bytes);

@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "device/guard.h"
-#include "device/host.h"
+#include "device/host/host.h"
 #include "device/log.h"
 
 static const struct backend *const backends[] = {

@@ -1,0 +1,183 @@
+/* A job's memory, its page tables, and the DARTs that read them. */
+#include "device/host/host.h"
+#include "device/page_table.h"
+
+enum {
+	STREAM_BIT = 1, /* the engine is stream 0, whose registers come first in each row */
+};
+
+#define TABLE_SPAN ((uint64_t)TABLE_ENTRIES * PAGE_BYTES)
+
+/*
+ * A page is left unmapped at address 0 and after each buffer, so that an unbound slot or an overrun
+ * faults. Returns the end of the last.
+ */
+static uint64_t lay_out(struct mapping *mappings, const struct span *contents)
+{
+	uint64_t end = 0;
+
+	for (size_t i = 0; i < NMAPPINGS; i++) {
+		mappings[i] = (struct mapping){ 0 };
+		if (!contents[i].data)
+			continue;
+		mappings[i].iova = end + PAGE_BYTES;
+		mappings[i].size = round_up(MAX(contents[i].len, 1), PAGE_BYTES);
+		end = mappings[i].iova + mappings[i].size;
+	}
+	return end;
+}
+
+/* The block is zeroed already, and a link may be slow. */
+static void store(struct bus *b, uint64_t physical, struct span bytes)
+{
+	while (bytes.len && !bytes.data[bytes.len - 1])
+		bytes.len--;
+	if (bytes.len && !b->failed)
+		b->failed = b->dev->backend->memory->store(b->dev, physical, bytes) < 0;
+}
+
+static void store_output(struct bus *b, uint64_t physical, struct out *o)
+{
+	if (o->error)
+		b->failed = diag_no_memory(b->dev->diag);
+	store(b, physical, out_span(o));
+	out_release(o);
+}
+
+/* The block starts with the upper table. The lower ones follow it, and so make one long array. */
+static void store_tables(struct bus *b, uint64_t ntables)
+{
+	enum dart_format format = b->dev->unit.soc->dart;
+	const struct host *h = b->dev->host;
+	struct out upper = { 0 }, lower = { 0 };
+
+	for (uint64_t i = 1; i <= ntables; i++)
+		out_le64(&upper, entry_of_table(format, h->block + i * PAGE_BYTES));
+	ARRAY_EACH(const struct mapping, m, h->mappings, NMAPPINGS) {
+		out_pad_to(&lower, m->iova / PAGE_BYTES * ENTRY_BYTES);
+		for (uint64_t offset = 0; offset < m->size; offset += PAGE_BYTES)
+			out_le64(&lower, entry_of_page(format, m->physical + offset));
+	}
+	store_output(b, h->block, &upper);
+	store_output(b, h->block + PAGE_BYTES, &lower);
+}
+
+void memory_load(struct bus *b, const struct span contents[static NMAPPINGS])
+{
+	struct device *dev = b->dev;
+	struct host *h = dev->host;
+	uint64_t end, ntables, size;
+
+	if (b->failed)
+		return;
+	end = lay_out(h->mappings, contents);
+	if (end > dev->wiring->iova_end)
+		bus_fail(b, "the buffers take 0x%" PRIx64 " bytes; the engine can reach 0x%" PRIx64,
+			 end, dev->wiring->iova_end);
+	ntables = round_up(end, TABLE_SPAN) / TABLE_SPAN;
+	size = (1 + ntables) * PAGE_BYTES;
+	ARRAY_EACH(struct mapping, m, h->mappings, NMAPPINGS) {
+		m->physical = size;
+		size += m->size;
+	}
+	b->failed = b->failed || dev->backend->memory->alloc(dev, size, &h->block) < 0;
+	h->loaded = !b->failed;
+	if (h->block % PAGE_BYTES || !entry_can_hold(dev->unit.soc->dart, h->block + size - 1))
+		bus_fail(b, "the DARTs cannot map the memory at 0x%" PRIx64, h->block);
+	for (size_t i = 0; i < NMAPPINGS; i++) {
+		h->mappings[i].physical += h->block;
+		store(b, h->mappings[i].physical, contents[i]);
+	}
+	store_tables(b, ntables);
+}
+
+static unsigned count_darts(const struct bus *b)
+{
+	return b->dev->wiring->dart.fault->reg->count;
+}
+
+bool darts_are_powered(struct bus *b)
+{
+	uint32_t needs = b->dev->wiring->dart.fault->reg->mmio->needs;
+
+	return bus_power_state(b, needs) == needs;
+}
+
+static void clear_fault(struct bus *b, unsigned dart)
+{
+	bus_write(b, b->dev->wiring->dart.fault->reg, dart, UINT32_MAX);
+}
+
+void darts_clear_faults(struct bus *b)
+{
+	for (unsigned dart = 0; dart < count_darts(b); dart++)
+		clear_fault(b, dart);
+}
+
+static void invalidate(struct bus *b, unsigned dart)
+{
+	const struct dart_wiring *w = &b->dev->wiring->dart;
+
+	bus_write(b, w->select, dart, STREAM_BIT);
+	bus_write(b, w->invalidate->reg, dart, w->invalidate->mask);
+	bus_await(b, w->busy, dart, 0);
+}
+
+static void attach(struct bus *b, unsigned dart)
+{
+	const struct dart_wiring *w = &b->dev->wiring->dart;
+	const struct reg *tables = w->table->reg;
+	uint32_t root = field_put(w->table, w->table_valid->mask,
+				  (uint32_t)(b->dev->host->block >> w->table->shift));
+
+	for (unsigned i = 0; i < tables->axes[tables->naxes - 1].count; i++)
+		bus_write(b, tables, reg_row(tables, dart) + i, i ? 0 : root);
+	bus_write(b, w->translate->reg, reg_row(w->translate->reg, dart), w->translate->mask);
+	bus_change(b, w->streams, dart, STREAM_BIT, STREAM_BIT);
+	clear_fault(b, dart);
+	invalidate(b, dart);
+}
+
+void darts_attach(struct bus *b)
+{
+	for (unsigned dart = 0; dart < count_darts(b); dart++)
+		if (bus_field(b, b->dev->wiring->dart.lock, dart))
+			bus_fail(b, "DART %u is locked, so it cannot be given our page tables",
+				 dart);
+	b->dev->host->attached |= !b->failed;
+	for (unsigned dart = 0; dart < count_darts(b); dart++)
+		attach(b, dart);
+}
+
+/* Translation stays on: in bypass, a stray access would reach physical memory. */
+static void darts_detach(struct bus *b)
+{
+	const struct reg *tables = b->dev->wiring->dart.table->reg;
+
+	for (unsigned dart = 0; dart < count_darts(b); dart++) {
+		bus_write(b, tables, reg_row(tables, dart), 0);
+		invalidate(b, dart);
+	}
+}
+
+/* Memory that the engine may still reach is better lost than freed. */
+void memory_unload(struct bus *b)
+{
+	struct device *dev = b->dev;
+	struct host *h = dev->host;
+
+	if (h->attached && darts_are_powered(b))
+		darts_detach(b);
+	if (b->failed || !h->loaded)
+		return;
+	h->attached = h->loaded = false;
+	b->failed = dev->backend->memory->free(dev, h->block) < 0;
+}
+
+bool device_slot_address(const struct device *dev, int slot, uint64_t *addr)
+{
+	if (!dev->host || slot < 0 || slot >= MAX_SLOTS || !dev->host->mappings[slot].size)
+		return false;
+	*addr = dev->host->mappings[slot].iova;
+	return true;
+}

@@ -1,0 +1,234 @@
+/* One submission: into a queue, the doorbell, and the wait for its events. */
+#include "base/clock.h"
+#include "base/text.h"
+#include "device/host/host.h"
+#include "device/simchip/simchip.h"
+
+#define DEADLINE_SECONDS 1.0 /* that of every driver */
+#define SPIN_SECONDS 0.01    /* after which the polls have pauses between them */
+#define POLL_PAUSE 0.005
+
+struct run {
+	struct bus bus;
+	const struct wiring *w;
+	const struct submission *submission;
+	struct outcome *outcome;
+	unsigned queue;
+	uint32_t finished; /* a bit for each line on which its last event has come */
+	struct meter meter;
+};
+
+PRINTF_LIKE(3, 4) static void end_with(struct run *r, enum ending ending, const char *fmt, ...)
+{
+	struct out text = { 0 };
+	va_list args;
+
+	va_start(args, fmt);
+	out_vprintf(&text, fmt, args);
+	va_end(args);
+	r->outcome->ending = ending;
+	r->outcome->detail = arena_printf(&r->outcome->arena, "%s", out_string(&text));
+	r->bus.failed |= !r->outcome->detail;
+	out_release(&text);
+}
+
+static bool is_going(const struct run *r)
+{
+	return !r->bus.failed && r->outcome->ending == ENDING_DONE;
+}
+
+static void take_event(struct run *r, unsigned line)
+{
+	const struct task_wiring *tm = &r->w->tm;
+	uint32_t words[EVENT_WORDS];
+
+	for (size_t i = 0; i < EVENT_WORDS; i++)
+		words[i] = (uint32_t)bus_read(&r->bus, tm->event_words[i], line);
+	r->meter.events++;
+	if (words[EVENT_INFO] !=
+	    wiring_finish_event(tm, (uint32_t)r->w->network, (uint32_t)r->submission->ntasks))
+		return;
+	r->finished |= UINT32_C(1) << line;
+	r->meter.event_time = words[EVENT_TIME];
+}
+
+static void drain_events(struct run *r)
+{
+	const struct reg *counts = r->w->tm.event_count;
+
+	for (unsigned line = 0; line < counts->count && is_going(r); line++) {
+		uint64_t count = bus_read(&r->bus, counts, line);
+
+		if (count > r->w->max_events)
+			end_with(r, ENDING_HUNG, "%s[%u] is %" PRIu64 ", which cannot be right",
+				 counts->full_name, line, count);
+		while (is_going(r) && count--)
+			take_event(r, line);
+	}
+	host_play(&r->bus, "acknowledge");
+}
+
+static uint32_t first_words(const struct run *r)
+{
+	return (uint32_t)(r->submission->bootstrap.len / 4 - 1);
+}
+
+static void enqueue(struct run *r)
+{
+	const struct mapping *mappings = r->bus.dev->host->mappings;
+	const struct queue_wiring *tq = &r->w->tq;
+	struct bus *b = &r->bus;
+
+	bus_write(b, tq->status, r->queue, true);
+	for (unsigned slot = 0; slot < wiring_slots(r->w); slot++)
+		bus_write(b, tq->bars, reg_row(tq->bars, r->queue) + slot, mappings[slot].iova);
+	bus_write(b, tq->first_words->reg, r->queue, field_put(tq->first_words, 0, first_words(r)));
+	bus_write(b, tq->first_task, r->queue, mappings[BOOTSTRAP].iova);
+	bus_write(b, tq->network->reg, r->queue,
+		  field_put(tq->network, tq->network_valid->mask, (uint32_t)r->w->network));
+}
+
+/* What the queue was given at power-up. Nobody is known to have read it back. */
+static uint32_t queue_priority(const struct run *r)
+{
+	const struct sequence *s = soc_find_sequence(r->bus.dev->unit.soc, "queues");
+	uint32_t priority = 0;
+
+	for (size_t i = 0; s && i < s->nsteps; i++)
+		if (s->steps[i].ref.reg == r->w->tq.priority &&
+		    r->queue - s->steps[i].ref.element < s->steps[i].ref.count)
+			priority = (uint32_t)s->steps[i].value;
+	return priority & bits_mask(0, r->w->tm.priority->width);
+}
+
+static void ring(struct run *r)
+{
+	const struct task_wiring *tm = &r->w->tm;
+	uint32_t size = field_put(tm->first_words, 0, first_words(r));
+	uint32_t bell = field_put(tm->priority, 0, queue_priority(r));
+	struct bus *b = &r->bus;
+
+	bus_write(b, tm->first_task, 0, b->dev->host->mappings[BOOTSTRAP].iova);
+	bus_write(b, tm->task_count->reg, 0,
+		  field_put(tm->task_count, size, (uint32_t)r->submission->ntasks));
+	r->finished = 0;
+	r->meter.events = 0;
+	meter_start_clock(b, &r->meter);
+	bus_write(b, tm->queue->reg, 0, field_put(tm->queue, bell, r->queue));
+}
+
+/* An address that faults lies after the buffer that it was meant to be in, if any. */
+static void describe_address(const struct run *r, uint64_t iova, struct out *o)
+{
+	const struct mapping *mappings = r->bus.dev->host->mappings;
+
+	out_hex(o, iova);
+	for (int slot = MAX_SLOTS - 1; slot >= 0; slot--) {
+		if (mappings[slot].size && iova >= mappings[slot].iova) {
+			out_printf(o, ", 0x%" PRIx64 " bytes from the start of slot %d",
+				   iova - mappings[slot].iova, slot);
+			return;
+		}
+	}
+	out_str(o, ", as for a slot that is not bound");
+}
+
+static bool check_fault(struct run *r)
+{
+	const struct dart_wiring *w = &r->w->dart;
+	int dart = bus_faulted_dart(&r->bus);
+	struct out where = { 0 };
+	uint64_t error, iova;
+
+	if (dart < 0)
+		return false;
+	error = bus_read(&r->bus, w->fault->reg, (unsigned)dart);
+	iova = bus_read(&r->bus, w->fault_low, (unsigned)dart);
+	iova |= bus_read(&r->bus, w->fault_high, (unsigned)dart) << 32;
+	describe_address(r, iova, &where);
+	end_with(r, ENDING_FAULT, "DART %d refused a %s at %s (%s is 0x%" PRIx64 ")", dart,
+		 error & w->is_write->mask ? "write" : "read", out_string(&where),
+		 w->fault->reg->full_name, error);
+	out_release(&where);
+	return true;
+}
+
+/* A simulated chip need not be waited for, and can say why it has stopped. */
+static void check_notice(struct run *r)
+{
+	struct device *dev = r->bus.dev;
+	uint8_t bytes[SIMCHIP_NOTICE_BYTES];
+	struct span notice = { bytes, sizeof(bytes) };
+	uint64_t addr = simchip_ram_base(dev->unit.soc) + SIMCHIP_RAM_BYTES;
+
+	if (!dev->simulated || !is_going(r))
+		return;
+	if (dev->backend->memory->fetch(dev, addr, bytes, sizeof(bytes)) < 0)
+		r->bus.failed = true;
+	else if (span_u32(notice, 0) != STALL_NONE)
+		end_with(r,
+			 span_u32(notice, 0) == STALL_UNMODELLED ? ENDING_UNMODELLED : ENDING_HUNG,
+			 "%.*s", SPAN_ARG(span_string(notice, 4)));
+}
+
+/* Idle alone proves nothing: the job may not have started yet. */
+static void await_finish(struct run *r)
+{
+	const struct task_wiring *tm = &r->w->tm;
+	uint32_t all_lines = bits_mask(0, tm->event_count->count);
+	double start = clock_seconds();
+
+	while (is_going(r) && bus_may_go_on(&r->bus)) {
+		double waited = clock_seconds() - start;
+		bool idle;
+
+		if (check_fault(r))
+			return;
+		drain_events(r);
+		idle = bus_field(&r->bus, tm->idle, 0);
+		if (idle && r->finished == all_lines) {
+			meter_stop_clock(&r->bus, &r->meter);
+			return;
+		}
+		check_notice(r);
+		if (is_going(r) && waited > DEADLINE_SECONDS)
+			end_with(r, ENDING_HUNG,
+				 "after %g s the task manager is %s, and %d of its %u lines have "
+				 "reported the finish",
+				 DEADLINE_SECONDS, idle ? "idle" : "still busy",
+				 __builtin_popcount(r->finished), tm->event_count->count);
+		else if (waited > SPIN_SECONDS)
+			clock_sleep(POLL_PAUSE);
+	}
+}
+
+static void dequeue(struct run *r)
+{
+	const struct queue_wiring *tq = &r->w->tq;
+	uint32_t word = (uint32_t)bus_read(&r->bus, tq->network->reg, r->queue);
+
+	if (is_going(r) && field_get(tq->network, word) != r->w->network)
+		end_with(r, ENDING_HUNG, "the queue ended with network 0x%" PRIx32 ", not ours",
+			 field_get(tq->network, word));
+	bus_write(&r->bus, tq->network->reg, r->queue, word & ~tq->network_valid->mask);
+	bus_write(&r->bus, tq->status, r->queue, false);
+}
+
+void host_submit(struct bus *b, const struct submission *s, struct outcome *outcome)
+{
+	const struct wiring *w = b->dev->wiring;
+	struct run r = { *b, w, s, outcome, .queue = (unsigned)w->queue };
+
+	meter_start_counters(&r.bus, &r.meter);
+	enqueue(&r);
+	drain_events(&r);
+	if (is_going(&r))
+		ring(&r);
+	await_finish(&r);
+	if (is_going(&r))
+		dequeue(&r);
+	if (is_going(&r))
+		meter_record(&r.bus, &r.meter, outcome);
+	b->dev->host->stuck = !is_going(&r);
+	*b = r.bus;
+}

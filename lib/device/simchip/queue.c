@@ -1,0 +1,131 @@
+/* The task manager: its doorbell, its state, and its events. */
+#include "device/simchip/private.h"
+
+static void publish_notice(struct simchip *c)
+{
+	uint8_t bytes[SIMCHIP_NOTICE_BYTES];
+
+	store_le32(bytes, c->job.stall);
+	memcpy(bytes + 4, c->notice, sizeof(c->notice));
+	simchip_store(c, c->ram_base + SIMCHIP_RAM_BYTES, (struct span){ bytes, sizeof(bytes) });
+	c->notice_is_new = c->job.stall != STALL_NONE;
+}
+
+bool chip_stall(struct simchip *c, enum stall stall, const char *fmt, ...)
+{
+	va_list args;
+
+	va_start(args, fmt);
+	(void)vsnprintf(c->notice, sizeof(c->notice), fmt, args);
+	va_end(args);
+	c->job.stall = stall;
+	publish_notice(c);
+	return false;
+}
+
+const char *simchip_take_notice(struct simchip *c)
+{
+	bool is_new = c->notice_is_new;
+
+	c->notice_is_new = false;
+	return is_new ? c->notice : NULL;
+}
+
+static void drop_job(struct simchip *c)
+{
+	c->job = (struct running_job){ .stall = STALL_NONE };
+	memset(c->notice, 0, sizeof(c->notice));
+	publish_notice(c);
+}
+
+void chip_queues_reset(struct simchip *c)
+{
+	drop_job(c);
+	memset(c->lines, 0, sizeof(c->lines));
+	sim_free(c->sim);
+	c->sim = NULL;
+}
+
+static void finish(struct simchip *c)
+{
+	const struct task_wiring *tm = &c->w->tm;
+
+	ARRAY_EACH(struct event_line, line, c->lines, tm->event_count->count) {
+		if (line->n == EVENT_CAPACITY)
+			continue;
+		line->events[line->n][EVENT_INFO] =
+			wiring_finish_event(tm, c->job.network, c->job.ntasks);
+		line->events[line->n++][EVENT_TIME] = (uint32_t)c->ticks;
+	}
+	chip_put(c, tm->committed->reg, 0, field_put(tm->committed, 0, c->job.network));
+	drop_job(c);
+}
+
+void chip_resume(struct simchip *c)
+{
+	if (c->powered == all_power_words(c->unit.soc) && chip_run_tasks(c))
+		finish(c);
+}
+
+static void ring(struct simchip *c, unsigned queue)
+{
+	const struct task_wiring *tm = &c->w->tm;
+	const struct queue_wiring *tq = &c->w->tq;
+
+	if (c->job.stall || !chip_field(c, tm->task_count, 0))
+		return;
+	c->job = (struct running_job){
+		.first_task = (uint32_t)chip_get(c, tm->first_task, 0),
+		.first_words = chip_field(c, tm->first_words, 0) + 1,
+		.ntasks = chip_field(c, tm->task_count, 0),
+		.network = chip_field(c, tq->network, queue),
+	};
+	for (unsigned slot = 0; slot < wiring_slots(c->w); slot++)
+		c->job.bars[slot] =
+			(uint32_t)chip_get(c, tq->bars, reg_row(tq->bars, queue) + slot);
+	if (chip_field(c, tm->enable, 0))
+		chip_resume(c);
+	else
+		chip_stall(c, STALL_HUNG, "the doorbell was rung while %s.%s was 0",
+			   tm->enable->reg->full_name, tm->enable->item.name);
+}
+
+void chip_queues_write(struct simchip *c, const struct ref *ref, uint32_t value)
+{
+	const struct task_wiring *tm = &c->w->tm;
+
+	if (ref->reg == tm->queue->reg)
+		ring(c, field_get(tm->queue, value));
+	else if (ref->reg == tm->enable->reg && c->w->keeps_state && !(value & tm->enable->mask))
+		drop_job(c);
+}
+
+/* Which of an event's reads pops it is not known; the last suits every driver. */
+static uint32_t read_event(struct event_line *line, size_t word)
+{
+	uint32_t value = line->n ? line->events[0][word] : 0;
+
+	if (line->n && word == EVENT_WORDS - 1)
+		memmove(line->events, line->events + 1, --line->n * sizeof(line->events[0]));
+	return value;
+}
+
+bool chip_queues_read(struct simchip *c, const struct ref *ref, uint64_t *value)
+{
+	const struct task_wiring *tm = &c->w->tm;
+
+	if (ref->reg == tm->idle->reg) {
+		*value = field_put(tm->idle, 0, c->job.stall == STALL_NONE);
+		return true;
+	}
+	if (ref->element >= tm->event_count->count)
+		return false;
+	for (size_t word = 0; word < EVENT_WORDS; word++) {
+		if (ref->reg == tm->event_words[word]) {
+			*value = read_event(&c->lines[ref->element], word);
+			return true;
+		}
+	}
+	*value = c->lines[ref->element].n;
+	return ref->reg == tm->event_count;
+}

@@ -1,0 +1,130 @@
+/* The memory of a sweep: bound once, for the loaded program, and put back before each trial. */
+#include "ane-shell/sweep/sweep.h"
+
+static bool is_port(const struct binding *b)
+{
+	return b->role == ROLE_INPUT || b->role == ROLE_OUTPUT;
+}
+
+/* Compilers differ in the slots that they give a port, so where there are names, those decide. */
+static int slot_in(const struct run *other, const struct binding *b)
+{
+	if (other->p->container == CONTAINER_HWX && is_port(b))
+		ARRAY_EACH(const struct buffer, port, other->proc->buffers, other->proc->nbuffers)
+			if (port->role == b->role && port->slot >= 0 && port->slot < MAX_SLOTS &&
+			    strcmp(port->name, b->name) == 0)
+				return port->slot;
+	return b->slot;
+}
+
+static struct binding *find_binding(const struct run *r, int slot)
+{
+	BINDING_EACH(b, r)
+		if (b->slot == slot)
+			return b;
+	return NULL;
+}
+
+static int require_ports(const struct run *r, const struct run *other)
+{
+	BINDING_EACH(b, r) {
+		const struct binding *match = find_binding(other, slot_in(other, b));
+
+		if (is_port(b) && (!match || match->role != b->role))
+			return diag_error(
+				r->diag, loc_file(other->p->name),
+				"both programs must have the same ports, by name or by slot, and this one lacks %s",
+				b->label);
+	}
+	return 0;
+}
+
+int bench_make_room(struct bench *bench, struct run *other)
+{
+	struct run *r = bench->run;
+
+	if (bindings_create(other) < 0 || require_ports(r, other) < 0 ||
+	    require_ports(other, r) < 0)
+		return -1;
+	BINDING_EACH(theirs, other) {
+		struct binding *b = find_binding(r, slot_in(r, theirs));
+
+		if (!b && !(b = ARENA_PUSH(r->arena, r->bindings, r->nbindings)))
+			return -1;
+		if (!b->memory.bytes) {
+			*b = *theirs;
+		} else if (b->memory.size < theirs->memory.size) {
+			memcpy(theirs->memory.bytes, b->memory.bytes, b->memory.size);
+			b->memory = theirs->memory;
+		}
+	}
+	return 0;
+}
+
+static struct span contents(const struct binding *b)
+{
+	return (struct span){ b->memory.bytes, b->memory.size };
+}
+
+static struct kept_memory *kept_of(const struct bench *bench, const struct binding *b)
+{
+	return &bench->kept[b - bench->run->bindings];
+}
+
+static uint8_t *copy_contents(const struct bench *bench, const struct binding *b)
+{
+	return arena_copy(bench->run->arena, b->memory.bytes, b->memory.size);
+}
+
+int bench_keep_start(struct bench *bench, char digest[static DIGEST_SIZE])
+{
+	bench->kept = arena_alloc(bench->run->arena, bench->run->nbindings, sizeof(*bench->kept));
+	if (!bench->kept)
+		return -1;
+	BINDING_EACH(b, bench->run) {
+		if (b->role == ROLE_WEIGHTS && !b->given)
+			continue;
+		if (!(kept_of(bench, b)->initial = copy_contents(bench, b)))
+			return -1;
+		if (b->given)
+			digest_add(digest, contents(b));
+	}
+	return 0;
+}
+
+int bench_keep_baseline(struct bench *bench)
+{
+	BINDING_EACH(b, bench->run)
+		if (is_port(b) && !(kept_of(bench, b)->baseline = copy_contents(bench, b)))
+			return -1;
+	return 0;
+}
+
+struct job bench_job(const struct bench *bench, const struct run *trial, uint64_t repeat)
+{
+	struct job job = { .program = trial->p, .procedure = trial->proc, .repeat = repeat };
+
+	BINDING_EACH(b, bench->run) {
+		const struct buffer *own = procedure_buffer(trial->proc, b->slot);
+		struct span start = { kept_of(bench, b)->initial, b->memory.size };
+
+		if (!start.data)
+			start = own ? span_clip(own->bytes, 0, b->memory.size) : (struct span){ 0 };
+		if (start.len)
+			memcpy(b->memory.bytes, start.data, start.len);
+		memset(b->memory.bytes + start.len, 0, b->memory.size - start.len);
+		job.slots[slot_in(trial, b)] = b->memory;
+	}
+	return job;
+}
+
+/* Inputs count too, but only if something has written to them. */
+void bench_digest(const struct bench *bench, char digest[static DIGEST_SIZE])
+{
+	digest_add(digest, (struct span){ 0 });
+	BINDING_EACH(b, bench->run)
+		if (b->role == ROLE_OUTPUT ||
+		    (b->role == ROLE_INPUT &&
+		     memcmp(b->memory.bytes, kept_of(bench, b)->initial, b->memory.size) != 0))
+			digest_add(digest, contents(b));
+}

@@ -1,0 +1,303 @@
+#include "ane-shell/sweep/journal.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <math.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/number.h"
+#include "base/sha256.h"
+#include "base/text.h"
+
+#define HEADING "anekit sweep journal "
+#define SUSPECT "it was running when the sweep broke off, and was not run again"
+#define FIGURES_OF(r)                                                                       \
+	{                                                                                   \
+		&(r)->measured.minimum_us, &(r)->measured.median_us, &(r)->measured.events, \
+			&(r)->measured.bytes_read, &(r)->measured.bytes_written,            \
+			&(r)->measured.gbps, &(r)->estimate_us                              \
+	}
+
+enum {
+	JOURNAL_FORMAT = 1,
+};
+
+const char *verdict_name(enum verdict v)
+{
+	static const char *const names[NVERDICTS] = {
+		[VERDICT_NONE] = "not tried",
+		[VERDICT_DIFFERENT] = "different",
+		[VERDICT_SUSPECT] = "suspect",
+		[VERDICT_HANG] = "hang",
+		[VERDICT_FAULT] = "fault",
+		[VERDICT_SAME] = "same",
+		[VERDICT_UNMODELLED] = "not modelled",
+		[VERDICT_SKIPPED] = "skipped",
+	};
+
+	return names[v];
+}
+
+struct result result_of(enum verdict v, const char *detail)
+{
+	return (struct result){
+		v, "", detail ? detail : "", { NAN, NAN, NAN, NAN, NAN, NAN }, NAN
+	};
+}
+
+void digest_add(char digest[static DIGEST_SIZE], struct span bytes)
+{
+	uint8_t both[SHA256_SIZE + DIGEST_SIZE], sum[SHA256_SIZE];
+	size_t len = strlen(digest);
+
+	sha256(bytes, both);
+	memcpy(both + SHA256_SIZE, digest, len + 1);
+	sha256((struct span){ both, SHA256_SIZE + len }, sum);
+	(void)snprintf(digest, DIGEST_SIZE, "%016" PRIx64,
+		       span_u64((struct span){ sum, sizeof(sum) }, 0));
+}
+
+const struct result *journal_find(const struct journal *j, const char *key)
+{
+	const struct result *r = table_get(&j->results, hash_bytes(0, span_of_string(key)));
+
+	return r && r->verdict ? r : NULL;
+}
+
+static int remember(struct journal *j, struct span key, struct result r)
+{
+	struct result *copy = arena_copy(j->arena, &r, sizeof(r));
+	void **entry = copy ? table_entry(&j->results, hash_bytes(0, key), j->arena) : NULL;
+
+	if (!entry)
+		return -1;
+	*entry = copy;
+	return 0;
+}
+
+static struct span next_column(struct span *line)
+{
+	struct span column;
+
+	span_cut(line, '\t', &column);
+	return column;
+}
+
+static bool parse_figure(struct span text, double *figure)
+{
+	char digits[NUMBER_MAX] = "", *end;
+
+	if (!text.len || text.len >= sizeof(digits))
+		return false;
+	memcpy(digits, text.data, text.len);
+	*figure = strtod(digits, &end);
+	if (*end)
+		*figure = NAN;
+	return !*end || name_is("-", text);
+}
+
+static bool parse_result(struct span line, struct result *r, struct arena *a)
+{
+	struct span verdict = next_column(&line), digest = next_column(&line);
+	double *const figures[] = FIGURES_OF(r);
+
+	for (enum verdict v = VERDICT_DIFFERENT; v < NVERDICTS; v++)
+		if (name_is(verdict_name(v), verdict))
+			r->verdict = v;
+	if (digest.len == DIGEST_SIZE - 1)
+		memcpy(r->digest, digest.data, digest.len);
+	else if (!name_is("-", digest))
+		return false;
+	for (size_t i = 0; i < ARRAY_LEN(figures); i++)
+		if (!parse_figure(next_column(&line), figures[i]))
+			return false;
+	return r->verdict && (r->detail = arena_string(a, line));
+}
+
+struct reading_state {
+	const char *id;
+	bool found, within;    /* the sweep with that id */
+	const char *in_flight; /* the label of its trial that has no end */
+};
+
+static int read_line(struct journal *j, struct reading_state *s, struct span line, struct loc at)
+{
+	struct span kind = next_column(&line), key = next_column(&line);
+	struct result r = result_of(VERDICT_NONE, NULL);
+
+	if (name_is("sweep", kind) || name_is("resume", kind)) {
+		s->within = name_is(s->id, key);
+		s->found |= s->within;
+		if (s->within && name_is("sweep", kind))
+			j->results = (struct table){ 0 };
+		return 0;
+	}
+	if (name_is("try", kind))
+		r = result_of(VERDICT_SUSPECT, SUSPECT);
+	else if (!name_is("cancel", kind) &&
+		 !(name_is("end", kind) && parse_result(line, &r, j->arena)))
+		return diag_error(j->arena->diag, at, "this is no line of a sweep's journal");
+	if (!s->within)
+		return 0;
+	if (!name_is(BASELINE, key))
+		s->in_flight = name_is("try", kind) && !name_is(BASELINE, line)
+				       ? arena_string(j->arena, line)
+				       : NULL;
+	return remember(j, key, r);
+}
+
+static int read_text(struct journal *j, struct reading_state *s, struct span text)
+{
+	struct loc at = loc_line(j->path, 1, 1);
+	uint64_t format;
+	struct span line;
+
+	text_next_line(&text, &line);
+	if (!span_starts_with(line, HEADING) ||
+	    !parse_uint(span_trim(span_from(line, strlen(HEADING))), &format))
+		return diag_error(j->arena->diag, loc_file(j->path),
+				  "this is no sweep's journal, so it is left alone");
+	if (format != JOURNAL_FORMAT)
+		return diag_error(j->arena->diag, at,
+				  "this journal has format %" PRIu64 ", and only %d is known here",
+				  format, JOURNAL_FORMAT);
+	for (at.line++; text_next_line(&text, &line); at.line++)
+		if (span_trim(line).len && line.data[0] != '#' && read_line(j, s, line, at) < 0)
+			return -1;
+	return 0;
+}
+
+static int rewrite(const struct journal *j, struct span text)
+{
+	struct new_file file;
+
+	if (new_file_open(&file, j->path, j->arena->diag) < 0)
+		return -1;
+	out_block(&file.out, text);
+	return new_file_commit(&file, j->arena->diag);
+}
+
+/* A crash can cut the last line short, and an editor change the encoding. Both are mended. */
+static int read_file(struct journal *j, struct reading_state *s, bool *empty)
+{
+	struct span text, whole;
+	struct file file;
+	int status;
+
+	if (path_exists(j->path) && !path_is_file(j->path))
+		return diag_error(j->arena->diag, loc_file(j->path),
+				  "a journal must be an ordinary file");
+	if (file_open(&file, j->path, LOC_NONE, j->arena->diag) < 0)
+		return -1;
+	*empty = !file.bytes.len;
+	status = *empty ? 0 : text_normalise(file.bytes, j->arena, &text);
+	if (!*empty && status == 0) {
+		for (whole = text; whole.len && whole.data[whole.len - 1] != '\n';)
+			whole.len--;
+		status = read_text(j, s, whole);
+		if (status == 0 && !span_equal(whole, file.bytes))
+			status = rewrite(j, whole);
+	}
+	file_close(&file);
+	return status;
+}
+
+static int report(const struct journal *j, int error)
+{
+	return diag_error(j->arena->diag, loc_file(j->path), "cannot write the journal: %s",
+			  strerror(error));
+}
+
+/* Ends the line that is being written, with text that may be a stranger's. */
+static int commit(struct journal *j, const char *text)
+{
+	int error;
+
+	out_text(&j->out, text);
+	out_char(&j->out, '\n');
+	error = out_sync(&j->out);
+	return error ? report(j, error) : 0;
+}
+
+/* Without this, a new file may have no name after a crash. Not every system allows it. */
+static void sync_folder(const struct journal *j)
+{
+	const char *folder =
+		arena_printf(j->arena, "%.*s.", (int)(path_last_part(j->path) - j->path), j->path);
+	int fd = folder ? open(folder, O_RDONLY) : -1;
+
+	if (fd >= 0) {
+		fsync(fd);
+		close(fd);
+	}
+}
+
+int journal_open(struct journal *j, const char *path, const char *id, const char *title,
+		 bool resume)
+{
+	struct reading_state s = { .id = id };
+	struct diag *d = j->arena->diag;
+	bool empty = true;
+
+	j->path = path;
+	if ((resume || path_exists(path)) && read_file(j, &s, &empty) < 0)
+		return -1;
+	if (resume && !s.found)
+		return diag_error(
+			d, loc_file(path),
+			"there is no such sweep to resume: the program, its inputs, the trials and --repeat must be as they were");
+	if (!resume && s.in_flight)
+		return diag_error(
+			d, loc_file(path),
+			"this sweep broke off during %s; --resume goes on after that, and another --journal starts anew",
+			s.in_flight);
+	if (!resume)
+		j->results = (struct table){ 0 };
+	if (!(j->out.stream = fopen(path, "a")))
+		return report(j, errno);
+	if (empty) {
+		out_printf(&j->out, HEADING "%d\n", JOURNAL_FORMAT);
+		sync_folder(j);
+	}
+	out_printf(&j->out, "%s\t%s\t", resume ? "resume" : "sweep", id);
+	return commit(j, title);
+}
+
+void journal_close(struct journal *j)
+{
+	if (j->out.stream)
+		(void)fclose(j->out.stream); /* each line was synced, and a failure reported */
+	out_release(&j->out);
+}
+
+int journal_begin(struct journal *j, const char *key, const char *label)
+{
+	if (!j->out.stream)
+		return 0;
+	out_printf(&j->out, "try\t%s\t", key);
+	return commit(j, label);
+}
+
+int journal_end(struct journal *j, const char *key, const struct result *r)
+{
+	const double *const figures[] = FIGURES_OF(r);
+
+	if (remember(j, span_of_string(key), *r) < 0)
+		return -1;
+	if (!j->out.stream)
+		return 0;
+	out_printf(&j->out, "end\t%s\t%s\t%s\t", key, verdict_name(r->verdict),
+		   *r->digest ? r->digest : "-");
+	for (size_t i = 0; i < ARRAY_LEN(figures); i++)
+		out_printf(&j->out, isnan(*figures[i]) ? "-\t" : "%.15g\t", *figures[i]);
+	return commit(j, r->detail);
+}
+
+int journal_cancel(struct journal *j, const char *key)
+{
+	if (!j->out.stream)
+		return 0;
+	out_printf(&j->out, "cancel\t%s", key);
+	return commit(j, "");
+}
