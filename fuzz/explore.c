@@ -161,7 +161,7 @@ void explore_program(struct fuzz *f, const struct program *p)
 
 void explore_recipe(struct fuzz *f, struct recipe *r, enum container to)
 {
-	struct image image = { 0 };
+	struct file_image image = { 0 };
 
 	if (r && recipe_convert(r, to) == 0 && recipe_write(r, &image) == 0 &&
 	    image.bytes.len <= MAX_FILE_SIZE) {

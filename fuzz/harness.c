@@ -12,7 +12,7 @@
 /* libFuzzer passes no context. */
 static struct {
 	struct fuzz fuzz;
-	struct image images[2];
+	struct file_image images[2];
 	char *folder;
 	int first_folder;
 } harness;
@@ -55,7 +55,7 @@ bool fuzz_leaves_folder(struct fuzz *f, struct span text)
 	       span_find(text, "../") || span_find(text, "\\x2");
 }
 
-static struct program *load_sample(struct fuzz *f, const char *path, struct image *image)
+static struct program *load_sample(struct fuzz *f, const char *path, struct file_image *image)
 {
 	struct recipe *r = NULL;
 	struct file file;

@@ -94,17 +94,17 @@ Target = collections.namedtuple("Target", "tests files make words more", default
 PROGRAM_TESTS = "containers round_trip listing editing check tables"
 PROGRAMS = "build/dumps/*.hwx"
 TARGETS = {
-    "container": Target(PROGRAM_TESTS, PROGRAMS, where(is_container), "lib/program/hwx*"),
+    "container": Target(PROGRAM_TESTS, PROGRAMS, where(is_container), "lib/program/hwx/*"),
     "stream": Target(PROGRAM_TESTS + " sim", "", where(is_stream, [b"\0\0"]), ""),
     "round_trip": Target(PROGRAM_TESTS, PROGRAMS,
                          where(lambda data: is_container(data) or is_stream(data)),
-                         "lib/program/hwx*"),
-    "hex": Target("hex", "", where(lambda data: not is_stream(data)), "lib/program/hex*"),
+                         "lib/program/hwx/*"),
+    "hex": Target("hex", "", where(lambda data: not is_stream(data)), "lib/program/hex/*"),
     "record": Target("record", "", where(lambda data: b"task_descriptors" in data),
                      "lib/program/record*"),
     "assembler": Target("source editing patch round_trip", "dumps/*.txt", as_source, "lib/text/*"),
     "database": Target("overlays", "regdb/chips.yaml regdb/tasks/h1[13].yaml", as_database,
-                       "lib/regdb/*"),
+                       "lib/regdb/**/*.c"),
     "npy": Target("run weights", "", where(is_npy), "lib/base/npy.c"),
     "trace": Target("trace", "dumps/*.log", where(is_text), "lib/trace/*"),
     "shell": Target("", "", where(is_text), "tools/ane-shell/**/*.c"),

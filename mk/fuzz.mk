@@ -6,7 +6,8 @@ FUZZ_TARGETS ?= $(patsubst fuzz/targets/%.c,%,$(wildcard fuzz/targets/*.c))
 FUZZ_CFLAGS = -O2 -g -fsanitize-coverage=inline-8bit-counters,pc-table $(SANITIZERS) -DARENA_SEPARATE
 
 # Tracing comparisons finds magic numbers, but takes most of the time if it is done everywhere.
-FUZZ_TRACED = lib/base/macho.c lib/base/npy.c lib/program/*_read.c lib/program/stream.c \
+FUZZ_TRACED = lib/base/macho.c lib/base/npy.c lib/program/stream.c \
+	lib/program/hwx/read.c lib/program/wrapper_read.c \
 	$(addprefix disasm/load/,img4.c macho.c elf.c unpack.c) lib/device/m1n1/adt.c lib/device/m1n1/wire.c
 build-fuzz/%.o: FUZZ_TRACE = -fsanitize-coverage=trace-cmp
 $(call objects,$(FUZZ_TRACED)): PACKAGE_FLAGS += $(FUZZ_TRACE)

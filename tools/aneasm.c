@@ -198,7 +198,7 @@ static void write_file(struct cli *cli, struct recipe *r, const char *input,
 		       const struct kind *kind)
 {
 	const char *path = choose_path(cli, input, kind), *name = stem(cli, path_last_part(input));
-	struct image image = { 0 };
+	struct file_image image = { 0 };
 	struct new_file file;
 
 	if (path && name && recipe_convert(r, kind->container) == 0 &&

@@ -11,7 +11,7 @@ static void try_program(struct fuzz *f, struct generation *gen)
 {
 	struct recipe *r =
 		assemble(f->db, "empty", span_of_string("task {}; task {}"), gen, &f->diag);
-	struct image image = { 0 };
+	struct file_image image = { 0 };
 
 	if (r && recipe_convert(r, CONTAINER_TD) == 0 && recipe_write(r, &image) == 0) {
 		struct program *p = program_parse(f->db, "empty", out_span(&image.bytes),

@@ -6,7 +6,7 @@
 static void assemble_again(struct fuzz *f, struct span text, struct span original)
 {
 	struct recipe *r = assemble(f->db, "dump", text, NULL, &f->diag);
-	struct image image = { 0 };
+	struct file_image image = { 0 };
 
 	fuzz_require(f, r && recipe_convert(r, r->container) == 0 && recipe_write(r, &image) == 0,
 		     "a dump assembles");

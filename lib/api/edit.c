@@ -97,7 +97,7 @@ static struct program *realise(struct anekit *kit, struct recipe *r)
 	struct read_options options = {
 		regdb_find_generation(kit->db, span_of_string(r->gen->name)), 0
 	};
-	struct image image = { 0 };
+	struct file_image image = { 0 };
 	struct program *p = NULL;
 
 	if (recipe_convert(r, r->container) == 0 && recipe_write(r, &image) == 0) {
@@ -198,7 +198,7 @@ int anekit_patch(struct anekit_program *program, const char *name, const char *t
 }
 
 static int write_image(struct anekit_program *h, enum anekit_container container,
-		       struct image *image)
+		       struct file_image *image)
 {
 	static const enum container containers[] = {
 		[ANEKIT_HWX] = CONTAINER_HWX,
@@ -219,7 +219,7 @@ static int write_image(struct anekit_program *h, enum anekit_container container
 const void *anekit_bytes(struct anekit_program *program, enum anekit_container container,
 			 size_t *size)
 {
-	struct image image = { 0 };
+	struct file_image image = { 0 };
 	struct span bytes = { 0 };
 
 	if (write_image(program, container, &image) == 0) {
@@ -235,7 +235,7 @@ int anekit_write_file(struct anekit_program *program, enum anekit_container cont
 		      const char *path)
 {
 	struct diag *d = &program->kit->diag;
-	struct image image = { 0 };
+	struct file_image image = { 0 };
 	struct new_file file;
 	int status = -1;
 

@@ -4,7 +4,7 @@
 #include <limits.h>
 
 #include "base/number.h"
-#include "model/check.h"
+#include "model/check/check.h"
 #include "model/summary.h"
 #include "regdb/value.h"
 #include "report/listing.h"

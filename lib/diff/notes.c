@@ -1,7 +1,7 @@
 /* What differs between two files without making their programs differ. */
 #include "diff/diff_private.h"
 
-#include "program/hwx.h"
+#include "program/hwx/hwx.h"
 
 static bool has_note(const struct diff *d, const char *topic, const char *text)
 {

@@ -14,7 +14,7 @@ enum {
 
 /* Stray bytes in padding rest only on the places of the payloads, and on the padding being there.
  */
-static bool is_only_padding(const struct exact *exact, const struct image *image)
+static bool is_only_padding(const struct exact *exact, const struct file_image *image)
 {
 	struct span bytes = out_span(&image->bytes);
 	size_t used = image->npayloads ? image->payloads[0].file_off : bytes.len;
@@ -29,7 +29,7 @@ static bool is_only_padding(const struct exact *exact, const struct image *image
 	return !exact->nmoves && exact->size == bytes.len;
 }
 
-static uint32_t hash_places(const struct image *image)
+static uint32_t hash_places(const struct file_image *image)
 {
 	uint64_t hash = image->bytes.len;
 
@@ -39,7 +39,7 @@ static uint32_t hash_places(const struct image *image)
 	return (uint32_t)hash;
 }
 
-static uint32_t hash_layout(const struct image *image)
+static uint32_t hash_layout(const struct file_image *image)
 {
 	struct span bytes = out_span(&image->bytes);
 	uint64_t hash = bytes.len;
@@ -62,7 +62,7 @@ static void put_bytes(struct out *o, uint64_t off, struct span bytes)
 }
 
 /* Gives the file its size, and the payloads their places. */
-static int arrange(struct recipe *r, struct image *image)
+static int arrange(struct recipe *r, struct file_image *image)
 {
 	struct span computed = out_span(&image->bytes);
 	struct out file = { 0 };
@@ -112,7 +112,7 @@ int exact_drop(struct recipe *r, const char *why)
 	return 0;
 }
 
-int exact_apply(struct recipe *r, struct image *image)
+int exact_apply(struct recipe *r, struct file_image *image)
 {
 	if (r->exact.layout !=
 	    (is_only_padding(&r->exact, image) ? hash_places(image) : hash_layout(image)))
@@ -125,7 +125,7 @@ int exact_apply(struct recipe *r, struct image *image)
 	return 0;
 }
 
-static int find_moves(struct recipe *r, const struct image *image, const size_t *payload_offs)
+static int find_moves(struct recipe *r, const struct file_image *image, const size_t *payload_offs)
 {
 	int64_t distance = 0;
 
@@ -167,7 +167,7 @@ static int64_t find_overwrites(struct recipe *r, struct span computed, struct sp
 
 int64_t exact_find(struct recipe *r, struct span file, const size_t *payload_offs)
 {
-	struct image image;
+	struct file_image image;
 	int64_t ndiffer = -1;
 	bool resized;
 

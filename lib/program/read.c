@@ -2,7 +2,7 @@
 #include "program/read.h"
 
 #include "base/text.h"
-#include "program/hex.h"
+#include "program/hex/hex.h"
 
 enum {
 	MAX_PADDING = 8 << 20, /* a larger gap is listed without being read */

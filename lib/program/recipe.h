@@ -149,13 +149,13 @@ struct recipe_procedure *recipe_find_procedure(const struct recipe *r, struct sp
 					       struct loc at);
 
 /* A written file, and where its payloads are: the tasks in order, and then the weights. */
-struct image {
+struct file_image {
 	struct out bytes;
 	struct extent *payloads;
 	size_t npayloads;
 };
 
 /* Release the image's `bytes` in any case. Its other parts live in the recipe's arena. */
-int recipe_write(struct recipe *r, struct image *image);
+int recipe_write(struct recipe *r, struct file_image *image);
 
 #endif

@@ -2,7 +2,7 @@
 #include "program/write.h"
 
 #include "base/number.h"
-#include "program/hwx.h"
+#include "program/hwx/hwx.h"
 #include "program/ids.h"
 #include "program/stream.h"
 

@@ -6,7 +6,7 @@
 
 #include "base/number.h"
 #include "base/yaml_tree.h"
-#include "program/hwx.h"
+#include "program/hwx/hwx.h"
 
 static bool read_number(const struct node *n, uint64_t *v)
 {

@@ -10,7 +10,7 @@ enum {
 	SIZED_WEIGHTS_ALIGNMENT = 64,
 };
 
-int image_add_payload(struct recipe *r, struct image *image, size_t file_off, size_t size)
+int file_image_add_payload(struct recipe *r, struct file_image *image, size_t file_off, size_t size)
 {
 	struct extent *e = ARENA_PUSH(&r->arena, image->payloads, image->npayloads);
 
@@ -21,7 +21,8 @@ int image_add_payload(struct recipe *r, struct image *image, size_t file_off, si
 }
 
 /* Without any, it appends the compiler's placeholder. */
-static int image_add_weights(struct recipe *r, struct image *image, const struct weights *w)
+static int file_image_add_weights(struct recipe *r, struct file_image *image,
+				  const struct weights *w)
 {
 	size_t start = image->bytes.len;
 
@@ -30,7 +31,7 @@ static int image_add_weights(struct recipe *r, struct image *image, const struct
 		return 0;
 	}
 	out_bytes(&image->bytes, w->bytes.data, w->bytes.len);
-	return image_add_payload(r, image, start, w->bytes.len);
+	return file_image_add_payload(r, image, start, w->bytes.len);
 }
 
 static void set_field(struct out *o, size_t task_off, const struct field *f, uint32_t bits)
@@ -95,7 +96,7 @@ static int set_links(struct recipe *r, struct out *o, size_t off, const struct l
 }
 
 int stream_write(struct recipe *r, const struct recipe_procedure *proc, struct out *o,
-		 size_t link_base, struct image *image)
+		 size_t link_base, struct file_image *image)
 {
 	struct ids ids = ids_bind(r->gen->map);
 	struct links links;
@@ -118,20 +119,20 @@ int stream_write(struct recipe *r, const struct recipe_procedure *proc, struct o
 		if (links.next_size)
 			set_field(o, off, links.next_size, 0);
 		status |= set_links(r, o, off, &links, t, next, link_base);
-		if (image_add_payload(r, image, off, size) < 0)
+		if (file_image_add_payload(r, image, off, size) < 0)
 			return -1;
 	}
 	return status;
 }
 
-static int bare_write(struct recipe *r, struct image *image)
+static int bare_write(struct recipe *r, struct file_image *image)
 {
 	if (stream_write(r, &r->procedures[0], &image->bytes, 0, image) < 0)
 		return -1;
 	if (!r->nweights || !r->weights[0].bytes.len)
 		return 0;
 	out_align(&image->bytes, DRIVER_WEIGHTS_ALIGNMENT);
-	return image_add_weights(r, image, &r->weights[0]);
+	return file_image_add_weights(r, image, &r->weights[0]);
 }
 
 static void put_pages(struct out *o, int slot, uint64_t size)
@@ -153,7 +154,7 @@ static void put_port(struct out *o, int slot, const struct buffer *port)
 	out_put64(o, off + WRAPPER_ROW_STRIDE, port->tensor.strides[2]);
 }
 
-static int wrapper_write(struct recipe *r, struct image *image)
+static int wrapper_write(struct recipe *r, struct file_image *image)
 {
 	const struct recipe_procedure *proc = &r->procedures[0];
 	struct out *o = &image->bytes;
@@ -168,7 +169,7 @@ static int wrapper_write(struct recipe *r, struct image *image)
 	out_align(o, r->gen->framing == FRAMING_LINKED ? DRIVER_WEIGHTS_ALIGNMENT
 						       : SIZED_WEIGHTS_ALIGNMENT);
 	weights_off = o->len;
-	if (image_add_weights(r, image, r->nweights ? &r->weights[0] : NULL) < 0)
+	if (file_image_add_weights(r, image, r->nweights ? &r->weights[0] : NULL) < 0)
 		return -1;
 	out_put64(o, WRAPPER_WEIGHTS_SIZE, o->len - weights_off);
 	out_put64(o, WRAPPER_PAYLOAD_SIZE, o->len - WRAPPER_HEADER_SIZE);
@@ -179,11 +180,11 @@ static int wrapper_write(struct recipe *r, struct image *image)
 	return 0;
 }
 
-int write_computed(struct recipe *r, struct image *image)
+int write_computed(struct recipe *r, struct file_image *image)
 {
 	int status;
 
-	*image = (struct image){ 0 };
+	*image = (struct file_image){ 0 };
 	if (r->container == CONTAINER_HWX)
 		status = hwx_write(r, image);
 	else
@@ -193,7 +194,7 @@ int write_computed(struct recipe *r, struct image *image)
 	return image->bytes.error ? diag_no_memory(r->arena.diag) : status;
 }
 
-int recipe_write(struct recipe *r, struct image *image)
+int recipe_write(struct recipe *r, struct file_image *image)
 {
 	if (write_computed(r, image) < 0)
 		return -1;

@@ -5,25 +5,26 @@
 #include "program/recipe.h"
 
 /* Notes that a payload of that size starts at `file_off`. */
-int image_add_payload(struct recipe *r, struct image *image, size_t file_off, size_t size);
+int file_image_add_payload(struct recipe *r, struct file_image *image, size_t file_off,
+			   size_t size);
 
 /*
  * Appends a procedure's tasks to `o`, linked and numbered, and notes each as a payload at its
  * offset there. Links count from `link_base`.
  */
 int stream_write(struct recipe *r, const struct recipe_procedure *proc, struct out *o,
-		 size_t link_base, struct image *image);
+		 size_t link_base, struct file_image *image);
 
-int hwx_write(struct recipe *r, struct image *image);
+int hwx_write(struct recipe *r, struct file_image *image);
 
 /* The file as the rules alone give it. */
-int write_computed(struct recipe *r, struct image *image);
+int write_computed(struct recipe *r, struct file_image *image);
 
 /* Finds `r->exact`, given the file and where its payloads are. Returns the bytes that differ. */
 int64_t exact_find(struct recipe *r, struct span file, const size_t *payload_offs);
 /* Says what is lost, and `why`. It is an error if that is a damaged task. */
 int exact_drop(struct recipe *r, const char *why);
-int exact_apply(struct recipe *r, struct image *image);
+int exact_apply(struct recipe *r, struct file_image *image);
 
 /* Fills in `r->hwx` and the kernel labels from the container of `p`, for `r->hwx.style`. */
 int hwx_find_extras(struct recipe *r, const struct program *p);

@@ -1,5 +1,5 @@
 /* The part of the database that is always read: sources, generations and chips. */
-#include "regdb/draft.h"
+#include "regdb/draft/draft.h"
 
 #include <strings.h>
 

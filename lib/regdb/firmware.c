@@ -2,7 +2,7 @@
 
 #include "base/number.h"
 #include "base/text.h"
-#include "regdb/draft.h"
+#include "regdb/draft/draft.h"
 
 #define FACT_KEYS "doc", "confidence", "sources"
 

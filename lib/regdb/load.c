@@ -1,5 +1,5 @@
 /* Finds the files of the database, and decides in which order they are laid over one another. */
-#include "regdb/draft.h"
+#include "regdb/draft/draft.h"
 
 #include <stdlib.h>
 #include <strings.h>

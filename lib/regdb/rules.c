@@ -1,6 +1,6 @@
 #include "regdb/rules.h"
 
-#include "regdb/draft.h"
+#include "regdb/draft/draft.h"
 
 static void merge_rule(struct draft *dr, const struct node *n)
 {

@@ -6,7 +6,7 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "regdb/chip.h"
-#include "regdb/draft.h"
+#include "regdb/draft/draft.h"
 
 #define MAX_PHYSICAL (UINT64_C(1) << 48)
 

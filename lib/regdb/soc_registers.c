@@ -1,5 +1,5 @@
 /* What a SoC's registers have beyond a task's: widths, hazards, power, and windows around them. */
-#include "regdb/draft.h"
+#include "regdb/draft/draft.h"
 
 static const char *const accesses[] = {
 	[ACCESS_UNKNOWN] = "unknown", [ACCESS_READ] = "r",	  [ACCESS_WRITE] = "w",

@@ -1,5 +1,5 @@
 /* What drivers write to a SoC's registers, in order, and the numbers that they agree on. */
-#include "regdb/draft.h"
+#include "regdb/draft/draft.h"
 #include "regdb/value.h"
 
 struct draft_sequence {

@@ -3,7 +3,7 @@
 #define ANE_REPORT_ANALYSIS_H
 
 #include "base/json.h"
-#include "model/check.h"
+#include "model/check/check.h"
 #include "regdb/chip.h"
 #include "report/listing.h"
 

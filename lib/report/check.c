@@ -1,5 +1,5 @@
 /* The findings of the checks, rule by rule, so that one mistake in many tasks is told once. */
-#include "model/check.h"
+#include "model/check/check.h"
 #include "report/analysis.h"
 
 enum {

@@ -15,7 +15,7 @@ static void write_byte(struct out *o, uint8_t byte)
 	out_bytes(o, (const char[]){ digits[byte >> 4], digits[byte & 0xf] }, 2);
 }
 
-void embed_write_hex(struct out *o, const struct image *image)
+void embed_write_hex(struct out *o, const struct file_image *image)
 {
 	struct span bytes = out_span(&image->bytes);
 
@@ -38,7 +38,7 @@ static const char *identifier(const char *text, bool capitals, char name[static 
 	return name;
 }
 
-static void write_figures(struct out *o, const struct recipe *r, const struct image *image,
+static void write_figures(struct out *o, const struct recipe *r, const struct file_image *image,
 			  const char *prefix)
 {
 	const struct recipe_procedure *proc = &r->procedures[0];
@@ -63,7 +63,7 @@ static void write_figures(struct out *o, const struct recipe *r, const struct im
 				   identifier(b->name, false, port));
 }
 
-void embed_write_c(struct out *o, const struct recipe *r, const struct image *image,
+void embed_write_c(struct out *o, const struct recipe *r, const struct file_image *image,
 		   const char *name)
 {
 	struct span bytes = out_span(&image->bytes);

@@ -3,7 +3,7 @@
 
 #include "model/flow.h"
 #include "model/summary.h"
-#include "program/hwx.h"
+#include "program/hwx/hwx.h"
 #include "regdb/value.h"
 
 struct document {

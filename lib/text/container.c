@@ -3,7 +3,7 @@
 #include "text/parser.h"
 
 #include "base/macho_write.h"
-#include "program/hwx.h"
+#include "program/hwx/hwx.h"
 
 static int parse_container(struct parser *p)
 {

@@ -4,7 +4,7 @@
 
 #include "base/number.h"
 #include "model/summary.h"
-#include "program/hwx.h"
+#include "program/hwx/hwx.h"
 #include "text/assemble.h"
 #include "text/scan.h"
 

@@ -81,7 +81,7 @@ const struct shell_command set_command = {
 
 static int write_program(struct out *o, struct recipe *r, const char *kind, struct loc at)
 {
-	struct image image = { 0 };
+	struct file_image image = { 0 };
 	enum container to = CONTAINER_HWX;
 	int status;
 

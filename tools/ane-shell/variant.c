@@ -73,7 +73,7 @@ struct variant *variant_open(struct shell *sh, const struct edition *e)
 /* `like` gives the name and the procedure. */
 static struct variant *open_recipe(struct shell *sh, struct recipe *r, struct edition like)
 {
-	struct image image = { 0 };
+	struct file_image image = { 0 };
 	struct variant *v = NULL;
 
 	if (recipe_convert(r, r->container) == 0 && recipe_write(r, &image) == 0) {

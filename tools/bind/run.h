@@ -6,7 +6,7 @@
 #include "base/ranges.h"
 #include "bind/layout.h"
 #include "device/job.h"
-#include "model/check.h"
+#include "model/check/check.h"
 #include "model/flow.h"
 
 /* A buffer with its memory. L2 is one too, with no slot, where the simulator is at hand. */

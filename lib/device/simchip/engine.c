@@ -1,6 +1,6 @@
 /* The engine: fetches a job's tasks through the DARTs, and takes them to the simulator in turn. */
 #include "device/simchip/private.h"
-#include "model/check.h"
+#include "model/check/check.h"
 #include "model/cost.h"
 #include "program/stream.h"
 

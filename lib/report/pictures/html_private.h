@@ -3,7 +3,7 @@
 #define ANE_REPORT_HTML_PRIVATE_H
 
 #include "base/number.h"
-#include "model/check.h"
+#include "model/check/check.h"
 #include "report/pictures/html.h"
 #include "report/pictures/svg.h"
 

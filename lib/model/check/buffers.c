@@ -1,0 +1,181 @@
+/* Whether what the DMA engines read and write is mapped, and is the buffer that was meant. */
+#include "model/check/checker.h"
+
+#include "base/number.h"
+#include "program/wrapper.h"
+
+/* The bytes of a slot that one engine touches. */
+struct access {
+	const char *who, *verb;
+	int slot;
+	uint64_t start, end;
+	const struct field *address;
+	unsigned element;
+	bool end_unsure;
+	enum rule overrun;
+};
+
+/* A bare stream or a record has no table of slots, and only H13's wrapper is known to fit. */
+static bool states_slots(const struct checker *c)
+{
+	if (c->p->damaged)
+		return false;
+	return c->p->container == CONTAINER_HWX ||
+	       (c->p->container == CONTAINER_ANE && c->rules[RULE_WRAPPER_SLOTS]);
+}
+
+static uint64_t mapped_bytes(const struct checker *c, const struct buffer *b)
+{
+	size_t pages_off = WRAPPER_PAGES + 4 * (size_t)b->slot;
+
+	if (c->p->container == CONTAINER_ANE && b->role != ROLE_WEIGHTS)
+		return (uint64_t)span_u32(c->p->bytes, pages_off) * PAGE_BYTES;
+	return round_up(MIN(b->size, UINT64_MAX - PAGE_BYTES), PAGE_BYTES);
+}
+
+/* What follows a bare stream may be padding, in place of weights that were left out. */
+static bool size_is_sure(const struct checker *c, const struct buffer *b)
+{
+	return states_slots(c) || (b->role == ROLE_WEIGHTS && !span_is_zero(b->bytes));
+}
+
+/* The header's selector where there is one, and else the address, whose packet names the slot. */
+static struct blame blame_slot(const struct access *x)
+{
+	const struct field *selector = x->address->reg->origin.slot;
+
+	if (!selector)
+		return blame_element(x->address, x->element);
+	return blame(x->slot == NO_SLOT && selector->enable ? selector->enable : selector);
+}
+
+/* NULL if nothing is known to be there. */
+static const struct buffer *check_slot(struct checker *c, const struct access *x)
+{
+	const struct buffer *b = x->slot == NO_SLOT ? NULL : procedure_buffer(c->op->proc, x->slot);
+
+	if (x->slot == NO_SLOT && (x->address->reg->origin.slot || states_slots(c))) {
+		check_find(c, RULE_UNBOUND_SLOT, blame_slot(x),
+			   "%s %s memory, but the task enables no slot for it", x->who, x->verb);
+	} else if (states_slots(c) && x->slot != SLOT_TASKS &&
+		   (!b || (c->p->container == CONTAINER_ANE && !mapped_bytes(c, b)))) {
+		check_find(c, RULE_UNBOUND_SLOT, blame_slot(x),
+			   "%s %s slot %d, to which the file binds no memory%s", x->who, x->verb,
+			   x->slot, x->slot == SLOT_SCRATCH ? "; it needs a scratch buffer" : "");
+		return NULL;
+	}
+	return b && !b->inferred && b->size ? b : NULL;
+}
+
+static void check_bounds(struct checker *c, const struct access *x, const struct buffer *b)
+{
+	struct blame address = blame_element(x->address, x->element);
+	uint64_t mapped = mapped_bytes(c, b);
+	bool doubtful = !size_is_sure(c, b) || (x->end_unsure && x->start < mapped);
+
+	if (x->end > mapped)
+		check_find(c, x->overrun, doubtful_if(doubtful, address),
+			   "%s %s 0x%" PRIx64 " to 0x%" PRIx64
+			   " of %s (slot %d), which has 0x%" PRIx64
+			   " bytes in pages that end at 0x%" PRIx64,
+			   x->who, x->verb, x->start, x->end, b->name, b->slot, b->size, mapped);
+	else if (x->end > b->size)
+		check_find(c, RULE_PAST_SIZE, address,
+			   "%s %s 0x%" PRIx64 " to 0x%" PRIx64
+			   " of %s (slot %d), past its 0x%" PRIx64 " bytes but inside its pages",
+			   x->who, x->verb, x->start, x->end, b->name, b->slot, b->size);
+}
+
+/* In an .hwx the compiler chose the roles; a wrapper's were assumed by whoever converted it. */
+static enum rule role_rule(const struct checker *c)
+{
+	return c->p->container == CONTAINER_ANE ? RULE_WRAPPER_SLOTS : RULE_LOST_RESULT;
+}
+
+static void check_role(struct checker *c, const struct checked_operand *x, const struct access *a)
+{
+	const struct buffer *b = procedure_buffer(c->op->proc, a->slot);
+
+	if (x->is_result && (a->slot == SLOT_TASKS || (b && b->role == ROLE_WEIGHTS)))
+		check_find(c, RULE_LOST_RESULT, blame_slot(a),
+			   "the result goes to slot %d, over the program's own %s", a->slot,
+			   a->slot == SLOT_TASKS ? "tasks" : "weights");
+	if (!b || a->slot == NO_SLOT)
+		return;
+	if (x->is_result && b->role == ROLE_INPUT && states_slots(c))
+		check_find(c, role_rule(c), blame_slot(a),
+			   "the result goes to slot %d, which the file lists as the input %s",
+			   a->slot, b->name);
+	if (!x->is_result && (b->role == ROLE_SCRATCH || b->role == ROLE_OUTPUT) &&
+	    x->o->producer == NO_TASK && !x->o->producer_forgotten)
+		check_find(c, RULE_UNWRITTEN_SOURCE, blame(a->address),
+			   "%s reads %s (slot %d) at 0x%" PRIx64
+			   ", which no earlier task has written",
+			   x->name, b->name, b->slot, a->start);
+}
+
+void check_tile_access(struct checker *c, const struct checked_operand *x)
+{
+	const struct access access = {
+		.who = x->is_result ? "the result's DMA" : x->name,
+		.verb = x->verb,
+		.slot = x->o->slot,
+		.start = x->o->memory.base,
+		.end = view_end(&x->o->memory, x->o),
+		.address = x->fields->base.low,
+		.end_unsure = !operand_is_plain(c, x),
+		.overrun = RULE_BUFFER_OVERRUN,
+	};
+	const struct buffer *b;
+
+	if (!operand_moves(x) || !access.address)
+		return;
+	b = check_slot(c, &access);
+	if (b)
+		check_bounds(c, &access, b);
+	check_role(c, x, &access);
+}
+
+/* The lanes share a slot, so the one that reaches furthest speaks for all. */
+void check_kernel_access(struct checker *c)
+{
+	const struct ne_operation *ne = &c->op->ne;
+	struct access access = {
+		.who = "the kernel DMA",
+		.verb = "reads",
+		.overrun = RULE_KERNEL_OVERRUN,
+	};
+	const struct buffer *b;
+
+	for (unsigned i = 0; i < ne->nlanes; i++) {
+		const struct lane *lane = &ne->lanes[i];
+		uint64_t end = add_saturating(lane->offset, lane->size);
+
+		if (!lane->enabled || (access.address && end <= access.end))
+			continue;
+		access.slot = lane->slot;
+		access.start = lane->offset;
+		access.end = end;
+		access.address = c->lifter->ne.lane_offset;
+		access.element = i;
+	}
+	if (!access.address || c->op->kind != KIND_NE)
+		return;
+	c->history.used_weights |= access.slot == SLOT_WEIGHTS;
+	b = check_slot(c, &access);
+	if (b)
+		check_bounds(c, &access, b);
+}
+
+void check_outputs(struct checker *c, const struct procedure *proc)
+{
+	for (size_t i = 0; i < proc->nbuffers && states_slots(c); i++) {
+		const struct buffer *b = &proc->buffers[i];
+
+		if (b->role == ROLE_OUTPUT && b->slot != NO_SLOT &&
+		    !slot_is_in(c->history.written_slots, b->slot))
+			check_find(c, role_rule(c), blame(NULL),
+				   "no task writes slot %d, which the file lists as the output %s",
+				   b->slot, b->name);
+	}
+}
