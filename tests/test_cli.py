@@ -26,6 +26,14 @@ class Commands(Case):
             self.assert_fails(tool, "--regdb", saying="--regdb must be followed by PATH")
         self.assert_fails("anedump", "--gen", "h99", "-", saying=["'h99'", "h13 h14"])
 
+    def test_verbs(self):
+        self.assert_fails("anereg", "PE.Cfg", saying="as in 'anereg lookup PE.Cfg'")
+        self.assert_fails("anereg", "headers", saying="did you mean header?")
+        self.assert_fails("anefw", "disasm", "x", saying="did you mean dis?")
+        self.assert_fails("anereg", "diff", "h13", saying="diff takes two generations")
+        self.assert_fails("anereg", "header", "--soc", "t8103",
+                          saying="--soc does not go with header")
+
     def test_output_file(self):
         expected = self.run_tool("anedump", self.write("p", STREAM)).stdout
         self.assertEqual(self.run_tool("anedump", "p", "-o", "listing").out, "")

@@ -1,10 +1,6 @@
 /* anefw: questions to the firmware of the Neural Engine's own processor. */
 #include "anefw/anefw.h"
-#include "base/text.h"
-
-enum {
-	VERB_STEM = 3, /* letters that tell the verbs apart */
-};
+#include "cli/verbs.h"
 
 static const struct command_spec spec = {
 	.name = "anefw",
@@ -74,13 +70,7 @@ static const struct command_spec spec = {
 	.exit_status = "0 if all is well, 1 if diff without --carry finds changes, 2 for trouble.",
 };
 
-static const struct verb {
-	const char *name;
-	enum exit_status (*run)(struct cli *cli, struct names args);
-	size_t min_args, max_args;
-	const char *takes;
-	const char *options; /* those of the spec that mean something to it */
-} verbs[] = {
+static const struct verb verbs[] = {
 	{ "info", verb_info, 1, 1, "one file", "base slice names soc" },
 	{ "extract", verb_extract, 1, 1, "one file", "base slice names" },
 	{ "symbols", verb_symbols, 1, SIZE_MAX, "a file, and perhaps globs", "base slice names" },
@@ -97,50 +87,9 @@ static const struct verb {
 	{ "elf", verb_elf, 1, 1, "one file", "base slice names" },
 };
 
-static bool takes_option(const struct verb *verb, const char *option)
-{
-	for (struct span rest = span_of_string(verb->options), word; rest.len;) {
-		span_cut(&rest, ' ', &word);
-		if (span_equal(word, span_of_string(option)))
-			return true;
-	}
-	return false;
-}
-
-static enum exit_status run_verb(struct cli *cli, const struct verb *verb, struct names args)
-{
-	if (args.n < verb->min_args || args.n > verb->max_args)
-		return cli_usage_error(cli, "%s takes %s", verb->name, verb->takes);
-	for (const struct option_spec *o = spec.options; o->name; o++)
-		if (cli_flag(cli, o->name) && !takes_option(verb, o->name))
-			return cli_usage_error(cli, "--%s does not go with %s", o->name,
-					       verb->name);
-	return verb->run(cli, args);
-}
-
 static enum exit_status run(struct cli *cli)
 {
-	struct nearest nearest;
-	const char *name;
-
-	if (!cli->arguments.n)
-		return cli_usage_error(cli, "say what to do, such as info");
-	name = cli->arguments.at[0];
-	nearest = (struct nearest){ .wanted = span_of_string(name) };
-	for (const struct verb *verb = verbs; verb < verbs + ARRAY_LEN(verbs); verb++) {
-		if (strcmp(verb->name, name) == 0)
-			return run_verb(
-				cli, verb,
-				(struct names){ cli->arguments.at + 1, cli->arguments.n - 1 });
-		if (strncmp(verb->name, name, VERB_STEM) == 0) /* as in disasm and functions */
-			nearest = (struct nearest){ .wanted = nearest.wanted, .name = verb->name };
-		nearest_offer(&nearest, verb->name);
-	}
-	if (nearest.name)
-		return cli_usage_error(cli, "unknown verb '%s' (did you mean %s?)", name,
-				       nearest.name);
-	return cli_usage_error(
-		cli, "unknown verb '%s'; it comes before the file, as in 'info FILE'", name);
+	return verbs_run(cli, verbs, ARRAY_LEN(verbs));
 }
 
 int main(int argc, char **argv)

@@ -1,6 +1,5 @@
 /* anereg: questions to the register database, alone or held against programs. */
-#include "base/text.h"
-#include "cli/cli.h"
+#include "cli/verbs.h"
 #include "program/stream.h"
 #include "regdb/firmware.h"
 #include "report/database/database.h"
@@ -245,43 +244,21 @@ static enum exit_status check(struct cli *cli, struct names args)
 	return EXIT_FINE;
 }
 
+static const struct verb verbs[] = {
+	{ "lookup", lookup, 1, 2, "a name, a glob or an address, and perhaps a value", "gen soc" },
+	{ "values", values, 2, SIZE_MAX, "a glob and then files", "gen first-size" },
+	{ "coverage", coverage, 1, SIZE_MAX, "files", "gen first-size" },
+	{ "diff", diff, 2, 2, "two generations", "" },
+	{ "trace", trace, 1, 2, "one log, or two to compare", "soc" },
+	{ "header", header, 0, 1, "one generation", "gen" },
+	{ "doc", doc, 1, 1, "a folder", "" },
+	{ "list", list, 0, 0, "no argument", "" },
+	{ "check", check, 0, 0, "no argument (give overlays with --regdb)", "" },
+};
+
 static enum exit_status run(struct cli *cli)
 {
-	static const struct verb {
-		const char *name;
-		enum exit_status (*run)(struct cli *cli, struct names args);
-		size_t min_args, max_args;
-		const char *takes;
-	} verbs[] = {
-		{ "lookup", lookup, 1, 2, "a name, a glob or an address, and perhaps a value" },
-		{ "values", values, 2, SIZE_MAX, "a glob and then files" },
-		{ "coverage", coverage, 1, SIZE_MAX, "files" },
-		{ "diff", diff, 2, 2, "two generations" },
-		{ "trace", trace, 1, 2, "one log, or two to compare" },
-		{ "header", header, 0, 1, "one generation" },
-		{ "doc", doc, 1, 1, "a folder" },
-		{ "list", list, 0, 0, "no argument" },
-		{ "check", check, 0, 0, "no argument (give overlays with --regdb)" },
-	};
-	struct nearest nearest;
-	struct names args;
-
-	if (!cli->arguments.n)
-		return cli_usage_error(cli, "say what to do, such as lookup");
-	args = (struct names){ cli->arguments.at + 1, cli->arguments.n - 1 };
-	nearest = (struct nearest){ .wanted = span_of_string(cli->arguments.at[0]) };
-	for (const struct verb *verb = verbs; verb < verbs + ARRAY_LEN(verbs); verb++) {
-		nearest_offer(&nearest, verb->name);
-		if (strcmp(verb->name, cli->arguments.at[0]) != 0)
-			continue;
-		if (args.n < verb->min_args || args.n > verb->max_args)
-			return cli_usage_error(cli, "%s takes %s", verb->name, verb->takes);
-		return verb->run(cli, args);
-	}
-	if (nearest.name)
-		return cli_usage_error(cli, "unknown verb '%s' (did you mean %s?)",
-				       cli->arguments.at[0], nearest.name);
-	return cli_usage_error(cli, "unknown verb '%s'", cli->arguments.at[0]);
+	return verbs_run(cli, verbs, ARRAY_LEN(verbs));
 }
 
 int main(int argc, char **argv)

@@ -1,6 +1,6 @@
 /* A map's blocks: for each a table of its registers, and a section for each that needs more room.
  */
-#include "report/database/diagram.h"
+#include "report/reference/diagram.h"
 #include "report/reference/private.h"
 
 struct section {

@@ -1,4 +1,4 @@
-#include "report/database/diagram.h"
+#include "report/reference/diagram.h"
 
 enum {
 	BIT_COLUMNS = 3, /* two digits and a border */
