@@ -43,7 +43,7 @@ tools: $(PROGRAMS)
 samples: $(SAMPLES)
 
 # Each adds one subject: its targets, and the flags and libraries of its files.
-include $(wildcard mk/*.mk)
+include $(sort $(wildcard mk/*.mk))
 
 $(BUILD)/obj/%.o: %.c Makefile | have-libyaml
 	@mkdir -p $(@D)

@@ -1,4 +1,6 @@
 /* usage TIMES COMMAND...: runs it without its output, and prints CPU seconds and peak KiB. */
+#define _DARWIN_C_SOURCE /* NOLINT: macOS hides ru_maxrss without it */
+
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>

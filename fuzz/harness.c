@@ -1,4 +1,6 @@
 /* Gives each input the database, the samples and a folder, and clears up after it. */
+#define _DARWIN_C_SOURCE /* NOLINT: macOS hides mkdtemp() without it */
+
 #include "fuzz/fuzz.h"
 
 #include <fcntl.h>
