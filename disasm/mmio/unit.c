@@ -1,6 +1,7 @@
 /*
  * Decides which engine the accesses are meant for. M1 and M2 chips have the same bases and
- * different registers, so that reaching an engine is not enough.
+ * different registers, so that reaching an engine is not enough. Unlike a trace's, these addresses
+ * may be guesses or have strides, and those that would hang the host are as likely as any.
  */
 #include "disasm/mmio/bases.h"
 

@@ -79,24 +79,6 @@ struct site unit_site(const struct unit *u, uint64_t addr)
 	return s;
 }
 
-/* Chips share bases but not layouts, so an address that hangs one speaks for another. */
-long unit_rate_addresses(const struct unit *u, const uint64_t *addrs, size_t n)
-{
-	long rating = 0;
-
-	for (size_t i = 0; i < n; i++) {
-		struct site s = unit_site(u, addrs[i]);
-
-		if (s.ref.reg && !reg_is_window(s.ref.reg))
-			rating += 4;
-		else if (site_is_known(&s) && !(s.hazards & HAZARD_HANG))
-			rating += 2;
-		else
-			rating += s.in_aperture;
-	}
-	return rating;
-}
-
 struct site unit_site_of(const struct unit *u, const struct ref *ref, unsigned element)
 {
 	struct site s = unit_site(u, unit_address(u, ref->reg, ref->element + element));

@@ -18,9 +18,6 @@ struct site {
 uint64_t unit_address(const struct unit *u, const struct reg *r, unsigned element);
 struct site unit_site(const struct unit *u, uint64_t addr);
 
-/* How well these addresses fit the engine, to compare with others. 0 if none lies in it. */
-long unit_rate_addresses(const struct unit *u, const uint64_t *addrs, size_t n);
-
 /* That of one of the elements that `ref` means, counted from its first. It keeps field and bits. */
 struct site unit_site_of(const struct unit *u, const struct ref *ref, unsigned element);
 

@@ -16,6 +16,27 @@ static uint64_t entry_key(const struct entry *e)
 	return e->text.len ? hash_bytes(1, e->text) : hash_mix(0, e->addr);
 }
 
+/*
+ * Chips share bases but not layouts. The host lived through these accesses, so one that would have
+ * hung this engine speaks for another. That does not hold for the firmware's, which anefw rates.
+ */
+static long rate(const struct unit *u, const uint64_t *addrs, size_t n)
+{
+	long rating = 0;
+
+	for (size_t i = 0; i < n; i++) {
+		struct site s = unit_site(u, addrs[i]);
+
+		if (s.ref.reg && !reg_is_window(s.ref.reg))
+			rating += 4;
+		else if (site_is_known(&s) && !(s.hazards & HAZARD_HANG))
+			rating += 2;
+		else
+			rating += s.in_aperture;
+	}
+	return rating;
+}
+
 /* Each address counts once, so that polling has no say. */
 static int choose_unit(struct trace *t, const struct regdb *db, const struct soc *only,
 		       struct arena *a)
@@ -38,7 +59,7 @@ static int choose_unit(struct trace *t, const struct regdb *db, const struct soc
 		const struct soc *soc = db->socs[i];
 
 		ARRAY_EACH(const struct unit, u, soc->units, soc->nunits) {
-			long rating = unit_rate_addresses(u, addrs, seen.n);
+			long rating = rate(u, addrs, seen.n);
 
 			if (rating > best && (!only || soc == only)) {
 				t->unit = *u;
