@@ -117,6 +117,7 @@ static bool parse_result(struct span line, struct result *r, struct arena *a)
 
 struct reading_state {
 	const char *id;
+	bool resume;
 	bool found, within;    /* the sweep with that id */
 	const char *in_flight; /* the label of its trial that has no end */
 };
@@ -178,10 +179,36 @@ static int rewrite(const struct journal *j, struct span text)
 	return new_file_commit(&file, j->arena->diag);
 }
 
+static int check_start(const struct journal *j, const struct reading_state *s)
+{
+	if (s->resume && !s->found)
+		return diag_error(
+			j->arena->diag, loc_file(j->path),
+			"there is no such sweep to resume: the program, its inputs, the trials and --repeat must be as they were");
+	if (!s->resume && s->in_flight)
+		return diag_error(
+			j->arena->diag, loc_file(j->path),
+			"this sweep broke off during %s; --resume goes on after that, and another --journal starts anew",
+			s->in_flight);
+	return 0;
+}
+
 /* A crash can cut the last line short, and an editor change the encoding. Both are mended. */
+static int read_bytes(struct journal *j, struct reading_state *s, struct span bytes)
+{
+	struct span text;
+
+	if (text_normalise(bytes, j->arena, &text) < 0)
+		return -1;
+	while (text.len && text.data[text.len - 1] != '\n')
+		text.len--;
+	if (read_text(j, s, text) < 0 || check_start(j, s) < 0)
+		return -1;
+	return span_equal(text, bytes) ? 0 : rewrite(j, text);
+}
+
 static int read_file(struct journal *j, struct reading_state *s, bool *empty)
 {
-	struct span text, whole;
 	struct file file;
 	int status;
 
@@ -191,14 +218,7 @@ static int read_file(struct journal *j, struct reading_state *s, bool *empty)
 	if (file_open(&file, j->path, LOC_NONE, j->arena->diag) < 0)
 		return -1;
 	*empty = !file.bytes.len;
-	status = *empty ? 0 : text_normalise(file.bytes, j->arena, &text);
-	if (!*empty && status == 0) {
-		for (whole = text; whole.len && whole.data[whole.len - 1] != '\n';)
-			whole.len--;
-		status = read_text(j, s, whole);
-		if (status == 0 && !span_equal(whole, file.bytes))
-			status = rewrite(j, whole);
-	}
+	status = *empty ? check_start(j, s) : read_bytes(j, s, file.bytes);
 	file_close(&file);
 	return status;
 }
@@ -236,22 +256,12 @@ static void sync_folder(const struct journal *j)
 int journal_open(struct journal *j, const char *path, const char *id, const char *title,
 		 bool resume)
 {
-	struct reading_state s = { .id = id };
-	struct diag *d = j->arena->diag;
+	struct reading_state s = { .id = id, .resume = resume };
 	bool empty = true;
 
 	j->path = path;
 	if ((resume || path_exists(path)) && read_file(j, &s, &empty) < 0)
 		return -1;
-	if (resume && !s.found)
-		return diag_error(
-			d, loc_file(path),
-			"there is no such sweep to resume: the program, its inputs, the trials and --repeat must be as they were");
-	if (!resume && s.in_flight)
-		return diag_error(
-			d, loc_file(path),
-			"this sweep broke off during %s; --resume goes on after that, and another --journal starts anew",
-			s.in_flight);
 	if (!resume)
 		j->results = (struct table){ 0 };
 	if (!(j->out.stream = fopen(path, "a")))
