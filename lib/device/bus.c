@@ -72,9 +72,7 @@ void bus_change(struct bus *b, const struct reg *r, unsigned element, uint32_t m
 
 bool bus_may_go_on(struct bus *b)
 {
-	const volatile sig_atomic_t *interrupted = b->dev->options.interrupted;
-
-	if (interrupted && *interrupted)
+	if (device_is_interrupted(&b->dev->options))
 		bus_fail(b, "interrupted");
 	return !b->failed;
 }

@@ -24,6 +24,11 @@ struct device_options {
 	void *context;
 };
 
+static inline bool device_is_interrupted(const struct device_options *options)
+{
+	return options->interrupted && *options->interrupted;
+}
+
 /* A back end's own structure starts with this. */
 struct device {
 	const struct backend *backend;

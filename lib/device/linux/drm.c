@@ -259,8 +259,6 @@ static int explain(const struct drm *drm, int error, struct outcome *outcome)
 static int submit(const struct drm *drm, const struct drm_submit *s, uint64_t repeat,
 		  struct outcome *outcome)
 {
-	const volatile sig_atomic_t *interrupted = drm->dev.options.interrupted;
-
 	outcome->clock =
 		"the host's clock around each call to the driver, which includes waking the "
 		"engine and polling it";
@@ -270,7 +268,7 @@ static int submit(const struct drm *drm, const struct drm_submit *s, uint64_t re
 		double start, end;
 		int error;
 
-		if (interrupted && *interrupted)
+		if (device_is_interrupted(&drm->dev.options))
 			return diag_error(drm->dev.diag, LOC_NONE, "interrupted");
 		start = clock_seconds();
 		error = call(drm, DRM_SUBMIT, &copy);

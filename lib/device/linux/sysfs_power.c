@@ -104,7 +104,7 @@ static int await_status(const struct hold *h, struct device *dev, const char *wa
 				    "no driver manages the engine's power, so it stays as it is");
 			return 0;
 		}
-		if (dev->options.interrupted && *dev->options.interrupted)
+		if (device_is_interrupted(&dev->options))
 			return diag_error(dev->diag, LOC_NONE,
 					  "interrupted while waiting for the power");
 		if (strcmp(status, "error") == 0 || clock_seconds() > deadline)

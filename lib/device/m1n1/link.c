@@ -288,13 +288,13 @@ static int fetch_chunk(struct link *l, uint64_t addr, uint8_t *bytes, size_t siz
 
 	if (request(l, &x) < 0)
 		return -1;
-	end_size = l->features & WIRE_NO_DATA_CHECKSUMS ? 4 : 0;
+	end_size = wire_data_end_size(l->features);
 	allow(l, l->timeout, size);
 	result = port_await(&l->port, size + end_size);
 	data = port_take(&l->port, size);
 	end = port_take(&l->port, end_size);
 	x.damage_seen = true;
-	if (result != PORT_DONE || (end.len && span_u32(end, 0) != WIRE_DATA_END) ||
+	if (result != PORT_DONE || !wire_is_data_end(end) ||
 	    wire_data_checksum(data, l->features) != (uint32_t)x.reply.words[0])
 		return report(l, &x, result);
 	memcpy(bytes, data.data, size);
@@ -303,7 +303,7 @@ static int fetch_chunk(struct link *l, uint64_t addr, uint8_t *bytes, size_t siz
 
 static int check_interrupt(const struct link *l, size_t done)
 {
-	if (done && port_is_interrupted(&l->port))
+	if (done && device_is_interrupted(l->port.options))
 		return diag_error(l->diag, loc_file(l->path), "interrupted during a transfer");
 	return 0;
 }

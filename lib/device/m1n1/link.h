@@ -56,8 +56,7 @@ static inline bool link_is_lost(const struct link *l)
 int link_open(struct link *l);
 void link_close(struct link *l);
 
-/* Gets in step if need be, as each request does. `what` is for messages, as in "the read of 0x10".
- */
+/* Gets in step if need be, as each request does. `what` is for messages: "the read of 0x10". */
 int link_prepare(struct link *l, const char *what);
 
 /* `result` may be NULL. */

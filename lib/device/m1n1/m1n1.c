@@ -87,7 +87,7 @@ static int await_path(const struct link *l)
 	double deadline = clock_seconds() + (setting("M1N1WAIT") ? APPEAR_SECONDS : 0);
 
 	while (access(l->path, R_OK | W_OK) < 0 && clock_seconds() < deadline) {
-		if (port_is_interrupted(&l->port))
+		if (device_is_interrupted(l->port.options))
 			return diag_error(l->diag, LOC_NONE, "interrupted while waiting for %s",
 					  l->path);
 		clock_sleep(0.05);

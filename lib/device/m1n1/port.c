@@ -140,7 +140,7 @@ static enum port_result wait_briefly(struct port *p, bool sending)
 	double now = clock_seconds();
 	fd_set readable, writable;
 
-	if (port_is_interrupted(p) && now > p->started + GRACE_SECONDS)
+	if (device_is_interrupted(p->options) && now > p->started + GRACE_SECONDS)
 		return PORT_INTERRUPTED;
 	if (now > p->deadline)
 		return PORT_LATE;

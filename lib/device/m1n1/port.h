@@ -27,11 +27,6 @@ struct port {
 	bool must_restore;
 };
 
-static inline bool port_is_interrupted(const struct port *p)
-{
-	return p->options->interrupted && *p->options->interrupted;
-}
-
 /* For us alone, raw, 8N1, with DTR high, and with nothing left over from the last user. */
 int port_open(struct port *p, const char *path, unsigned baud, struct diag *d);
 void port_close(struct port *p);

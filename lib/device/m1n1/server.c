@@ -12,22 +12,18 @@
 
 enum {
 	PTY_NAME_SIZE = 128,
-	MAX_TRANSFER = 1 << 30,
 	HEARTBEAT_MICROSECONDS = 400000,
 };
 
 struct server {
-	struct regdb *db;
 	struct diag *diag;
-	const char *soc, *path;
+	const char *path;
 	char pty[PTY_NAME_SIZE];
 	bool linked;
 	int far_end; /* held between clients */
 
 	struct port port;
 	struct target target;
-	uint64_t features;
-	struct out output;
 };
 
 /* "" if it is no symbolic link. */
@@ -98,15 +94,14 @@ struct server *server_open(struct regdb *db, const char *spec, const char *path,
 		return NULL;
 	}
 	*s = (struct server){
-		.db = db,
 		.diag = d,
-		.soc = rest.len ? (const char *)rest.data : NULL,
 		.path = path,
 		.far_end = -1,
 		.port = { .fd = -1, .options = options },
-		.target = { .options = options, .arena.diag = d, .console = &s->output },
+		.target = { db, rest.len ? (const char *)rest.data : NULL, options,
+			    .arena.diag = d },
 	};
-	if (target_boot(&s->target, db, s->soc) < 0 || open_pty(s) < 0 || make_link(s) < 0) {
+	if (target_boot(&s->target) < 0 || open_pty(s) < 0 || make_link(s) < 0) {
 		server_close(s);
 		return NULL;
 	}
@@ -125,58 +120,12 @@ void server_close(struct server *s)
 		close(s->far_end);
 	port_close(&s->port);
 	target_release(&s->target);
-	out_release(&s->output);
 	free(s);
 }
 
 const struct unit *server_unit(const struct server *s)
 {
 	return simchip_unit(s->target.chip);
-}
-
-static bool can_transfer(struct server *s, uint64_t addr, uint64_t size)
-{
-	s->target.exceptions = 0;
-	if (!size || (size <= MAX_TRANSFER && simchip_is_ram(s->target.chip, addr, size)))
-		return true;
-	out_printf(&s->output,
-		   "anekit: bulk transfers are for RAM, up to 1 GiB at a time; not for 0x%" PRIx64
-		   " bytes at 0x%" PRIx64 "\n",
-		   size, addr);
-	return false;
-}
-
-static void answer_memread(struct server *s, uint64_t addr, uint64_t size)
-{
-	struct frame reply = { FRAME_MEMREAD, STATUS_TRANSFER_FAILED, { 0 } };
-	uint8_t *bytes = can_transfer(s, addr, size) ? malloc((size_t)size + 1) : NULL;
-	struct span data = { bytes, (size_t)size };
-
-	if (bytes)
-		reply.status = STATUS_OK;
-	if (bytes && size && simchip_fetch(s->target.chip, addr, bytes, data.len))
-		reply.words[0] = wire_data_checksum(data, s->features);
-	wire_put_reply(&s->output, &reply);
-	if (bytes)
-		wire_put_data(&s->output, data, s->features);
-	free(bytes);
-}
-
-/* As in m1n1, data with a bad checksum is stored all the same. */
-static void answer_memwrite(struct server *s, uint64_t addr, uint64_t size, uint32_t checksum)
-{
-	struct frame reply = { FRAME_MEMWRITE, STATUS_TRANSFER_FAILED, { 0 } };
-	size_t end_size = s->features & WIRE_NO_DATA_CHECKSUMS ? 4 : 0;
-
-	if (can_transfer(s, addr, size) && port_await(&s->port, size + end_size) == PORT_DONE) {
-		struct span data = port_take(&s->port, size), end = port_take(&s->port, end_size);
-
-		reply.words[0] = wire_data_checksum(data, s->features);
-		if ((!size || simchip_store(s->target.chip, addr, data)) &&
-		    reply.words[0] == checksum && (!end.len || span_u32(end, 0) == WIRE_DATA_END))
-			reply.status = STATUS_OK;
-	}
-	wire_put_reply(&s->output, &reply);
 }
 
 static volatile sig_atomic_t heartbeat_fd;
@@ -192,76 +141,45 @@ static void on_heartbeat(int signal)
 }
 
 /* A job is simulated within the write that starts it, which may outlast a client's patience. */
-static bool call_with_heartbeat(struct server *s, const uint64_t *words, uint64_t *result)
+static int answer_with_heartbeat(struct server *s, const struct scanned *request, struct span data)
 {
 	struct sigaction ours = { .sa_handler = on_heartbeat, .sa_flags = SA_RESTART }, theirs;
 	struct timeval period = { .tv_usec = HEARTBEAT_MICROSECONDS };
-	bool known;
+	int status;
 
 	heartbeat_fd = s->port.fd;
 	sigaction(SIGALRM, &ours, &theirs);
 	setitimer(ITIMER_REAL, &(struct itimerval){ period, period }, NULL);
-	known = target_call(&s->target, words, result);
+	status = target_answer(&s->target, request, data);
 	setitimer(ITIMER_REAL, &(struct itimerval){ 0 }, NULL);
 	sigaction(SIGALRM, &theirs, NULL);
-	return known;
-}
-
-static int reboot(struct server *s)
-{
-	s->features = 0;
-	wire_put_reply(&s->output, &(struct frame){ .type = FRAME_BOOT });
-	target_release(&s->target);
-	return target_boot(&s->target, s->db, s->soc);
-}
-
-static int answer(struct server *s, const struct scanned *p)
-{
-	const uint64_t *words = p->frame.words;
-	struct frame reply = { .type = p->frame.type };
-
-	if (p->kind == SCANNED_DAMAGED) {
-		reply.status = STATUS_BAD_CHECKSUM;
-	} else if (reply.type == FRAME_NOP) {
-		reply.words[0] = s->features = words[0] & WIRE_NO_DATA_CHECKSUMS;
-	} else if (reply.type == FRAME_PROXY) {
-		if (words[0] == PROXY_REBOOT)
-			return reboot(s);
-		reply.words[0] = words[0];
-		if (!call_with_heartbeat(s, words, &reply.words[2]))
-			reply.words[1] = (uint64_t)STATUS_UNKNOWN;
-	} else if (reply.type == FRAME_MEMREAD) {
-		answer_memread(s, words[0], words[1]);
-		return 0;
-	} else if (reply.type == FRAME_MEMWRITE) {
-		answer_memwrite(s, words[0], words[1], (uint32_t)words[2]);
-		return 0;
-	} else {
-		reply.status = STATUS_UNKNOWN;
-	}
-	wire_put_reply(&s->output, &reply);
-	return 0;
+	return status;
 }
 
 /* Until it leaves. A request that it leaves unfinished is dropped, where m1n1 would wait. */
 static int serve_client(struct server *s)
 {
+	struct out *output = &s->target.output;
 	enum port_result result = PORT_DONE;
 
-	while (result == PORT_DONE && !port_is_interrupted(&s->port)) {
+	while (result == PORT_DONE && !device_is_interrupted(s->port.options)) {
 		struct scanned p = wire_scan_request(port_input(&s->port));
+		size_t data_size = target_awaits(&s->target, &p);
 
 		if (p.kind == SCANNED_PARTIAL) {
 			result = port_await(&s->port, port_input(&s->port).len + 1);
 			continue;
 		}
 		port_take(&s->port, p.size);
-		if (p.kind != SCANNED_TEXT && answer(s, &p) < 0)
+		result = port_await(&s->port, data_size);
+		if (p.kind == SCANNED_TEXT || result != PORT_DONE)
+			continue;
+		if (answer_with_heartbeat(s, &p, port_take(&s->port, data_size)) < 0)
 			return -1;
-		if (s->output.error)
+		if (output->error)
 			return diag_no_memory(s->diag);
-		result = port_send(&s->port, out_span(&s->output));
-		s->output.len = 0;
+		result = port_send(&s->port, out_span(output));
+		output->len = 0;
 	}
 	port_take(&s->port, SIZE_MAX);
 	return 0;
@@ -274,7 +192,7 @@ static int serve_client(struct server *s)
 int server_run(struct server *s)
 {
 	port_allow(&s->port, INFINITY);
-	while (port_await(&s->port, 1) == PORT_DONE && !port_is_interrupted(&s->port)) {
+	while (port_await(&s->port, 1) == PORT_DONE && !device_is_interrupted(s->port.options)) {
 		close(s->far_end);
 		s->far_end = -1;
 		if (serve_client(s) < 0)
@@ -283,5 +201,7 @@ int server_run(struct server *s)
 		if (s->far_end < 0)
 			return -1;
 	}
-	return port_is_interrupted(&s->port) ? 0 : diag_error(s->diag, LOC_NONE, "the pty is gone");
+	return device_is_interrupted(s->port.options)
+		       ? 0
+		       : diag_error(s->diag, LOC_NONE, "the pty is gone");
 }

@@ -32,12 +32,22 @@ static void put_boot_args(struct out *o, uint64_t ram, size_t tree_size)
 	out_put32(o, BOOT_ARGS_TREE_SIZE, (uint32_t)tree_size);
 }
 
-int target_boot(struct target *t, struct regdb *db, const char *soc)
+static void shut_down(struct target *t)
+{
+	simchip_free(t->chip);
+	arena_release(&t->arena);
+	*t = (struct target){
+		t->db, t->soc, t->options, { .diag = t->arena.diag }, .output = t->output
+	};
+}
+
+int target_boot(struct target *t)
 {
 	struct out args = { 0 }, tree = { 0 };
 	bool stored;
 
-	t->chip = simchip_new(db, soc, t->arena.diag);
+	shut_down(t);
+	t->chip = simchip_new(t->db, t->soc, t->arena.diag);
 	if (!t->chip)
 		return -1;
 	t->ram = simchip_ram_base(simchip_unit(t->chip)->soc);
@@ -53,14 +63,8 @@ int target_boot(struct target *t, struct regdb *db, const char *soc)
 
 void target_release(struct target *t)
 {
-	simchip_free(t->chip);
-	arena_release(&t->arena);
-	*t = (struct target){ t->options, { .diag = t->arena.diag }, .console = t->console };
-}
-
-static bool is_interrupted(const struct target *t)
-{
-	return t->options->interrupted && *t->options->interrupted;
+	shut_down(t);
+	out_release(&t->output);
 }
 
 /* Where a Mac would hang, we say so and carry on. */
@@ -69,10 +73,10 @@ static bool survives(struct target *t, enum response response)
 	const char *notice = simchip_take_notice(t->chip);
 
 	if (notice)
-		out_printf(t->console, "anekit: %s\n", notice);
+		out_printf(&t->output, "anekit: %s\n", notice);
 	if (response == RESPONSE_OK)
 		return true;
-	out_printf(t->console, "anekit: %s\n", simchip_complaint(t->chip));
+	out_printf(&t->output, "anekit: %s\n", simchip_complaint(t->chip));
 	t->exceptions++;
 	return false;
 }
@@ -116,7 +120,7 @@ static void spread(struct target *t, uint64_t to, uint64_t from, uint64_t size, 
 	size -= size % bytes;
 	if (!copy && !value && simchip_zero(t->chip, to, size))
 		return;
-	for (uint64_t off = 0; off < size && !is_interrupted(t); off += bytes)
+	for (uint64_t off = 0; off < size && !device_is_interrupted(t->options); off += bytes)
 		if ((copy && !load(t, from + off, bytes, &value)) ||
 		    !store(t, to + off, bytes, value))
 			return;
@@ -189,7 +193,7 @@ static void heap_free(struct target *t, uint64_t addr)
 		return;
 	}
 	if (addr)
-		out_printf(t->console, "anekit: 0x%" PRIx64 " is freed, but is no block\n", addr);
+		out_printf(&t->output, "anekit: 0x%" PRIx64 " is freed, but is no block\n", addr);
 }
 
 static struct span without(struct span s, const char *prefix)
@@ -206,7 +210,7 @@ static bool power_node(struct target *t, uint64_t path_addr, bool on)
 	name = span_string((struct span){ bytes, sizeof(bytes) }, 0);
 	name = without(without(without(name, "/"), "arm-io/"), "dart-");
 	if (!span_equal(name, span_of_string(simchip_unit(t->chip)->node))) {
-		out_str(t->console, "anekit: only the engine and its DART have power to switch\n");
+		out_str(&t->output, "anekit: only the engine and its DART have power to switch\n");
 		return false;
 	}
 	simchip_power(t->chip, on);
@@ -217,7 +221,7 @@ static void delay(const struct target *t, uint32_t microseconds)
 {
 	double end = clock_seconds() + microseconds / 1e6;
 
-	for (double left; (left = end - clock_seconds()) > 0 && !is_interrupted(t);)
+	for (double left; (left = end - clock_seconds()) > 0 && !device_is_interrupted(t->options);)
 		clock_sleep(MIN(left, 0.05));
 }
 

@@ -14,8 +14,10 @@ struct heap_block {
 	uint64_t addr, size;
 };
 
-/* Zero-initialise, and set `options`, `console` and the arena's diag. */
+/* Zero-initialise, and set the first three members and the arena's diag. */
 struct target {
+	struct regdb *db;
+	const char *soc; /* as for simchip_new() */
 	const struct device_options *options;
 	struct arena arena;
 	struct simchip *chip;
@@ -23,17 +25,21 @@ struct target {
 
 	struct heap_block *blocks; /* by address */
 	size_t nblocks;
-	uint64_t exceptions;
+	uint64_t exceptions, features;
 
-	struct out *console;
+	struct out output; /* console text and replies; whoever sends them on empties it */
 };
 
-/* `soc` is as for simchip_new(). Release it even after a failure. */
-int target_boot(struct target *t, struct regdb *db, const char *soc);
+/* Starts with a new chip, as often as it is called. Release it even after a failure. */
+int target_boot(struct target *t);
 void target_release(struct target *t);
 
 /* `words` are the opcode and its arguments. False if it is not one that we know. */
 bool target_call(struct target *t, const uint64_t *words, uint64_t *result);
+
+/* answer.c. `data` is what follows the request, and has the size that target_awaits() gives. */
+size_t target_awaits(const struct target *t, const struct scanned *request);
+int target_answer(struct target *t, const struct scanned *request, struct span data);
 
 /* tree.c: enough of a Mac's tree for m1n1's own client. */
 void target_put_tree(struct out *o, const struct simchip *chip);

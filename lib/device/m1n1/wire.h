@@ -108,6 +108,17 @@ struct scanned {
 
 uint32_t wire_data_checksum(struct span bytes, uint64_t features);
 
+/* What follows bulk data: the mark, or with data checksums nothing. */
+static inline size_t wire_data_end_size(uint64_t features)
+{
+	return features & WIRE_NO_DATA_CHECKSUMS ? 4 : 0;
+}
+
+static inline bool wire_is_data_end(struct span end)
+{
+	return !end.len || span_u32(end, 0) == WIRE_DATA_END;
+}
+
 void wire_put_request(struct out *o, const struct frame *f);
 void wire_put_reply(struct out *o, const struct frame *f);
 void wire_put_data(struct out *o, struct span bytes, uint64_t features);
