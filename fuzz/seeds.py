@@ -79,8 +79,15 @@ def as_database(data):
 
 
 def frames():
+    """Bare frames, and then steps for fuzz/line.c, at the start of a session and all along it."""
     replies = [proxy.reply(kind, 1, 2, 3) for kind in range(5)]
-    return [*replies, proxy.request(1, 0x104), b"text\r\n" + proxy.event(b"data") + replies[1]]
+    noise = b"text\r\n" + proxy.event(b"data") + proxy.reply(proxy.BOOT)
+    steps = [(0, 0, noise), (1, 0, replies[1]), (2, 20, b""), (3, 0, b""), (4, 4, b"\xfd"),
+             (4, 16, b"\1"), (4, 24, b"\0"), (4, 24, b"\xff" * 8), (4, 0x68, b"\x10"),
+             (5, 3, b"\4" + bytes(8))]
+    return [*replies, proxy.request(1, 0x104), noise + replies[1]] + [
+        struct.pack("<HBHB", spared, action, offset, len(data)) + data
+        for spared in (*range(8), *range(8, 1200, 61)) for action, offset, data in steps]
 
 
 def trees():
@@ -109,6 +116,7 @@ TARGETS = {
     "trace": Target("trace", "dumps/*.log", where(is_text), "lib/trace/*"),
     "shell": Target("", "", where(is_text), "tools/ane-shell/**/*.c"),
     "snapshot": Target("", "", where(is_text), "lib/device/snapshot*.c"),
+    "journal": Target("", "", where(is_text), "tools/ane-shell/sweep/journal.c"),
     "proxy": Target("", "", None, "", frames),
     "adt": Target("", "", None, "lib/device/m1n1/adt.c", trees),
     "image4": Target("firmware_inputs", "build/firmware/v1.im4p",

@@ -32,6 +32,9 @@ $(BUILD)/fuzz/firmware: $(call objects,tools/anefw/*.c)
 
 $(BUILD)/fuzz/shell: $(call objects,$(filter-out %/prompt.c,$(wildcard tools/ane-shell/*.c)) tools/bind/*.c)
 
+$(BUILD)/fuzz/journal: $(call objects,tools/ane-shell/sweep/journal.c)
+$(BUILD)/fuzz/proxy: $(call objects,fuzz/line.c)
+
 fuzzers: $(FUZZERS)
 trials: fuzzers
 
