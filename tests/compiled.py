@@ -1,29 +1,17 @@
 """AArch64 code for anefw's analysis, compiled or assembled as a test needs it."""
 
-import shutil
-import subprocess
-import unittest
-
-from support import Case
+from support import Case, needs, output_of
 
 CLANG = ["clang", "-target", "aarch64-none-elf", "-march=armv8.5-a"]
 GCC = ["aarch64-linux-gnu-gcc", "-march=armv8.5-a", "-fno-pie", "-fno-ipa-cp", "-fno-ipa-sra"]
-
-
-def needs(*programs):
-    missing = [program for program in programs if not shutil.which(program)]
-    return unittest.skipIf(missing, f"{' and '.join(missing)} not installed")
-
-
-def output_of(*command):
-    return subprocess.run(command, check=True, capture_output=True, text=True).stdout
 
 
 @needs("clang", "ld.lld")
 class CodeCase(Case):
     def compile(self, source, *flags, compiler=CLANG, address=0):
         """Links it at `address`, and returns the ELF file."""
-        output_of(*compiler, *flags, "-ffreestanding", "-c", source, "-o", self.dir / "code.o")
+        output_of(*compiler, *flags, "-ffreestanding", "-w", "-c", source,
+                  "-o", self.dir / "code.o")
         output_of("ld.lld", f"-Ttext={address:#x}", "-e", "start", "-z", "max-page-size=4096",
                   self.dir / "code.o", "-o", self.dir / "code.elf")
         return self.dir / "code.elf"

@@ -1,11 +1,7 @@
 """HTML as a tree of elements, and Markdown as a code-hosting site renders it."""
 
 import html.parser
-import shutil
 import subprocess
-import unittest
-
-needs_cmark = unittest.skipUnless(shutil.which("cmark-gfm"), "cmark-gfm is not installed")
 
 
 class Element:

@@ -2,15 +2,13 @@
 
 import functools
 import pathlib
-import shutil
 import struct
-import subprocess
 import unittest
 import zlib
 
 from firmware import repack
 from firmware.repack import der
-from support import BIN, CORPUS
+from support import BIN, CORPUS, output_of
 
 BUILT = BIN.parent / "firmware"
 SAMPLES = CORPUS / "firmware"
@@ -20,20 +18,6 @@ RET = struct.pack("<I", 0xd65f03c0)
 
 needs_firmware = unittest.skipUnless(
     (BUILT / "v2.im4p").exists(), "the test firmware takes clang and lld to build")
-
-
-def needs(*things):
-    """Paths, and the names of programs."""
-    missing = [str(thing) for thing in things
-               if not (shutil.which(thing) if isinstance(thing, str) else thing.exists())]
-    return unittest.skipIf(missing, f"there is no {', '.join(missing)}")
-
-
-def output_of(*command, **options):
-    """Of a tool that is to have no complaint."""
-    result = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
-    assert result.returncode == 0 and not result.stderr, f"{command}\n{result.stderr}"
-    return result.stdout
 
 
 def nm(path, *options):

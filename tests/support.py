@@ -3,6 +3,7 @@
 import json
 import os
 import pathlib
+import shutil
 import subprocess
 import tempfile
 import unittest
@@ -15,7 +16,25 @@ SHARED = pathlib.Path(os.environ.get("ANE_SHARED", ROOT.parent / "shared"))
 CORPUS = SHARED / "corpus"
 NO_CORPUS = f"there is no {CORPUS}"
 
+# The user's own settings must not reach the commands: M1N1DEVICE may name a real Mac.
+for setting in "ANE_REGDB ANE_HISTORY ANE_SYSFS M1N1DEVICE M1N1TIMEOUT M1N1WAIT NO_COLOR".split():
+    os.environ.pop(setting, None)
+
 needs_corpus = unittest.skipUnless(CORPUS.is_dir(), NO_CORPUS)
+
+
+def needs(*things):
+    """Paths, and the names of programs."""
+    missing = [str(thing) for thing in things
+               if not (shutil.which(thing) if isinstance(thing, str) else thing.exists())]
+    return unittest.skipIf(missing, f"there is no {', '.join(missing)}")
+
+
+def output_of(*command, **options):
+    """Of a tool that is to have no complaint."""
+    result = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
+    assert result.returncode == 0 and not result.stderr, f"{command}\n{result.stderr}"
+    return result.stdout
 
 
 def read_table(path):
@@ -46,10 +65,9 @@ class Case(unittest.TestCase):
 
     def run_tool(self, tool, *args, status=0, stdin=b"", env=None):
         """Runs a command and checks its exit status: a number, or several that are allowed."""
-        inherited = {k: v for k, v in os.environ.items() if k not in ("ANE_REGDB", "NO_COLOR")}
         result = subprocess.run(
             [BIN / tool, *map(str, args)], input=stdin, capture_output=True, cwd=self.dir,
-            env={**inherited, **(env or {})}, timeout=300)
+            env={**os.environ, **(env or {})}, timeout=300)
         result.out = result.stdout.decode(errors="replace")
         result.err = result.stderr.decode()
         allowed = status if isinstance(status, tuple) else (status,)

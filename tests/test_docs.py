@@ -55,8 +55,7 @@ class Manual(Case):
         return folder
 
     def test_examples(self):
-        environment = {k: v for k, v in os.environ.items() if k != "ANE_REGDB"}
-        environment.update(PATH=f"{BIN}:{os.environ['PATH']}", HOME=str(self.dir))
+        environment = {**os.environ, "PATH": f"{BIN}:{os.environ['PATH']}", "HOME": str(self.dir)}
         count = 0
         for page in PAGES:
             folder = self.checkout(page.stem)

@@ -2,8 +2,8 @@
 
 import images
 from firmware import repack
-from images import BUILT, LIBRARIES, U_BOOT, address_of, built, needs, needs_firmware, nm
-from support import Case
+from images import BUILT, LIBRARIES, U_BOOT, address_of, built, needs_firmware, nm
+from support import Case, needs, output_of
 
 SUBJECTS = "functions", "strings", "commands", "mmio"
 REMOVED = ["_ZN9CSneTMDrv9committedEv"]
@@ -22,8 +22,8 @@ class Diff(Case):
         return self.run_json("anefw", "diff", *args, status=status)
 
     def stripped(self, path):
-        images.output_of("llvm-objcopy", "--strip-all", "-R", ".dynsym", "--allow-broken-links",
-                         path, self.dir / "stripped")
+        output_of("llvm-objcopy", "--strip-all", "-R", ".dynsym", "--allow-broken-links",
+                  path, self.dir / "stripped")
         return "stripped"
 
     def assert_same(self, *args):

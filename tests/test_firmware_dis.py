@@ -6,7 +6,8 @@ import random
 import re
 import unittest
 
-from compiled import CodeCase, needs, output_of
+from compiled import CodeCase
+from support import needs, output_of
 
 UBOOT = pathlib.Path("/usr/lib/u-boot/qemu_arm64/uboot.elf")
 NUMBER = re.compile(r"(?<![\w.])#?(-?(?:0x[0-9a-f]+|\d+))(?![\w.])")

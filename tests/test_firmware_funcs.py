@@ -4,8 +4,8 @@ import struct
 import unittest
 
 import unwind
-from compiled import CodeCase, needs, output_of
-from support import BIN, ROOT, Case
+from compiled import CodeCase
+from support import BIN, ROOT, Case, needs, output_of
 
 SAMPLES = BIN.parent / "firmware"
 needs_samples = unittest.skipUnless((SAMPLES / "v1.im4p").exists(), "run 'make firmware'")

@@ -11,8 +11,8 @@ import zlib
 import images
 from firmware import repack
 from firmware.repack import der, im4p
-from images import BUILT, SAMPLES, U_BOOT, built, needs, needs_firmware, output_of, words
-from support import TARGET_CC, Case, needs_corpus
+from images import BUILT, SAMPLES, U_BOOT, built, needs_firmware, words
+from support import TARGET_CC, Case, needs, needs_corpus, output_of
 
 PAYLOAD = b"    " + b"".join(b"line %d of the payload\n" % (i * i) for i in range(600))
 LIPO = shutil.which("llvm-lipo") or "llvm-lipo-14"

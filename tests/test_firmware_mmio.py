@@ -2,8 +2,8 @@
 
 import re
 
-from compiled import CLANG, GCC, CodeCase, needs
-from support import CORPUS, ROOT, Case, needs_corpus
+from compiled import CLANG, GCC, CodeCase
+from support import CORPUS, ROOT, Case, needs, needs_corpus
 
 SOURCE = ROOT / "tests/code/accesses.c"
 

@@ -6,8 +6,8 @@ import struct
 
 import images
 from firmware import repack
-from images import BUILT, LIBRARIES, address_of, built, needs, needs_firmware, nm, output_of
-from support import SHARED, Case, needs_corpus, read_table
+from images import BUILT, LIBRARIES, address_of, built, needs_firmware, nm
+from support import SHARED, Case, needs, needs_corpus, output_of, read_table
 
 PUSH = "_ZN9CSneTMDrv4pushEjj"
 

@@ -2,15 +2,14 @@
 
 import json
 import re
-import shutil
 import subprocess
 import unittest
 
 import hostile
 import programs
-from elements import Page, needs_cmark, render_markdown
+from elements import Page, render_markdown
 from hostile import FILE_NAME, MARK, TEXT
-from support import BIN, ROOT, TOOLS, Case
+from support import BIN, ROOT, TOOLS, Case, needs
 
 ADD, NETWORK = (BIN.parent / f"dumps/{name}.hwx" for name in ("add", "network"))
 FIRMWARE = BIN.parent / "firmware"
@@ -249,7 +248,7 @@ class Documents(HostileCase):
         for script in page.find("script")[:2]:
             self.assertNotIn("<", script.text)
 
-    @unittest.skipUnless(shutil.which("dot"), "Graphviz is not installed")
+    @needs("dot")
     def test_the_graph_gains_no_node(self):
         long = programs.hwx({"p": ([programs.h13_task()], [
             port._replace(name=port.name + "é" * 300) for port in programs.ADD_PORTS])})
@@ -262,7 +261,7 @@ class Documents(HostileCase):
                              (b"", nodes, []))
             self.assertIn(shown, "".join(text.text for text in svg.find("text")))
 
-    @unittest.skipUnless(shutil.which("cc"), "there is no C compiler")
+    @needs("cc")
     def test_c_gains_no_token(self):
         self.write("q", hostile.plain_program())
         self.run_tool("aneasm", "--base", "q", "--to", "c", "-o", FILE_NAME + "*")
@@ -274,7 +273,7 @@ class Documents(HostileCase):
             subprocess.run([*compiler, "-fsyntax-only"], cwd=self.dir, check=True)
             self.assertNotIn(b"alert(", subprocess.check_output([*compiler, "-E"], cwd=self.dir))
 
-    @needs_cmark
+    @needs("cmark-gfm")
     def test_the_reference_gains_no_markup(self):
         showing = set()
         for path in self.run_json("anereg", "doc", "d", "--regdb", "o.yaml")["pages"]:

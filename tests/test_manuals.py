@@ -4,15 +4,9 @@ import os
 import pty
 import re
 import select
-import shutil
 import subprocess
-import unittest
 
-from support import BIN, TOOLS, Case
-
-
-def needs(program):
-    return unittest.skipUnless(shutil.which(program), f"{program} is not installed")
+from support import BIN, TOOLS, Case, needs
 
 
 class Manuals(Case):

@@ -5,16 +5,13 @@ import hashlib
 import json
 import math
 import re
-import shutil
 import subprocess
-import unittest
 
 import programs
 from elements import Page
-from support import BIN, CORPUS, ROOT, Case, needs_corpus
+from support import BIN, CORPUS, ROOT, Case, needs, needs_corpus
 
 NETWORK = BIN.parent / "dumps/network.hwx"
-needs_graphviz = unittest.skipUnless(shutil.which("dot"), "Graphviz is not installed")
 
 
 def long_stream(count):
@@ -146,7 +143,7 @@ class Html(Case):
                 self.assertNotRegex(picture, r"\b(nan|inf)\b|(width|height)='-")
 
 
-@needs_graphviz
+@needs("dot")
 class Dot(Case):
     def edges(self, *args):
         """As Graphviz understands them. Tasks go by number, and buffers by name."""

@@ -2,8 +2,8 @@
 
 import re
 
-from elements import needs_cmark, render_markdown
-from support import ROOT, Case
+from elements import render_markdown
+from support import ROOT, Case, needs
 
 COMMITTED = ROOT / "docs/registers"
 RENDERABLE = 400_000  # bytes; code-hosting sites give up at about 512 KiB
@@ -33,7 +33,7 @@ class Reference(Case):
         self.assertEqual(stale, [], "docs/registers/ is stale: run `make reference`")
         self.assertLess(max(map(len, pages.values())), RENDERABLE)
 
-    @needs_cmark
+    @needs("cmark-gfm")
     def test_every_link_leads_somewhere(self):
         pages = {path.name: render_markdown(path) for path in COMMITTED.iterdir()}
         targets = {name: fragments(page) for name, page in pages.items()}

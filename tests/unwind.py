@@ -5,7 +5,7 @@ import json
 import pathlib
 import re
 
-from compiled import output_of
+from support import output_of
 
 CROSS = pathlib.Path("/usr/aarch64-linux-gnu/lib")
 GLIBC = ("ld-linux-aarch64 libBrokenLocale libanl libc libc_malloc_debug libdl libm libmemusage "
