@@ -4,6 +4,7 @@ The tests are run with a spy on them, and each file that they write or read is a
 """
 
 import collections
+import contextlib
 import hashlib
 import io
 import os
@@ -44,8 +45,40 @@ def is_npy(data):
     return data.startswith(b"\x93NUMPY")
 
 
-def is_firmware(data):
-    return data[:4] in (b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe", b"\x7fELF")
+def without_padding(macho):
+    """Most of a small image is the zeros that fill its pages."""
+    count, size = struct.unpack_from("<2I", macho, 16)
+    small, at = bytearray(macho[:32 + size]), 32
+
+    def move(layout, field, size):
+        offset, = struct.unpack_from(layout, macho, field)
+        struct.pack_into(layout, small, field, len(small))
+        small.extend(macho[offset:offset + size])
+
+    for _ in range(count):
+        kind, size, *words = struct.unpack_from("<6I", macho, at)
+        if kind == 0x19:  # a segment; its sections are found by address, and lose their offsets
+            offset, whole = struct.unpack_from("<2Q", macho, at + 40)
+            kept = min(whole, len(macho[offset:offset + whole].rstrip(b"\0")) + 64)
+            move("<Q", at + 40, kept)
+            struct.pack_into("<Q", small, at + 48, kept)
+            for section in range(at + 72, at + size, 80):
+                struct.pack_into("<I", small, section + 48, 0)
+        elif kind == 2:  # the symbols, and their names
+            move("<I", at + 8, 16 * words[1])
+            move("<I", at + 16, words[3])
+        elif kind == 0x80000034:  # chained fixups
+            move("<I", at + 8, words[1])
+        at += size
+    return bytes(small)
+
+
+def as_firmware(data):
+    if data.startswith(b"\xcf\xfa\xed\xfe"):
+        with contextlib.suppress(struct.error):  # a damaged one stays as it is
+            return [without_padding(data)]
+        return [data]
+    return [data] if data[:4] in (b"\xca\xfe\xba\xbe", b"\x7fELF") else []
 
 
 def where(test, prefixes=(b"",)):
@@ -122,8 +155,9 @@ TARGETS = {
     "image4": Target("firmware_inputs", "build/firmware/v1.im4p",
                      where(lambda data: b"IM4P" in data[:32]),
                      "disasm/load/img4.c disasm/load/unpack.c"),
-    "firmware": Target("firmware_inputs", "build/firmware/v1*", where(is_firmware),
-                       "disasm/*/*.c"),
+    "macho": Target("firmware_inputs", "build/firmware/v1*", as_firmware,
+                    "disasm/load/*.c disasm/image/*.c"),
+    "firmware": Target("firmware_inputs", "build/firmware/v1*", as_firmware, "disasm/*/*.c"),
     "names": Target("", "", where(is_text), "disasm/load/names.c"),
 }
 

@@ -25,7 +25,7 @@ $(FUZZERS): $(BUILD)/fuzz/%: $(BUILD)/obj/fuzz/targets/%.o $(BUILD)/libanekit.a 
 		$(call objects,fuzz/harness.c fuzz/explore.c fuzz/command.c tools/cli/*.c $(FUZZ_MAIN))
 	$(link)
 
-FIRMWARE_FUZZERS = $(addprefix $(BUILD)/fuzz/,firmware image4 names)
+FIRMWARE_FUZZERS = $(addprefix $(BUILD)/fuzz/,firmware image4 macho names)
 $(FIRMWARE_FUZZERS): PACKAGE_LIBS = $(FIRMWARE_LIBS)
 $(FIRMWARE_FUZZERS): $(call objects,disasm/*/*.c)
 $(BUILD)/fuzz/firmware: $(call objects,tools/anefw/*.c)

@@ -23,13 +23,13 @@ struct label {
 	bool orphan; /* nothing that we see leads here, as with an exception's landing pad */
 };
 
-/* Untouched pages of it cost nothing. */
 struct flow_scratch {
-	struct a64 words[MAX_WORDS];
-	const struct function *callees[MAX_WORDS];
-	uint16_t label_at[MAX_WORDS + 1]; /* from 1 */
-	struct label labels[MAX_LABELS + 1];
-	struct machine states[MAX_LABELS + 1];
+	/* For each word of the function, and for each label. */
+	struct a64 *words;
+	const struct function **callees;
+	uint16_t *label_at; /* from 1 */
+	struct label *labels;
+	struct machine *states;
 
 	const struct region *region;
 	size_t first, nwords, nlabels;
@@ -269,10 +269,27 @@ static bool run_fully(const struct flow *flow, const struct machine *entry)
 	return true;
 }
 
+/* With room for the largest function that is run fully. */
+static struct flow_scratch *scratch_new(const struct analysis *an, struct arena *a)
+{
+	struct flow_scratch *s = ARENA_NEW(a, struct flow_scratch);
+	size_t nwords = 0;
+
+	if (!s)
+		return NULL;
+	ARRAY_EACH(const struct function, f, an->functions, an->nfunctions)
+		nwords = MAX(nwords, (size_t)MIN(f->size / A64_SIZE, MAX_WORDS));
+	s->words = arena_alloc(a, nwords, sizeof(*s->words));
+	s->callees = arena_alloc(a, nwords, ELEMENT_SIZE(s->callees));
+	s->label_at = arena_alloc(a, nwords, sizeof(*s->label_at));
+	s->labels = arena_alloc(a, MIN(nwords, MAX_LABELS), sizeof(*s->labels));
+	s->states = arena_alloc(a, MIN(nwords, MAX_LABELS), sizeof(*s->states));
+	return s->words && s->callees && s->label_at && s->labels && s->states ? s : NULL;
+}
+
 int flow_run(struct flow *flow, const struct function *f, const struct known *arguments)
 {
-	struct flow_scratch *s =
-		flow->scratch ? flow->scratch : ARENA_NEW(flow->arena, struct flow_scratch);
+	struct flow_scratch *s = flow->scratch ? flow->scratch : scratch_new(flow->an, flow->arena);
 	struct machine entry;
 	int64_t allowed;
 
