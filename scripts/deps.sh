@@ -16,7 +16,7 @@ packages="$packages $*"
 if ! command -v apt-get >/dev/null; then
 	cat <<-EOF
 		This is not Debian or Ubuntu, so nothing was installed. anekit needs a C11 compiler,
-		GNU make, pkg-config, libyaml, readline, capstone and libelf. Its tests need Python 3.11,
+		GNU make, pkg-config, libyaml, readline, capstone and libelf. Its tests need Python 3.10,
 		and skip what needs more: NumPy, xxd, clang, lld and the like.
 		  Fedora, Asahi: sudo dnf install gcc make pkgconf libyaml-devel readline-devel \\
 		                     capstone-devel elfutils-libelf-devel python3

@@ -218,6 +218,9 @@ class Host:
         return self
 
     def __exit__(self, *_):
+        self.close()
+
+    def close(self):
         os.close(self.fd)
 
     def send(self, data):

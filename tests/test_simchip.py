@@ -27,7 +27,8 @@ class Chip(SimulationCase):
     def setUp(self):
         super().setUp()
         proxy.serve(self)
-        self.host = self.enterContext(proxy.Host(self.dir / "link"))
+        self.host = proxy.Host(self.dir / "link")
+        self.addCleanup(self.host.close)
 
     def get(self, addr, opcode=proxy.READ32):
         """None for an exception."""
