@@ -29,6 +29,21 @@ class Html(Case):
                          ["conv 5x5, relu", "conv 3x3", "conv 1x1, sigmoid", "multiply", "conv 1x1",
                           "add"])
 
+    def test_each_task_has_its_own_lines_however_many_there_are(self):
+        count = 12000  # with three new lines each, more than the writer remembers
+        tasks = [programs.h13_task({0xc: i + 1, 0x10: i + 1, 0x13808: 64 * i})
+                 for i in range(count)]
+        text = self.run_tool("anedump", "--html", "-", stdin=programs.linked_stream(tasks)).out
+        data = json.loads(re.search(r"data-tasks='h13'>(.*?)</script>", text, re.S)[1])
+        texts = []
+        self.assertEqual(len(data["tasks"]), count)
+        for index, (lines, *_) in enumerate(data["tasks"]):
+            texts += [line for line in lines if isinstance(line, str)]
+            own = "\n".join(line if isinstance(line, str) else texts[line] for line in lines)
+            for expected in f"Cin={index + 1}\n", f"Addr={64 * index:#x}", "OpMode=add":
+                self.assertIn(expected, own)
+        self.assertLess(len(texts), 8 * count)
+
     def test_it_loads_nothing_and_runs_only_its_own_script(self):
         page = self.page(NETWORK)
         for element in page.find():

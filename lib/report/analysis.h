@@ -4,7 +4,7 @@
 
 #include "base/json.h"
 #include "model/check/check.h"
-#include "regdb/chip.h"
+#include "model/cost.h"
 #include "report/listing.h"
 
 struct analysis {
@@ -24,6 +24,8 @@ int summary_report(const struct analysis *a);
 int check_report(const struct analysis *a);
 int cost_report(const struct analysis *a);
 int weights_report(const struct analysis *a);
+
+const char *bound_name(enum bound bound);
 
 /* The chip that `argument` names, or else the generation's, which may be NULL. */
 int analysis_chip(const struct analysis *a, const struct chip **chip);

@@ -1,10 +1,9 @@
 /* The cost of each task and of them all; docs/cost.md describes the columns and the JSON keys. */
-#include "model/cost.h"
+#include "report/analysis.h"
 
 #include <math.h>
 
 #include "base/columns.h"
-#include "report/analysis.h"
 
 struct report {
 	const struct analysis *a;
@@ -16,11 +15,16 @@ struct report {
 	double compiler_total;
 };
 
-static const char *const bound_names[] = {
-	[BOUND_UNKNOWN] = "unknown",
-	[BOUND_COMPUTE] = "compute",
-	[BOUND_MEMORY] = "memory",
-};
+const char *bound_name(enum bound bound)
+{
+	static const char *const names[] = {
+		[BOUND_UNKNOWN] = "unknown",
+		[BOUND_COMPUTE] = "compute",
+		[BOUND_MEMORY] = "memory",
+	};
+
+	return names[bound];
+}
 
 /* In at most five columns. `base` is 1000 or 1024. */
 static void add_amount(struct columns *rows, uint64_t n, unsigned base)
@@ -59,7 +63,7 @@ static void finish_row(struct columns *rows, const struct cost *c, double compil
 		add_amount(rows, c->bytes[e], 1024);
 	add_real(rows, cost_intensity(c), 2);
 	columns_add(rows, cost_bound(c) ? STYLE_VALUE : STYLE_COMMENT, "%s",
-		    bound_names[cost_bound(c)]);
+		    bound_name(cost_bound(c)));
 	add_amount(rows, c->cores, 1000);
 	add_amount(rows, c->l2_bytes, 1024);
 	add_amount(rows, c->kernel_bytes, 1024);
@@ -83,7 +87,7 @@ static void write_cost_json(struct json *j, const struct cost *c, double compile
 	for (enum dma_engine e = 0; e < NDMA_ENGINES; e++)
 		json_uint(j, dma_keys[e], c->bytes[e]);
 	json_double(j, "operations_per_byte", cost_intensity(c));
-	json_string(j, "bound", bound_names[cost_bound(c)]);
+	json_string(j, "bound", bound_name(cost_bound(c)));
 	json_uint(j, "cores", c->cores);
 	json_uint(j, "l2_used", c->l2_bytes);
 	json_uint(j, "kernel_memory_used", c->kernel_bytes);

@@ -1,11 +1,15 @@
 /*
  * What the script needs, as JSON: each task's lines of the listing, and what the database says of
- * the registers. Tasks share most of their lines, so each is stored once and cited by number. A
- * line that the listing wraps counts as one.
+ * the registers. Tasks share most of their lines, so a line is written out where it first occurs,
+ * and cited by its number from then on. A line that the listing wraps counts as one.
  */
 #include "base/text.h"
 #include "regdb/value.h"
 #include "report/pictures/html_private.h"
+
+enum {
+	REMEMBERED_LINES = 1 << 15, /* then all are forgotten, so that memory does not grow */
+};
 
 struct stored_line {
 	const char *text;
@@ -18,25 +22,39 @@ struct task_data {
 	struct printer *printer;
 	struct state *state;
 	struct out text;
+	struct arena arena; /* of the lines that are remembered */
 	struct table by_hash;
-	struct names lines;
+	size_t nlines;
 };
 
+static struct json begin_data(const struct article *art, const char *kind, struct out *document)
+{
+	markup(art->out, "<script type='application/json' data-%s='%s'>", kind,
+	       art->a->p->gen->name);
+	return json_begin(document);
+}
+
 /* Within a script element only a `<` can do harm, and JSON has another spelling for it. */
-static void embed(const struct article *art, const char *kind, struct out *document)
+static void move_to_page(const struct article *art, struct out *document)
 {
 	struct span rest = out_span(document), part;
 
-	markup(art->out, "<script type='application/json' data-%s='%s'>", kind,
-	       art->a->p->gen->name);
 	for (bool more = true; more;) {
 		more = span_cut(&rest, '<', &part);
 		out_bytes(art->out, part.data, part.len);
-		out_str(art->out, more ? "\\u003c" : "</script>\n");
+		out_str(art->out, more ? "\\u003c" : "");
 	}
-	if (document->error)
+	document->len = 0;
+}
+
+static void end_data(const struct article *art, struct json *j)
+{
+	json_end(j);
+	move_to_page(art, j->out);
+	out_str(art->out, "</script>\n");
+	if (j->out->error)
 		diag_no_memory(art->a->arena->diag);
-	out_release(document);
+	out_release(j->out);
 }
 
 /* The script shows these as they are, so control characters are spelt out here. */
@@ -51,29 +69,26 @@ static void write_text(struct json *j, const char *key, const char *s)
 	out_release(&text);
 }
 
-static size_t line_number(struct task_data *d, struct span text)
+static void write_line(struct task_data *d, struct span text)
 {
-	struct arena *a = d->art->a->arena;
 	struct stored_line *line;
-	const char **listed;
 	void **entry;
 
-	for (uint64_t key = hash_bytes(0, text);; key++) {
-		if (!(entry = table_entry(&d->by_hash, key, a)))
-			return 0;
-		if (!(line = *entry))
-			break;
-		if (span_equal(span_of_string(line->text), text))
-			return line->number;
+	if (d->by_hash.n == REMEMBERED_LINES) {
+		arena_release(&d->arena);
+		d->by_hash = (struct table){ 0 };
 	}
-	line = ARENA_NEW(a, struct stored_line);
-	if (!line || !(line->text = arena_string(a, text)) ||
-	    !(listed = ARENA_PUSH(a, d->lines.at, d->lines.n)))
-		return 0;
-	line->number = d->lines.n - 1;
-	*listed = line->text;
-	*entry = line;
-	return line->number;
+	if (!(entry = table_entry(&d->by_hash, hash_bytes(0, text), &d->arena)))
+		return;
+	line = *entry;
+	if (line && span_equal(span_of_string(line->text), text)) {
+		json_uint(d->json, NULL, line->number);
+	} else if ((line = ARENA_NEW(&d->arena, struct stored_line)) &&
+		   (line->text = arena_string(&d->arena, text))) {
+		line->number = d->nlines++;
+		*entry = line;
+		json_string(d->json, NULL, line->text);
+	}
 }
 
 /* The register that a line is about, with its indent; nothing for a comment. */
@@ -113,7 +128,7 @@ static void write_lines(struct task_data *d, const struct graph_task *t)
 	listing_write_remarks(&d->text, d->state, &a->p->tasks[t->index], &everything);
 	json_array(d->json, NULL);
 	for (rest = out_span(&d->text); next_whole_line(&rest, &line);)
-		json_uint(d->json, NULL, line_number(d, line));
+		write_line(d, line);
 	json_array_end(d->json);
 }
 
@@ -133,19 +148,14 @@ static void write_task(struct task_data *d, const struct graph_task *t)
 	json_string(j, NULL, amount_of((double)c->operations, "").text);
 	for (enum dma_engine e = 0; e < NDMA_ENGINES; e++)
 		json_string(j, NULL, amount_of_bytes((double)c->bytes[e]).text);
-	json_string(j, NULL,
-		    cost_bound(c) == BOUND_UNKNOWN  ? "unknown"
-		    : cost_bound(c) == BOUND_MEMORY ? "memory"
-						    : "compute");
+	json_string(j, NULL, bound_name(cost_bound(c)));
 	json_array_end(j);
 }
 
-static void write_findings(struct json *j, const struct findings *found)
+static void write_findings(const struct article *art, struct json *j)
 {
 	json_array(j, "findings");
-	for (size_t i = 0; i < found->n; i++) {
-		const struct finding *f = &found->at[i];
-
+	ARRAY_EACH(const struct finding, f, art->findings.at, art->findings.n) {
 		if (f->task == NO_TASK)
 			continue;
 		json_object(j, NULL);
@@ -155,6 +165,7 @@ static void write_findings(struct json *j, const struct findings *found)
 		write_text(j, "field", f->field);
 		write_text(j, "reason", f->reason);
 		json_object_end(j);
+		move_to_page(art, j->out);
 	}
 	json_array_end(j);
 }
@@ -167,25 +178,27 @@ int html_write_task_data(const struct article *art)
 		.printer =
 			printer_new(a->p->gen, PRINT_ALL, a->options->selection, false, a->arena),
 		.state = state_new(a->p->gen, a->arena),
+		.arena.diag = a->arena->diag,
 	};
 	struct out document = { 0 };
 	struct json j;
 
 	if (!d.printer || !d.state)
 		return -1;
-	j = json_begin(&document);
+	j = begin_data(art, "tasks", &document);
 	d.json = &j;
 	json_bool(&j, "zeros", a->options->all || a->options->selection);
 	json_array(&j, "tasks");
-	for (size_t i = 0; i < art->graph->ntasks; i++)
+	for (size_t i = 0; i < art->graph->ntasks; i++) {
 		write_task(&d, art->graph->tasks[i]);
+		move_to_page(art, &document);
+	}
 	json_array_end(&j);
-	json_strings(&j, "lines", d.lines.at, d.lines.n);
-	write_findings(&j, &art->findings);
-	json_end(&j);
+	write_findings(art, &j);
 	document.error |= d.text.error;
 	out_release(&d.text);
-	embed(art, "tasks", &document);
+	arena_release(&d.arena);
+	end_data(art, &j);
 	return 0;
 }
 
@@ -229,7 +242,7 @@ void html_write_register_data(const struct article *art)
 	const struct regmap *map = art->a->p->gen->map;
 	const struct regdb *db = art->a->db;
 	struct out document = { 0 };
-	struct json j = json_begin(&document);
+	struct json j = begin_data(art, "registers", &document);
 
 	json_array(&j, "registers");
 	for (size_t i = 0; i < map->nregs; i++) {
@@ -255,6 +268,5 @@ void html_write_register_data(const struct article *art)
 		json_object_end(&j);
 	}
 	json_array_end(&j);
-	json_end(&j);
-	embed(art, "registers", &document);
+	end_data(art, &j);
 }

@@ -53,9 +53,10 @@ function withoutZeros(line, found) {
 	return !line.values.length || line.slot || line.register?.reset ? [line] : [];
 }
 
-// The order is that of write_task() in html_data.c.
-function readTask(members, row, position) {
-	const [lines, mark, offset, damaged, cores, operations, source, kernel, result, bound] = members;
+// The order is that of write_task() in html_data.c. A line is a new text, or the number of an earlier one.
+function readTask(members, row, position, texts) {
+	const [given, mark, offset, damaged, cores, operations, source, kernel, result, bound] = members;
+	const lines = given.map(line => typeof line === "string" ? texts.push(line) - 1 : line);
 	return { row, position, lines, mark, offset, damaged, cores, operations, source, kernel, result,
 		bound, index: Number(row.firstChild.textContent), findings: [] };
 }
@@ -98,9 +99,9 @@ class Program {
 		this.database = databases.get(script.dataset.tasks);
 		this.zeros = element("input", { type: "checkbox", checked: data.zeros, onchange: () => this.listRegisters() });
 		this.registerList = element("div", { className: "registers" });
-		this.texts = data.lines;
-		this.lines = new Array(data.lines.length);
-		this.tasks = this.matches = data.tasks.map((members, i) => readTask(members, rows[i], i));
+		this.texts = [];
+		this.tasks = this.matches = data.tasks.map((members, i) => readTask(members, rows[i], i, this.texts));
+		this.lines = new Array(this.texts.length);
 		this.byRow = byKey(this.tasks, "row");
 		this.byIndex = byKey(this.tasks, "index");
 		this.found = new Set(); // the values that the search matches
