@@ -67,7 +67,7 @@ static int report(struct cli *cli, struct diff *d)
 	} else if (cli->json) {
 		status = diff_write_json(o, d, patching ? out_string(&patch) : NULL);
 	} else if (patching) {
-		out_bytes(o, patch.buf, patch.len);
+		out_block(o, out_span(&patch));
 		status = decide(d);
 	} else {
 		status = diff_write(o, d);

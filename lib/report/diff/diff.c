@@ -46,7 +46,7 @@ static void write_deferred(struct diff_report *r)
 	ARRAY_EACH(struct out, o, r->deferred, NEFFECTS) {
 		if (o->len)
 			write_titles(r);
-		out_bytes(r->out, o->buf, o->len);
+		out_block(r->out, out_span(o));
 		r->out->error = o->error ? o->error : r->out->error;
 		out_release(o);
 	}
