@@ -1,11 +1,14 @@
 """What all commands have in common."""
 
 import os
+import re
 import shutil
 import subprocess
+import time
 
 import programs
 from support import BIN, ROOT, TOOLS, Case
+from terminal import Terminal
 
 STREAM = programs.linked_stream([programs.h13_task()])
 
@@ -33,6 +36,25 @@ class Commands(Case):
         self.assert_fails("anereg", "diff", "h13", saying="diff takes two generations")
         self.assert_fails("anereg", "header", "--soc", "t8103",
                           saying="--soc does not go with header")
+
+    def test_progress_makes_way_for_the_output(self):
+        os.mkfifo(self.dir / "slow")
+        terminal = Terminal([BIN / "anereg", "coverage", "slow"], self.dir, os.environ)
+        self.addCleanup(terminal.close)
+        with open(self.dir / "slow", "wb") as pipe:
+            time.sleep(1)
+            pipe.write(STREAM)
+        terminal.expect("anereg: 1 of 1 files\r\x1b[K# 1 task in 1 file")
+
+    def test_a_summary_with_long_names_takes_two_rows_a_task(self):
+        source = self.run_tool("anedump", "--asm", BIN.parent / "dumps/add.hwx").out
+        name = "var_1234_cast_fp16_" * 3
+        self.run_tool("aneasm", self.write("long", re.sub(r"\bsum\b", name, source)), "-o", "p")
+        lines = self.run_tool("anedump", "--summary", "p").out.splitlines()[2:]
+        self.assertEqual(lines, ["  task  operation  input       output",
+                                 "                   from        to",
+                                 "     0  add        [1,32,1,1]  [1,32,1,1]",
+                                 "                   a, b        " + name])
 
     def test_output_file(self):
         expected = self.run_tool("anedump", self.write("p", STREAM)).stdout

@@ -108,7 +108,8 @@ static enum exit_status run_survey(struct cli *cli, struct names globs, struct n
 		if (p)
 			survey_add(&survey, p);
 		program_free(p);
-		cli_report(cli);
+		if (cli->diag.first)
+			cli_report(cli);
 		cli_progress(cli, "files", i + 1, files.n);
 	}
 	if (survey.nfiles && (!globs.n || survey_check_globs(&survey) == 0) &&

@@ -2,25 +2,58 @@
 #include "report/analysis.h"
 
 #include "base/columns.h"
+#include "base/number.h"
 #include "model/flow.h"
 #include "model/function.h"
 #include "model/summary.h"
 
-struct layers {
-	struct columns rows, tables;
+enum {
+	WIDTH = 100,
+	GUTTER = 2,
+	LAYER_CELLS = 8,
 };
 
-static void add_sources(struct columns *rows, const struct operation *op)
+/*
+ * A layer has two empty cells before its places. In one row they take no room, and where that
+ * would be too wide, they indent a second row, which has each place below its shape.
+ */
+#define ONE_ROW "rlllllll"
+#define TWO_ROWS "rlll"
+
+struct layers {
+	struct columns rows, tables;
+	size_t widths[LAYER_CELLS];
+};
+
+static void add_cells(struct layers *l, const char *const cells[static LAYER_CELLS],
+		      enum style operation, enum style others)
 {
-	char first[SUMMARY_SIZE], second[SUMMARY_SIZE] = "";
+	for (size_t i = 0; i < LAYER_CELLS; i++) {
+		columns_add(&l->rows, i == 1 ? operation : others, "%s", cells[i]);
+		l->widths[i] = MAX(l->widths[i], strlen(cells[i]));
+	}
+}
+
+static bool fits_one_row(const struct layers *l)
+{
+	size_t width = 0;
+
+	for (size_t i = 0; i < LAYER_CELLS; i++)
+		width += l->widths[i] ? GUTTER + l->widths[i] : 0;
+	return width <= WIDTH;
+}
+
+static const char *name_sources(const struct operation *op, char text[static 2 * SUMMARY_SIZE + 2])
+{
+	const struct operand *second = &op->sources[1];
 	struct operand kernel;
 
-	if (op->sources[1].used)
-		summary_operand(op, &op->sources[1], false, second);
-	else if (summary_kernel_operand(op, &kernel))
-		summary_operand(op, &kernel, false, second);
-	columns_add(rows, STYLE_PLAIN, "%s%s%s", summary_operand(op, &op->sources[0], false, first),
-		    *second ? ", " : "", second);
+	summary_operand(op, &op->sources[0], false, text);
+	if (!second->used)
+		second = summary_kernel_operand(op, &kernel) ? &kernel : NULL;
+	if (second)
+		summary_operand(op, second, false, stpcpy(text + strlen(text), ", "));
+	return text;
 }
 
 static void add_table(struct columns *tables, const struct operation *op)
@@ -41,15 +74,20 @@ static void add_table(struct columns *tables, const struct operation *op)
 
 static void add_layer(struct layers *l, const struct operation *op)
 {
-	char text[SUMMARY_SIZE];
+	char index[NUMBER_MAX], texts[4][SUMMARY_SIZE], sources[2 * SUMMARY_SIZE + 2];
+	const char *const cells[LAYER_CELLS] = {
+		index,
+		summary_operation(op, texts[0]),
+		summary_shape(&op->sources[0], texts[1]),
+		summary_shape(&op->result, texts[2]),
+		"",
+		"",
+		name_sources(op, sources),
+		summary_operand(op, &op->result, false, texts[3]),
+	};
 
-	columns_add(&l->rows, STYLE_PLAIN, "%zu", op->index);
-	columns_add(&l->rows, op->puzzle ? STYLE_UNNAMED : STYLE_PLAIN, "%s",
-		    summary_operation(op, text));
-	columns_add(&l->rows, STYLE_PLAIN, "%s", summary_shape(&op->sources[0], text));
-	columns_add(&l->rows, STYLE_PLAIN, "%s", summary_shape(&op->result, text));
-	add_sources(&l->rows, op);
-	columns_add(&l->rows, STYLE_PLAIN, "%s", summary_operand(op, &op->result, false, text));
+	*put_uint(index, op->index) = '\0';
+	add_cells(l, cells, op->puzzle ? STYLE_UNNAMED : STYLE_PLAIN, STYLE_PLAIN);
 	if (!operation_has_table(op))
 		return;
 	if (!l->tables.cells.len)
@@ -61,15 +99,18 @@ static void add_layer(struct layers *l, const struct operation *op)
 static void write_procedure(const struct analysis *a, struct flow *flow,
 			    const struct procedure *proc)
 {
-	struct layers l = { .rows.align = "rlllll", .tables.align = "rlll" };
+	static const char *const headings[LAYER_CELLS] = { "task", "operation", "input", "output",
+							   "",	   "",		"from",	 "to" };
+	struct layers l = { .tables.align = "rlll" };
 
-	columns_headings(&l.rows, "task\toperation\tinput\toutput\tfrom\tto");
+	add_cells(&l, headings, STYLE_COMMENT, STYLE_COMMENT);
 	for (size_t i = proc->first_task; i < proc->first_task + proc->ntasks; i++)
 		if (listing_wants(a->options, a->p, i))
 			add_layer(&l, flow_explain(flow, i));
 	if (a->p->nprocedures > 1)
 		listing_write_procedure_title(a->out, proc);
 	out_char(a->out, '\n');
+	l.rows.align = fits_one_row(&l) ? ONE_ROW : TWO_ROWS;
 	columns_print(&l.rows, a->out, "  ");
 	out_str(a->out, l.tables.cells.len ? "\n" : "");
 	columns_print(&l.tables, a->out, "  ");

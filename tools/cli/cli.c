@@ -5,9 +5,14 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/number.h"
 #include "base/text.h"
 #include "cli/describe.h"
+
+#define CLEAR_LINE "\r\033[K"
+#define FIRST_PROGRESS_SECONDS 1.0
+#define PROGRESS_SECONDS 0.1
 
 static bool wants_colour(const struct cli *cli, FILE *stream)
 {
@@ -33,6 +38,13 @@ enum exit_status cli_usage_error(struct cli *cli, const char *fmt, ...)
 	return EXIT_TROUBLE;
 }
 
+static void clear_progress(struct cli *cli)
+{
+	if (cli->progress_shown)
+		(void)fputs(CLEAR_LINE, stderr);
+	cli->progress_shown = false;
+}
+
 struct out *cli_output(struct cli *cli)
 {
 	const char *path =
@@ -40,6 +52,7 @@ struct out *cli_output(struct cli *cli)
 
 	if (cli->output_open)
 		return &cli->output.out;
+	clear_progress(cli);
 	if (new_file_open(&cli->output, path ? path : "-", &cli->diag) < 0)
 		return NULL;
 	cli->output_open = true;
@@ -63,13 +76,12 @@ void cli_report(struct cli *cli)
 {
 	struct out err = { .stream = stderr };
 
-	if (!cli->diag.first && !cli->diag.no_memory && !cli->progress_shown)
+	clear_progress(cli);
+	if (!cli->diag.first && !cli->diag.no_memory)
 		return;
 	if (cli->output_open)
 		out_flush(&cli->output.out);
 	err.colour = isatty(STDERR_FILENO) && wants_colour(cli, stderr);
-	out_str(&err, cli->progress_shown ? "\r\033[K" : "");
-	cli->progress_shown = false;
 	diag_flush(&cli->diag, &err, cli->spec->name);
 	out_flush(&err);
 	out_release(&err);
@@ -77,13 +89,14 @@ void cli_report(struct cli *cli)
 
 void cli_progress(struct cli *cli, const char *things, size_t done, size_t total)
 {
-	struct timespec now;
+	double now = clock_seconds();
 
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	if (now.tv_sec - cli->started.tv_sec < (now.tv_nsec < cli->started.tv_nsec ? 2 : 1) ||
-	    !isatty(STDERR_FILENO) || (cli->output_open && isatty(fileno(cli->output.out.stream))))
+	if (now < cli->progress_due)
 		return;
-	(void)fprintf(stderr, "\r\033[K%s: %zu of %zu %s", cli->spec->name, done, total, things);
+	cli->progress_due = now + PROGRESS_SECONDS;
+	if (!isatty(STDERR_FILENO) || (cli->output_open && isatty(fileno(cli->output.out.stream))))
+		return;
+	(void)fprintf(stderr, CLEAR_LINE "%s: %zu of %zu %s", cli->spec->name, done, total, things);
 	cli->progress_shown = true;
 }
 
@@ -189,7 +202,7 @@ int cli_main(const struct command_spec *spec, int argc, char **argv,
 	struct cli cli = { .spec = spec, .arena.diag = &cli.diag };
 	enum exit_status status;
 
-	clock_gettime(CLOCK_MONOTONIC, &cli.started);
+	cli.progress_due = clock_seconds() + FIRST_PROGRESS_SECONDS;
 	make_failed_writes_show();
 	status = start(&cli, argc, argv, run);
 	if (cli.diag.no_memory ||

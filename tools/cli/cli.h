@@ -2,8 +2,6 @@
 #ifndef ANE_CLI_H
 #define ANE_CLI_H
 
-#include <time.h>
-
 #include "program/program.h"
 
 enum exit_status {
@@ -62,7 +60,7 @@ struct cli {
 	struct new_file output;
 	bool output_open;
 
-	struct timespec started;
+	double progress_due;
 	bool progress_shown;
 };
 
