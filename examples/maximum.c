@@ -13,7 +13,7 @@ int main(int argc, char **argv)
 		     anekit_set(p, last, "PE.Cfg.OpMode", "max") < 0 || anekit_check(p, &f) != 0;
 
 	for (; f; f = f->next)
-		printf("%s: %s\n", f->is_error ? "error" : "warning", f->reason);
+		printf("%s: %s\n", f->is_error ? "error" : "remark", f->reason);
 	if (!failed) {
 		printf("%s, %g channels: ", anekit_generation(p), channels);
 		puts(anekit_summary(p, last));

@@ -1,5 +1,9 @@
 """libanekit, through tests/library/calls.c. What it does must equal what the commands do."""
 
+import shutil
+import subprocess
+import unittest
+
 import programs
 from support import BIN, ROOT, Case
 
@@ -9,9 +13,11 @@ SAME, HWX, ANE, TD = range(4)
 
 
 class Library(Case):
+    locale = {"LC_ALL": "C"}
+
     def calls(self, *calls):
         words = [word for call in calls for word in (*call, "", "", "")[:4]]
-        return self.run_tool(BIN.parent / "tests/calls", *words).out
+        return self.run_tool(BIN.parent / "tests/calls", *words, env=self.locale).out
 
     def on_sample(self, *calls):
         first, _, rest = self.calls(("read", ADD), *calls).partition("\n")
@@ -54,6 +60,20 @@ class Library(Case):
             ("patch", "p", ".format 1\nnonsense\n"), ("get", 0, "Cout"), ("get", 0, "Kw"))
         self.assertEqual(shown.count("failed: "), 3)
         self.assertTrue(shown.endswith("\n7\n1\n"), shown)
+
+    @unittest.skipUnless(shutil.which("localedef"), "there is no localedef")
+    def test_the_callers_decimal_comma_is_not_ours(self):
+        calls = ("set", 0, "PE.Bias", "-1.25"), ("summary", 0), ("text", JSON), ("text", SOURCE)
+        expected = self.on_sample(*calls)
+        self.write("comma", 'LC_NUMERIC\ndecimal_point ","\nthousands_sep ""\ngrouping -1\n'
+                            'END LC_NUMERIC\n')
+        subprocess.run(["localedef", "-c", "-i", "./comma", "./xx"], cwd=self.dir,
+                       capture_output=True)
+        if not (self.dir / "xx/LC_NUMERIC").exists():
+            self.skipTest("localedef has no character maps")
+        self.locale = {"LOCPATH": str(self.dir), "LC_ALL": "", "LC_NUMERIC": "xx"}
+        self.assertIn('"PE.BiasScale.Bias": -1.25', expected)
+        self.assertEqual(self.on_sample(*calls, ("get", 0, "PE.Bias")), expected + "-1,25\n")
 
     def test_a_patch(self):
         self.run_tool("aneasm", "--base", ADD, "--set", "PE.OpMode=mul", "-o", "mul.hwx")

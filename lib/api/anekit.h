@@ -5,10 +5,12 @@
  *
  * The library never prints and never exits. A call that fails gives -1 or NULL, and
  * anekit_messages() then says where and why. Names and values are written as for the commands:
- * "PE.Cfg.OpMode", "max". A kit and its programs belong to one thread at a time; separate kits
- * share nothing.
+ * "PE.Cfg.OpMode", "max", "-1.5", whatever the locale. A path of "-" is standard input or output.
+ * A pointer may be NULL only where that is said. A kit and its programs belong to one thread at a
+ * time; separate kits share nothing.
  *
- * What this header declares stays as it is in later releases. They may add to it.
+ * What this header declares stays as it is in later releases. They may add functions, values of the
+ * enums, and members at the end of a finding, which only the library allocates.
  */
 #ifndef ANEKIT_H
 #define ANEKIT_H
@@ -32,7 +34,10 @@ struct anekit_program; /* free it before its kit */
 /* Such as "0.1.0". */
 const char *anekit_version(void);
 
-/* NULL only if memory has run out. Both functions that free accept NULL. */
+/*
+ * NULL only if memory has run out. Each function that takes a kit then fails and says so, so it
+ * need not be tested. Both functions that free accept NULL.
+ */
 struct anekit *anekit_new(void);
 void anekit_free(struct anekit *kit);
 
@@ -44,8 +49,8 @@ void anekit_free(struct anekit *kit);
 int anekit_use_database(struct anekit *kit, const char *folder, const char *const *overlays);
 
 /*
- * The errors and remarks of the last call on the kit or on one of its programs, a line each, or "".
- * The text lasts until the next such call.
+ * The errors and remarks of the last call on the kit or on one of its programs, as lines for
+ * people, or "". The text lasts until the next such call.
  */
 const char *anekit_messages(struct anekit *kit);
 
@@ -58,7 +63,10 @@ struct anekit_program *anekit_read_file(struct anekit *kit, const char *path,
 struct anekit_program *anekit_read_bytes(struct anekit *kit, const void *bytes, size_t size,
 					 const char *generation);
 
-/* From assembler text. `name` heads the messages, and included files are looked for beside it. */
+/*
+ * From assembler text. `name` heads the messages. The text can name any file to be read, and a
+ * relative path starts beside `name`.
+ */
 struct anekit_program *anekit_assemble(struct anekit *kit, const char *name, const char *text);
 
 void anekit_program_free(struct anekit_program *program);
@@ -73,7 +81,10 @@ size_t anekit_task_count(const struct anekit_program *program);
  */
 int anekit_get(struct anekit_program *program, size_t task, const char *name, double *value);
 
-/* After a failure of either, the program is as it was. `text` is a patch, as aneasm takes them. */
+/*
+ * After a failure of either, the program is as it was. `text` is a patch, as aneasm takes them,
+ * with a `name` as for anekit_assemble().
+ */
 int anekit_set(struct anekit_program *program, size_t task, const char *name, const char *value);
 int anekit_patch(struct anekit_program *program, const char *name, const char *text);
 
@@ -104,8 +115,9 @@ struct anekit_finding {
 	const struct anekit_finding *next; /* or NULL */
 	int is_error;			   /* it would hang the engine or corrupt data */
 	size_t task;
-	const char *rule, *reason;
-	const char *field; /* or NULL */
+	const char *rule;   /* such as "unbound-slot" */
+	const char *reason; /* for people */
+	const char *field;  /* or NULL */
 };
 
 /* The number of errors, or -1. `findings` may be NULL; otherwise it is set to the first, if any. */

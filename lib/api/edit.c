@@ -74,6 +74,7 @@ static struct anekit_program *read_span(struct anekit *kit, const char *name, st
 struct anekit_program *anekit_read_file(struct anekit *kit, const char *path,
 					const char *generation)
 {
+	USE_C_LOCALE(kit);
 	struct anekit_program *h;
 	struct file file;
 
@@ -87,6 +88,7 @@ struct anekit_program *anekit_read_file(struct anekit *kit, const char *path,
 struct anekit_program *anekit_read_bytes(struct anekit *kit, const void *bytes, size_t size,
 					 const char *generation)
 {
+	USE_C_LOCALE(kit);
 	return kit_begin(kit) < 0
 		       ? NULL
 		       : read_span(kit, "<memory>", (struct span){ bytes, size }, generation);
@@ -112,6 +114,7 @@ static struct program *realise(struct anekit *kit, struct recipe *r)
 
 struct anekit_program *anekit_assemble(struct anekit *kit, const char *name, const char *text)
 {
+	USE_C_LOCALE(kit);
 	struct recipe *r = kit_begin(kit) < 0 ? NULL
 					      : assemble(kit->db, name, span_of_string(text), NULL,
 							 &kit->diag);
@@ -163,6 +166,7 @@ static bool is_one_word(const char *text)
 
 int anekit_set(struct anekit_program *program, size_t task, const char *name, const char *value)
 {
+	USE_C_LOCALE(program->kit);
 	struct anekit *kit = program->kit;
 	struct out setting = { 0 };
 	int status = -1;
@@ -189,6 +193,7 @@ int anekit_set(struct anekit_program *program, size_t task, const char *name, co
 
 int anekit_patch(struct anekit_program *program, const char *name, const char *text)
 {
+	USE_C_LOCALE(program->kit);
 	if (kit_begin(program->kit) < 0 || !current_recipe(program))
 		return -1;
 	if (patch_apply(program->recipe, program->kit->db, name, span_of_string(text)) == 0)
@@ -219,6 +224,7 @@ static int write_image(struct anekit_program *h, enum anekit_container container
 const void *anekit_bytes(struct anekit_program *program, enum anekit_container container,
 			 size_t *size)
 {
+	USE_C_LOCALE(program->kit);
 	struct file_image image = { 0 };
 	struct span bytes = { 0 };
 
@@ -234,6 +240,7 @@ const void *anekit_bytes(struct anekit_program *program, enum anekit_container c
 int anekit_write_file(struct anekit_program *program, enum anekit_container container,
 		      const char *path)
 {
+	USE_C_LOCALE(program->kit);
 	struct diag *d = &program->kit->diag;
 	struct file_image image = { 0 };
 	struct new_file file;

@@ -1,7 +1,6 @@
 /* The kit: the database, and the messages. */
-#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): dladdr() \
-		     */
-#define _DARWIN_C_SOURCE /* NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+#define _GNU_SOURCE	 /* NOLINT: the C library's own name, for dladdr() */
+#define _DARWIN_C_SOURCE /* NOLINT: likewise */
 #include "api/private.h"
 
 #include <dlfcn.h>
@@ -21,8 +20,11 @@ struct anekit *anekit_new(void)
 {
 	struct anekit *kit = calloc(1, sizeof(*kit));
 
-	if (kit)
-		kit->arena.diag = &kit->diag;
+	if (!kit || !(kit->c_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0))) {
+		free(kit);
+		return NULL;
+	}
+	kit->arena.diag = &kit->diag;
 	return kit;
 }
 
@@ -34,6 +36,7 @@ void anekit_free(struct anekit *kit)
 	arena_release(&kit->arena);
 	diag_release(&kit->diag);
 	out_release(&kit->messages);
+	freelocale(kit->c_locale);
 	free(kit);
 }
 
@@ -64,6 +67,7 @@ static const char *own_database(struct anekit *kit)
 
 int anekit_use_database(struct anekit *kit, const char *folder, const char *const *overlays)
 {
+	USE_C_LOCALE(kit);
 	struct names copies = { 0 };
 
 	if (!kit)

@@ -34,6 +34,7 @@ static int begin_task(struct anekit_program *h, size_t task)
 
 int anekit_get(struct anekit_program *program, size_t task, const char *name, double *value)
 {
+	USE_C_LOCALE(program->kit);
 	struct diag *d = &program->kit->diag;
 	const struct cell *cell;
 	struct ref ref;
@@ -62,6 +63,7 @@ int anekit_get(struct anekit_program *program, size_t task, const char *name, do
 
 const char *anekit_summary(struct anekit_program *program, size_t task)
 {
+	USE_C_LOCALE(program->kit);
 	return begin_task(program, task) < 0
 		       ? NULL
 		       : summary_text(flow_explain(program->flow, task), program->summary);
@@ -93,6 +95,7 @@ static int write_text(struct out *o, const struct program *p, enum anekit_form f
 
 const char *anekit_text(struct anekit_program *program, enum anekit_form form)
 {
+	USE_C_LOCALE(program->kit);
 	struct out text = { 0 };
 
 	if (handle_begin(program) < 0 ||
@@ -107,6 +110,7 @@ const char *anekit_text(struct anekit_program *program, enum anekit_form form)
 
 int anekit_check(struct anekit_program *program, const struct anekit_finding **findings)
 {
+	USE_C_LOCALE(program->kit);
 	struct anekit_finding *list = NULL;
 	struct findings found = { 0 };
 

@@ -2,6 +2,11 @@
 #ifndef ANE_API_PRIVATE_H
 #define ANE_API_PRIVATE_H
 
+#include <locale.h>
+#ifdef __APPLE__
+#include <xlocale.h>
+#endif
+
 #include "api/anekit.h"
 #include "model/flow.h"
 #include "model/summary.h"
@@ -12,6 +17,7 @@ struct anekit {
 	struct arena arena;
 	struct regdb *db;
 	struct out messages;
+	locale_t c_locale;
 };
 
 /*
@@ -28,6 +34,19 @@ struct anekit_program {
 	struct arena results;
 	char summary[SUMMARY_SIZE];
 };
+
+static inline void locale_restore(const locale_t *callers)
+{
+	uselocale(*callers);
+}
+
+/*
+ * Heads each public function that reads or writes text, and holds until that returns. The caller's
+ * locale may have a decimal comma, or letters of other cases.
+ */
+#define USE_C_LOCALE(kit)                                                                \
+	__attribute__((cleanup(locale_restore), unused)) const locale_t callers_locale = \
+		uselocale((kit) ? (kit)->c_locale : (locale_t)0)
 
 /* Starts a call: forgets the messages of the last, and opens the database if need be. */
 int kit_begin(struct anekit *kit);

@@ -1,4 +1,5 @@
 /* Makes the calls to libanekit that its arguments name, and prints a line or more for each. */
+#include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -88,6 +89,7 @@ int main(int argc, char **argv)
 {
 	struct session s = { anekit_new(), NULL };
 
+	(void)setlocale(LC_NUMERIC, "");
 	for (int i = 1; i + 3 < argc; i += 4)
 		if (call(&s, argv[i], argv + i + 1) < 0)
 			printf("failed: %s", anekit_messages(s.kit));
