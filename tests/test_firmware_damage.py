@@ -115,3 +115,50 @@ class Damage(Case):
             text = self.run_tool("anefw", *arguments, "input", status=(0, 1)).stdout.decode()
             self.assertIn(hostile.MARK, text)
             self.assertIsNone(hostile.ACTIVE.search(text))
+
+
+class Counts(Case):
+    """Just past what docs/limits.md allows. test_firmware_funcs has too many functions."""
+
+    def refuses_dump(self, data, saying, *more, base=0):
+        self.assert_fails("anefw", "funcs", self.write("dump", data), "--base", base, *more,
+                          saying=saying)
+
+    def refuses_commands(self, commands, saying, tail=b""):
+        header = struct.pack("<8I", 0xfeedfacf, 0x0100000c, 2, 5, len(commands),
+                             sum(map(len, commands)), 1, 0)
+        image = (header + b"".join(commands)).ljust(1 << 19, b"\0") + tail
+        self.assert_fails("anefw", "info", self.write("image", image), saying=saying)
+
+    def test_segments(self):
+        self.refuses_commands([repack.segment(b"s", 3, i, i + 1, i, []) for i in range(257)],
+                              "more than 256 segments")
+
+    def test_sections(self):
+        sections = [repack.Section(".data", 1, 0, i, 0, 1, 0, 0) for i in range(4097)]
+        self.refuses_commands([repack.segment(b"s", 3, 0, 4097, 4097, sections)],
+                              "more than 4096 sections")
+
+    def test_symbols(self):
+        count = (1 << 20) + 1
+        table = repack.command(2, struct.pack("<4I", (1 << 19) + 16, count, 1 << 19, 16))
+        tail = b"\0a".ljust(16, b"\0") + struct.pack("<IBBHQ", 1, 15, 1, 0, 0) * count
+        self.refuses_commands([repack.segment(b"s", 3, 0, 8, 8, []), table],
+                              "more than 1048576 symbols", tail)
+
+    def test_names_count_as_symbols(self):
+        count = (1 << 20) + 1
+        self.write("names", "".join(f"{4 * i:#x} a\n" for i in range(count)))
+        self.refuses_dump(bytes(4 * count), [f"names:{count}:", "more than 1048576 symbols"],
+                          "--names", "names")
+
+    def test_pointers(self):
+        self.refuses_dump(words(8) * ((1 << 21) + 1), "more than 2097152 pointers")
+
+    def test_strings(self):
+        self.refuses_dump(b"abcd\0\0\0\0" * ((1 << 21) + 9), "more than 2097152 strings",
+                          base=1 << 40)
+
+    def test_references(self):
+        adr = struct.pack("<I", 0x10000000)
+        self.refuses_dump(adr * ((1 << 22) + 1) + images.RET, "more than 4194304 references")

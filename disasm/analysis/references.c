@@ -198,8 +198,7 @@ static void visit(void *context, uint64_t addr, const struct a64 *i, const struc
 		note_arguments(c, m);
 }
 
-/* A byte at a time, which keeps those of one target in order, and takes a fifth of qsort()'s time.
- */
+/* A byte at a time: that keeps those of one target in order, and is five times qsort()'s speed. */
 static int sort_by_target(struct analysis *an, struct arena *a)
 {
 	size_t n = an->nreferences;

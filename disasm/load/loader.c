@@ -8,7 +8,6 @@
 enum {
 	MAX_SECTIONS = 1 << 12,
 	MAX_POINTERS = 1 << 21,
-	MAX_SYMBOLS = 1 << 20,
 	MAX_NAME_MIB = 64, /* names can share their bytes, so the file's size is no bound */
 };
 

@@ -6,6 +6,7 @@
 
 enum {
 	MAX_SEGMENTS = 1 << 8,
+	MAX_SYMBOLS = 1 << 20,
 };
 
 struct loader {

@@ -158,6 +158,10 @@ static int read_lines(struct reader *r, struct span text)
 			status |= name_is(".image", word) ? read_image(r, rest)
 							  : read_name(r, word, rest);
 		}
+		if (r->image->nsymbols > MAX_SYMBOLS)
+			return diag_error(r->arena->diag, place(r, word),
+					  "with these names %s has more than %d symbols",
+					  r->image->name, MAX_SYMBOLS);
 	}
 	return status;
 }
