@@ -108,7 +108,7 @@ class Lines(Case):
     def test_a_submission_is_summed_up(self):
         job, = self.decode((ROOT / "dumps" / "good.log").read_text())["submissions"]
         self.assertEqual(
-            [job[k] for k in ("queue", "priority", "network", "tasks", "first_bytes",
+            [job[k] for k in ("queue", "priority", "network", "task_count", "first_bytes",
                               "first_address", "completion", "polls", "events")],
             [4, 5, 0x40, 1, 0x274, 0x10000, "finished", 5, 1])
         self.assertEqual(job["slots"][:6], [0x4000, None, None, None, 0x8000, 0xc000])

@@ -58,7 +58,7 @@ static void write_submission(struct json *j, const struct trace *t, const struct
 	json_given(j, "queue", s->queue);
 	json_given(j, "priority", s->priority);
 	json_given(j, "network", s->network);
-	json_given(j, "tasks", s->ntasks);
+	json_given(j, "task_count", s->ntasks);
 	json_given(j, "first_bytes", s->first_bytes);
 	json_given(j, "first_address", s->first_addr);
 	json_array(j, "slots");
