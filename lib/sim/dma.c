@@ -52,7 +52,7 @@ int slot_check(const struct sim *sim, const struct operation *op, const char *wh
 {
 	if (slot == NO_SLOT)
 		return sim_error(sim, op, "the header enables no slot for %s", what);
-	if (slot >= NSLOTS || !sim->slots[slot].bytes)
+	if (slot >= MAX_SLOTS || !sim->slots[slot].bytes)
 		return sim_error(sim, op, "%s is in slot %d, which is not bound", what, slot);
 	if (end > sim->slots[slot].size)
 		return sim_error(sim, op,

@@ -5,7 +5,6 @@
 #include "sim/engine.h"
 
 enum {
-	NSLOTS = 32,
 	MAX_ELEMENTS = 1 << 27, /* in one tensor */
 };
 
@@ -13,7 +12,7 @@ struct sim {
 	struct arena arena;
 	const char *name;
 	const struct limits *limits;
-	struct memory slots[NSLOTS], l2;
+	struct memory slots[MAX_SLOTS], l2;
 
 	struct arena result_arena;
 	struct values result;

@@ -39,9 +39,9 @@ struct sim *sim_new(const struct generation *gen, const char *name, struct diag 
 	sim->arena.diag = d;
 	sim->name = name;
 	sim->limits = limits_new(gen->map, &sim->arena);
-	sim->l2 = (struct memory){ arena_alloc(&sim->arena, gen->l2_bytes, 1), gen->l2_bytes,
-				   arena_alloc(&sim->arena, gen->l2_bytes, 1) };
-	if (!sim->limits || !sim->l2.bytes || !sim->l2.written) {
+	sim->l2.size = gen->l2_bytes;
+	sim->l2.bytes = arena_alloc(&sim->arena, sim->l2.size, 1);
+	if (!sim->limits || !sim->l2.bytes) {
 		sim_free(sim);
 		return NULL;
 	}
@@ -59,7 +59,7 @@ void sim_free(struct sim *sim)
 
 void sim_bind(struct sim *sim, int slot, struct memory memory)
 {
-	if (slot >= 0 && slot < NSLOTS)
+	if (slot >= 0 && slot < MAX_SLOTS)
 		sim->slots[slot] = memory;
 }
 

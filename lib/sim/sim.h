@@ -11,8 +11,7 @@
 struct memory {
 	uint8_t *bytes; /* NULL for a slot that is not bound */
 	size_t size;
-	uint8_t *written; /* if set, a byte for each of `bytes`, which becomes 1 when a task stores
-			     there */
+	uint8_t *written; /* NULL, or for each byte whether a task has stored there */
 };
 
 /* fp16 values, dense, in the order of the dimensions. */
