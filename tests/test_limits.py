@@ -185,6 +185,24 @@ class Work(Limits):
                           saying="run it in parts, with --task")
         self.assert_fails("anerun", ADD, "a=1", "b=1", "--repeat", 1 << 40, saying="lower --repeat")
 
+    def test_a_simulated_chip_has_the_same_limit(self):
+        for device in "sim", "sim:t600x":
+            self.assert_fails("anerun", self.convolution(1024, 128, 100), "x=1", "--force",
+                              "--device", device, saying="simulating this would take")
+
+    def test_skipped_tasks_count_for_each_run(self):
+        self.assert_fails("anerun", self.convolution(1, 1, 1000), "x=1", "--force", "--task",
+                          "998-999", "--repeat", 1 << 20, saying="lower --repeat")
+
+    def test_buffers_count_together(self):
+        stride = 700 * MIB // 31 // 64 * 64  # for 32 channels
+        self.run_tool("aneasm", "--base", ADD, "--to", "td",
+                      "--set", f"TileDMASrc.SrcPlaneStride.Stride={stride}",
+                      "--set", f"TileDMASrc.Src2PlaneStride.Stride={stride}",
+                      "--set", f"TileDMADst.PlaneStride.Stride={stride}", "-o", "wide")
+        self.assert_fails("anerun", "wide", "5=1", "6=1", "--force",
+                          saying=["slot 6 needs 73", "all buffers may have 2048 MiB"])
+
     def test_scripts(self):
         self.assert_fails("ane-shell", self.write("self", "source self"), saying="nested 16 deep")
         for level in range(3):
@@ -196,3 +214,7 @@ class Work(Limits):
         self.run_tool("ane-shell", "--log", "log", "-c", "power on")
         self.assert_fails("anereg", "trace", self.write("t", self.read("log") + b"# a\n" * 4194304),
                           saying="more than 4194304")
+
+    def test_a_trace_of_too_many_registers(self):
+        self.write("t", "".join(f"R.4 {4 * i:#x}\n" for i in range((1 << 20) + 1)))
+        self.assert_fails("anereg", "trace", "t", saying="more than 1048576 different registers")

@@ -5,7 +5,8 @@ import os
 import struct
 
 from assembly import AssemblyCase
-from support import CORPUS, ROOT, needs_corpus
+from support import BIN, CORPUS, ROOT, needs_corpus
+from terminal import Terminal
 
 PAGE = 0x4000
 DUMPS = ROOT / "dumps"
@@ -368,3 +369,14 @@ class Corpus(RunCase):
         ones = self.write("ones", struct.pack("<e", 1) * 4096)
         self.assertEqual(self.values(stream, "-i", "1", f"weights={ones}")[:18],
                          [4] + [6] * 14 + [4, 6, 9])
+
+
+class Progress(RunCase):
+    def test_a_long_run_shows_it_on_the_terminal_that_gets_the_result(self):
+        for options in [], ["--json"]:
+            terminal = Terminal([BIN / "anerun", BIN.parent / "dumps/add.hwx", "a=1", "b=2",
+                                 "--repeat", "8000000", *options], self.dir, os.environ)
+            try:
+                self.assertRegex(terminal.expect(" of 8000000 tasks"), r"^anerun: \d+$")
+            finally:
+                terminal.close()

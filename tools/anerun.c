@@ -68,9 +68,16 @@ static const char *device_name(const struct cli *cli)
 	return device ? device : "sim";
 }
 
-static bool is_for_simulator(const struct cli *cli)
+static bool is_simulated(const struct cli *cli)
 {
-	return strcmp(device_name(cli), "sim") == 0;
+	return strcmp(device_name(cli), "sim") == 0 ||
+	       span_starts_with(span_of_string(device_name(cli)), "sim:");
+}
+
+/* Whether nothing that was asked for needs a chip around the simulator. */
+static bool may_step(const struct cli *cli)
+{
+	return strcmp(device_name(cli), "sim") == 0 && !cli_flag(cli, "log");
 }
 
 static enum exit_status check_usage(struct anerun *a)
@@ -92,7 +99,7 @@ static enum exit_status check_usage(struct anerun *a)
 		return cli_usage_error(cli, "--repeat takes at most %d with a device", MAX_REPEAT);
 	if (cli_flag(cli, "tolerance") && !cli_flag(cli, "expect"))
 		return cli_usage_error(cli, "--tolerance goes with --expect");
-	if (stepping && (!is_for_simulator(cli) || cli_flag(cli, "log")))
+	if (stepping && !may_step(cli))
 		return cli_usage_error(
 			cli,
 			"--task and --trace step the simulator, so they take no other device and no --log");
@@ -104,7 +111,7 @@ static int prepare(struct anerun *a)
 	struct cli *cli = a->cli;
 
 	if (run_choose(&a->run, cli_value(cli, "procedure"), cli_values(cli, "task")) < 0 ||
-	    (is_for_simulator(cli) && direct_open(a) < 0) ||
+	    (is_simulated(cli) && direct_open(a) < 0) ||
 	    run_check(&a->run, cli_flag(cli, "force")) < 0)
 		return -1;
 	return a->sim ? direct_accept(a) : 0;
@@ -125,7 +132,7 @@ static int set_memory(struct anerun *a)
 		*input = a->cli->arguments.at[i];
 	}
 	if (bindings_create(r) < 0 ||
-	    (a->sim && !cli_flag(a->cli, "log") && bindings_add_l2(r, sim_l2(a->sim)) < 0) ||
+	    (may_step(a->cli) && bindings_add_l2(r, sim_l2(a->sim)) < 0) ||
 	    (fill && fill_outputs(r, fill) < 0) || inputs_load(r, inputs) < 0)
 		return -1;
 	return inputs_require(r);
@@ -136,7 +143,7 @@ static bool runs_directly(const struct anerun *a)
 {
 	const struct cli *cli = a->cli;
 
-	if (!a->sim || cli_flag(cli, "log"))
+	if (!may_step(cli))
 		return false;
 	BINDING_EACH(b, &a->run)
 		if (b->named && (b->slot == NO_SLOT || b->role == ROLE_TASKS))
@@ -157,12 +164,10 @@ static void report_timing(const struct anerun *a)
 	out_release(&err);
 }
 
-static enum exit_status execute_and_report(struct anerun *a)
+static enum exit_status report(struct anerun *a)
 {
 	bool as_expected;
 
-	if ((runs_directly(a) ? direct_run(a) : submit_run(a, device_name(a->cli))) < 0)
-		return EXIT_TROUBLE;
 	if (!a->saves.n && !a->nexpectations)
 		show_outputs(&a->run);
 	saves_commit(&a->run, &a->saves);
@@ -174,18 +179,35 @@ static enum exit_status execute_and_report(struct anerun *a)
 	return as_expected ? EXIT_FINE : EXIT_FINDINGS;
 }
 
-static enum exit_status report_as_json(struct anerun *a)
+static int open_report(struct anerun *a)
 {
-	struct json j = json_begin(a->run.out);
+	if (!(a->run.out = cli_output(a->cli)))
+		return -1;
+	if (a->cli->json) {
+		a->json = json_begin(a->run.out);
+		a->run.json = &a->json;
+		json_string(&a->json, "device", device_name(a->cli));
+		json_uint(&a->json, "repeat", a->repeat);
+	}
+	return 0;
+}
+
+/* The report is opened as late as can be, since progress is not shown on a terminal that has it. */
+static enum exit_status execute(struct anerun *a)
+{
+	bool trace = cli_flag(a->cli, "trace"), done;
 	enum exit_status status;
 
-	a->run.json = &j;
-	json_string(&j, "device", device_name(a->cli));
-	json_uint(&j, "repeat", a->repeat);
-	status = execute_and_report(a);
-	json_messages(&j, a->run.diag);
-	json_end(&j);
-	a->run.json = NULL;
+	if (trace && open_report(a) < 0)
+		return EXIT_TROUBLE;
+	done = (runs_directly(a) ? direct_run(a) : submit_run(a, device_name(a->cli))) == 0;
+	if (!trace && open_report(a) < 0)
+		return EXIT_TROUBLE;
+	status = done ? report(a) : EXIT_TROUBLE;
+	if (a->run.json) {
+		json_messages(a->run.json, a->run.diag);
+		json_end(a->run.json);
+	}
 	return status;
 }
 
@@ -194,14 +216,13 @@ static enum exit_status run_program(struct anerun *a)
 	struct cli *cli = a->cli;
 
 	if (prepare(a) < 0 || set_memory(a) < 0 || expectations_load(a) < 0 ||
-	    saves_open(&a->run, &a->saves, cli_values(cli, "output")) < 0 ||
-	    !(a->run.out = cli_output(cli)))
+	    saves_open(&a->run, &a->saves, cli_values(cli, "output")) < 0)
 		return EXIT_TROUBLE;
 	if (a->saves.to_stdout &&
 	    (cli->json || a->nexpectations || cli_flag(cli, "trace") || cli_flag(cli, "fill")))
 		return cli_usage_error(cli,
 				       "standard output cannot take both a buffer and a report");
-	return cli->json ? report_as_json(a) : execute_and_report(a);
+	return execute(a);
 }
 
 static enum exit_status run(struct cli *cli)

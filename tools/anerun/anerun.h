@@ -11,7 +11,9 @@ struct anerun {
 	struct cli *cli;
 	struct run run;
 	uint64_t repeat;
-	struct sim *sim; /* NULL if the run is for any device but sim */
+	struct sim *sim; /* NULL if the run is for a real device */
+	size_t nchosen;	 /* of the tasks, once the simulator has accepted them */
+	struct json json;
 	struct saves saves;
 	struct timing timing;
 
@@ -22,7 +24,7 @@ struct anerun {
 
 /* direct.c: the simulator with no chip around it, where each task can be watched. */
 int direct_open(struct anerun *a);
-int direct_accept(const struct anerun *a);
+int direct_accept(struct anerun *a);
 int direct_run(struct anerun *a);
 
 /* submit.c */

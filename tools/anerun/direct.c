@@ -3,15 +3,19 @@
 
 #include "bind/show.h"
 
+/* As sim_work() counts. Going back to the first chosen task lifts those before it again. */
+#define SKIPPED_TASK_WORK 0x1p13
+
 int direct_open(struct anerun *a)
 {
 	a->sim = sim_new(a->run.p->gen, a->run.p->name, a->run.diag);
 	return a->sim ? 0 : -1;
 }
 
-int direct_accept(const struct anerun *a)
+int direct_accept(struct anerun *a)
 {
 	const struct run *r = &a->run;
+	size_t nlifted = 0;
 	double work = 0;
 
 	for (size_t i = run_next_task(r, 0); i != NO_TASK; i = run_next_task(r, i + 1)) {
@@ -19,8 +23,13 @@ int direct_accept(const struct anerun *a)
 
 		if (sim_accepts(a->sim, op) < 0)
 			return -1;
-		work += sim_work(op) * (double)a->repeat;
+		work += sim_work(op);
+		a->nchosen++;
+		nlifted = i + 1 - r->proc->first_task;
 	}
+	if (a->nchosen > 1)
+		work += SKIPPED_TASK_WORK * (double)(nlifted - a->nchosen);
+	work *= (double)a->repeat;
 	if (work <= SIM_MAX_WORK)
 		return 0;
 	return diag_error(r->diag, loc_file(r->p->name),
@@ -44,6 +53,7 @@ static int bind_memory(struct anerun *a)
 static int run_tasks(const struct anerun *a, uint64_t round, bool trace)
 {
 	const struct run *r = &a->run;
+	size_t done = round * a->nchosen;
 
 	for (size_t i = run_next_task(r, 0); i != NO_TASK; i = run_next_task(r, i + 1)) {
 		const struct operation *op = (trace ? flow_explain : flow_task)(r->flow, i);
@@ -52,10 +62,7 @@ static int run_tasks(const struct anerun *a, uint64_t round, bool trace)
 			return -1;
 		if (trace)
 			show_step(r, op, sim_result(a->sim));
-		if (a->repeat > 1)
-			cli_progress(a->cli, "runs", round, a->repeat);
-		else
-			cli_progress(a->cli, "tasks", i + 1 - r->proc->first_task, r->proc->ntasks);
+		cli_progress(a->cli, "tasks", ++done, a->repeat * a->nchosen);
 	}
 	return 0;
 }
