@@ -178,7 +178,7 @@ class Work(Limits):
         self.assert_fails("anerun", self.convolution(256, 1024, 1), "x=1", "--force",
                           saying="the limit is 134217728")
         self.assert_fails("anerun", self.convolution(8192, 64, 1), "x=1", "--force",
-                          saying="too large to run")
+                          saying=["too large to run", "2.75e+11 products", "limit is 1.37e+11"])
 
     def test_one_run(self):
         self.assert_fails("anerun", self.convolution(1024, 128, 100), "x=1", "--force",

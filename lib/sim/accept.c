@@ -72,10 +72,18 @@ static int accept_ne(const struct sim *sim, const struct operation *op)
 				 op->out[DIM_CHANNEL], repeats * s.inputs, op->in[DIM_CHANNEL]);
 	if (!operation_has_weights(op))
 		return 0;
-	if (conv_room(&s) > MAX_ELEMENTS || count_products(op, &s) > MAX_PRODUCTS)
+	if (conv_room(&s) > MAX_ELEMENTS)
 		return sim_error(
 			sim, op,
-			"Common.Cin, Cout, Hout and Wout make a convolution too large to run");
+			"Common.Cin, Hout and Wout make a convolution too large to run: its "
+			"padded input has %.0f elements, and the limit is %d",
+			conv_room(&s), MAX_ELEMENTS);
+	if (count_products(op, &s) > MAX_PRODUCTS)
+		return sim_error(
+			sim, op,
+			"Common.Cin, Cout, Hout and Wout make a convolution too large to run: "
+			"it has %.3g products, and the limit is %.3g",
+			count_products(op, &s), MAX_PRODUCTS);
 	return accept_weights(sim, op);
 }
 
