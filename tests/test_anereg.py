@@ -86,7 +86,8 @@ class Verbs(Case):
 
     def test_coverage(self):
         report = self.run_json("anereg", "coverage", *self.programs())
-        self.assertEqual([(bit["name"], bit["tasks"], bit["files"]) for bit in report["unnamed"]],
+        self.assertEqual([(bit["name"], bit["task_count"], bit["file_count"])
+                          for bit in report["unnamed"]],
                          [("PE.Cfg[9]", 3, 2), ("PE.Cfg[8]", 1, 1), ("@0x4600[0]", 1, 1),
                           ("@0x4600[1]", 1, 1)])
         self.assertEqual([example["file"] for example in report["unnamed"][0]["examples"]],
@@ -100,7 +101,8 @@ class Verbs(Case):
 
     def test_values(self):
         def tally(glob):
-            return [(f["generation"], f["name"], [(v["value"], v["tasks"]) for v in f["values"]])
+            return [(f["generation"], f["name"],
+                     [(v["value"], v["task_count"]) for v in f["values"]])
                     for f in self.run_json("anereg", "values", glob, *self.programs())["fields"]]
 
         self.assertEqual(tally("PE.OpMode"), [("h13", "PE.Cfg.OpMode", [("mul", 2), ("add", 1)]),

@@ -104,7 +104,7 @@ class Conversions(AssemblyCase):
         program = self.assemble(H13_HEAD + "task { }")
         summary = self.run_json("aneasm", "--base", self.write("m.hwx", program),
                                 "--to", "ane")
-        self.assertEqual(summary, {"format": 1, "file": "m.out.ane", "kind": "ane", "tasks": 1,
+        self.assertEqual(summary, {"format": 1, "file": "m.out.ane", "kind": "ane", "task_count": 1,
                                    "generation": "h13", "size": len(self.read("m.out.ane")),
                                    "messages": []})
 

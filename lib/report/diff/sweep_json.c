@@ -92,7 +92,7 @@ static void write_plan(struct json *j, const struct sweep *s)
 	const struct sweep_plan *plan = s->plan;
 
 	json_strings(j, "files", plan->files.at, plan->files.n);
-	json_array(j, "tasks");
+	json_array(j, "task_counts");
 	for (size_t i = 0; i < plan->files.n; i++)
 		json_uint(j, NULL, s->programs[i]->ntasks);
 	json_array_end(j);

@@ -67,8 +67,8 @@ static void write_json(struct out *o, struct survey *s)
 	char name[FULL_NAME_SIZE];
 	struct out overlay = { 0 };
 
-	json_uint(j, "files", s->nfiles);
-	json_uint(j, "tasks", s->ntasks);
+	json_uint(j, "file_count", s->nfiles);
+	json_uint(j, "task_count", s->ntasks);
 	json_uint(j, "set_bits", s->set_bits);
 	json_uint(j, "named_bits", s->named_bits);
 	json_array(j, "unnamed");

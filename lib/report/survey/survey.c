@@ -172,8 +172,8 @@ int tally_compare_places(const struct tally *a, const struct tally *b)
 
 void tally_write_json(struct json *j, const struct tally *t)
 {
-	json_uint(j, "tasks", t->ntasks);
-	json_uint(j, "files", t->nfiles);
+	json_uint(j, "task_count", t->ntasks);
+	json_uint(j, "file_count", t->nfiles);
 	json_array(j, "examples");
 	for (size_t i = 0; i < MIN(t->nfiles, SURVEY_EXAMPLES); i++) {
 		json_object(j, NULL);

@@ -62,8 +62,8 @@ void values_write(struct out *o, struct survey *s, bool json)
 		qsort(s->tallies, s->ntallies, sizeof(struct tally *), compare_tallies);
 	if (json) {
 		j = json_begin(o);
-		json_uint(&j, "files", s->nfiles);
-		json_uint(&j, "tasks", s->ntasks);
+		json_uint(&j, "file_count", s->nfiles);
+		json_uint(&j, "task_count", s->ntasks);
 		json_array(&j, "fields");
 	}
 	for (size_t first = 0, end = 0; first < s->ntallies; first = end) {
