@@ -28,6 +28,12 @@ class Commands(Case):
             self.assert_fails(tool, "--jsno", saying="did you mean --json?")
             self.assert_fails(tool, "--regdb", saying="--regdb must be followed by PATH")
         self.assert_fails("anedump", "--gen", "h99", "-", saying=["'h99'", "h13 h14"])
+        self.assert_fails("anedump", "-ac", "-", saying="each option has a dash of its own")
+        self.assert_fails("anedump", "--cost", "--field", "Kw", "-", saying="narrows the listing")
+
+    def test_a_negative_number_is_no_option(self):
+        for value in "-0.5", "-.5":
+            self.assertIn("Bias=-0.5", self.run_tool("anereg", "lookup", "PE.Bias", value).out)
 
     def test_verbs(self):
         self.assert_fails("anereg", "PE.Cfg", saying="as in 'anereg lookup PE.Cfg'")
@@ -66,6 +72,8 @@ class Commands(Case):
         self.write("out", "precious")
         self.assert_fails("anedump", "absent", "-o", "out", saying="absent")
         self.assert_fails("anereg", "lookup", "Nonsense", "-o", "out", saying="Nonsense")
+        for report in ["--cost", "--chip", "none"], ["--weights", "out/none"]:
+            self.assert_fails("anedump", "-", *report, "-o", "out", stdin=STREAM, saying="none")
         self.assertEqual((self.read("out"), os.listdir(self.dir)), (b"precious", ["out"]))
 
     def test_a_failed_write_is_a_failure(self):

@@ -73,7 +73,7 @@ struct dump {
 	struct cli *cli;
 	struct listing_options listing;
 	struct names globs;
-	bool analysing, shown_any, found_errors;
+	bool analysing, shown_any, found_errors, report_failed;
 	struct page page;
 	struct out picture; /* for --json, until it is whole */
 };
@@ -122,11 +122,15 @@ static void analyse(struct dump *dump, struct program *p, struct out *o, struct 
 	struct analysis a = { p, &dump->listing, dump->cli->db, NULL, &p->arena, o, j };
 
 	for (size_t i = 0; i < ARRAY_LEN(analyses) && program_is_decoded(p); i++) {
+		int status;
+
 		if (!cli_flag(dump->cli, analyses[i].option))
 			continue;
 		a.argument =
 			analyses[i].argument ? cli_value(dump->cli, analyses[i].argument) : NULL;
-		dump->found_errors |= analyses[i].report(&a) > 0;
+		status = analyses[i].report(&a);
+		dump->found_errors |= status > 0;
+		dump->report_failed |= status < 0;
 	}
 }
 
@@ -217,6 +221,8 @@ static const char *find_conflict(const struct cli *cli, bool analysing)
 		return "--html writes the page only, so ask for --dot or --weights apart";
 	if (dot && (analysing || fields))
 		return "--dot prints the graph only, so it takes no reports, --field or --all";
+	if (analysing && cli_flag(cli, "field") && !html && !cli->json)
+		return "--field narrows the listing, which reports replace, so ask for it apart";
 	if (cli_flag(cli, "chip") && !cli_flag(cli, "cost") && !html)
 		return "--chip goes with --cost or --html";
 	if (cli_flag(cli, "weights") && cli->arguments.n > 1)
@@ -257,6 +263,8 @@ static enum exit_status run(struct cli *cli)
 	}
 	if (cli_flag(cli, "html"))
 		finish_page(&dump);
+	if (dump.report_failed)
+		cli_abandon_output(cli);
 	return dump.found_errors ? EXIT_FINDINGS : EXIT_FINE;
 }
 

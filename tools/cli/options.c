@@ -100,7 +100,10 @@ static int parse_option(struct cli *cli, char **words)
 	if (o->argument && !value)
 		value = words[taken++];
 	*use = (struct option_use){ o, value };
-	if (!o->argument && value && strcmp(o->name, "help") != 0)
+	if (!o->argument && value && words[0][1] != '-')
+		cli_usage_error(cli, "-%c takes no value, and each option has a dash of its own",
+				o->letter);
+	else if (!o->argument && value && strcmp(o->name, "help") != 0)
 		cli_usage_error(cli, "--%s takes no value", o->name);
 	else if (o->argument && !value)
 		cli_usage_error(cli, "%s must be followed by %s", words[0], o->argument);
@@ -111,9 +114,10 @@ static int parse_option(struct cli *cli, char **words)
 	return -1;
 }
 
+/* A negative number is none. */
 static bool is_option(const char *word)
 {
-	return word[0] == '-' && word[1] && (word[1] < '0' || word[1] > '9');
+	return word[0] == '-' && word[1] && !is_digit(word[1]) && word[1] != '.';
 }
 
 int options_parse(struct cli *cli, int argc, char **argv)
