@@ -46,9 +46,13 @@ library: $(BUILD)/lib/$(LIBRARY)
 manuals: $(TOOLS:%=$(BUILD)/man/%.1) $(TOOLS:%=$(BUILD)/completion/bash/%) $(TOOLS:%=$(BUILD)/completion/zsh/_%)
 all: library manuals
 
-ROOT = $(DESTDIR)$(PREFIX)
-FOLDER_MODE = -d -m 755
-put = $(INSTALL) $(FOLDER_MODE) "$(ROOT)/$(3)" && $(INSTALL) -m $(1) $(2) "$(ROOT)/$(3)"
+# zsh and dash pass the ~ of PREFIX=~/.local on as it is.
+at_home = $(if $(filter ~ ~/%,$(firstword $(1))),$(HOME)$(patsubst ~%,%,$(1)),$(1))
+ROOT = $(call at_home,$(DESTDIR))$(call at_home,$(PREFIX))
+
+# `install -d` would change the mode of a folder that is there already.
+make_folder = umask 022 && mkdir -p "$(ROOT)/$(1)"
+put = $(call make_folder,$(3)) && $(INSTALL) -m $(1) $(2) "$(ROOT)/$(3)"
 put_tree = find $(1) -type f | while read -r file; do $(call put,644,"$$file",$(2)/$${file%/*}) || exit 1; done
 SMALL_SAMPLES = $(patsubst %,$(BUILD)/dumps/%.hwx,add chain conv network relu table)
 OWN_FOLDERS = share/anekit share/doc/anekit
@@ -72,7 +76,7 @@ install: tools library manuals $(SMALL_SAMPLES)
 	$(Q)$(call put,644,lib/api/anekit.h,include)
 	$(Q)$(call put,644,$(BUILD)/lib/$(LIBRARY),$(LIBDIR))
 	$(Q)ln -sf $(LIBRARY) "$(ROOT)/$(LIBDIR)/$(LIBRARY_LINK)"
-	$(Q)$(INSTALL) $(FOLDER_MODE) "$(ROOT)/$(LIBDIR)/pkgconfig"
+	$(Q)$(call make_folder,$(LIBDIR)/pkgconfig)
 	$(Q)sed -e 's|@PREFIX@|$(PC_PREFIX)|; s|@LIBDIR@|$(LIBDIR)|; s|@RPATH@|$(PC_RPATH)|; s|@VERSION@|$(VERSION)|' \
 		lib/api/anekit.pc.in >"$(ROOT)/$(LIBDIR)/pkgconfig/anekit.pc"
 	$(Q)chmod 644 "$(ROOT)/$(LIBDIR)/pkgconfig/anekit.pc"

@@ -3,11 +3,10 @@
 import os
 import re
 import shlex
-import shutil
 import subprocess
 import unittest
 
-from support import BIN, ROOT, TOOLS, Case
+from support import BIN, ROOT, TOOLS, Case, needs
 
 BUILD = BIN.parent
 
@@ -19,9 +18,10 @@ class Installed(Case):
         self.assertEqual(result.returncode, 0, f"{command}\n{result.stdout}{result.stderr}")
         return result.stdout
 
-    def make(self, arguments):
+    def make(self, arguments, **environment):
         build = os.path.relpath(BUILD, ROOT)
-        return self.sh(f"make -s -C {shlex.quote(str(ROOT))} BUILD={build} {arguments}")
+        return self.sh(f"make -s -C {shlex.quote(str(ROOT))} BUILD={build} {arguments}",
+                       **environment)
 
     def assert_works(self, prefix):
         prefix = self.dir / prefix
@@ -42,12 +42,19 @@ class Installed(Case):
         self.assertRegex(self.sh("./maximum moved/share/anekit/samples/add.hwx max.hwx"),
                          "^h13, 32 channels: max: ")
         self.assertIn("OpMode=max", self.run_tool("anedump", "max.hwx").out)
+        # So the database in use was the moved one, and not the checkout's.
+        self.sh("rm -r moved/share/anekit/regdb")
+        self.assert_fails(self.dir / "moved/bin/anedump", "max.hwx",
+                          saying="cannot find the register database")
 
-    def test_uninstall(self):
+    def test_what_is_not_ours_is_left_alone(self):
         self.write("prefix/bin/other", "")
-        self.make(f"install PREFIX={self.dir}/prefix")
-        self.make(f"uninstall PREFIX={self.dir}/prefix")
-        self.assertEqual(self.sh("find prefix ! -type d"), "prefix/bin/other\n")
+        (self.dir / "prefix/bin").chmod(0o770)
+        self.make("install 'PREFIX=~/prefix'", HOME=str(self.dir))
+        self.assert_works("prefix")
+        self.make(f"uninstall DESTDIR={self.dir} PREFIX=/prefix")
+        self.assertEqual(self.sh("find prefix ! -type d -o -name '*ane*'"), "prefix/bin/other\n")
+        self.assertEqual((self.dir / "prefix/bin").stat().st_mode & 0o777, 0o770)
 
     def test_the_library_shows_its_header_and_no_more(self):
         declared = re.findall(r"\b(anekit_\w+)\(", (ROOT / "lib/api/anekit.h").read_text())
@@ -61,10 +68,12 @@ class Installed(Case):
         self.assertLessEqual(set(self.sh(f"git -C {ROOT} ls-files").split()),
                              {name.partition("/")[2] for name in listed})
 
-    @unittest.skipUnless(shutil.which("dh") and shutil.which("lintian"), "it needs dh and lintian")
+    @needs("dh", "lintian")
     def test_the_packages(self):
         """They are built from the tarball, so this tries that too."""
         self.make("deb")
         self.sh(f"lintian --fail-on error,warning {BUILD}/deb/*.changes")
         self.sh(f"dpkg-deb -x {BUILD}/deb/anekit_*.deb root")
         self.assert_works("root/usr")
+        version = self.sh(f"dpkg-deb -f {BUILD}/deb/anekit_*.deb Version").strip()
+        self.assertIn(version, self.run_tool("anedump", "--version").out.split())
