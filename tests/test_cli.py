@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 import time
 
 import programs
@@ -92,3 +93,29 @@ class Commands(Case):
         path.write_text(path.read_text().replace("      InDim:", "      Extent:"))
         listing = self.run_tool(self.dir / "build/bin/anedump", "-", stdin=STREAM).out
         self.assertRegex(listing, r"Common\.Extent +Win=1")
+
+
+class HeavyWeights(Case):
+    # A child starts with its parent's peak memory on record, so a fresh Python starts the command.
+    PEAK_MIB = """if True:
+        import resource, subprocess, sys
+        status = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL)
+        peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+        print(peak >> (20 if sys.platform == "darwin" else 10))
+        sys.exit(status)"""
+
+    def test_they_are_not_read_unless_asked_for(self):
+        for name in "a", "b":
+            self.run_tool("aneasm", "--base", BIN.parent / "dumps/conv.hwx", "--to", "td",
+                          "-o", name)
+            os.truncate(self.dir / name, 1 << 30)
+        for tool, *args in (
+            ["anedump", "a", "--all"], ["anedump", "a", "--json", "--summary", "--check", "--cost"],
+            ["anedump", "a", "--html"], ["anedump", "a", "--dot"], ["anereg", "coverage", "a"],
+            ["anediff", "a", "b", "--ignore", "weights"], ["anediff", "--sweep", "a", "b"],
+            ["anediff", "a", "b", "--patch", "--field", "Kw"],
+        ):
+            with self.subTest([tool, *args]):
+                peak = subprocess.check_output(
+                    [sys.executable, "-c", self.PEAK_MIB, BIN / tool, *args], cwd=self.dir)
+                self.assertLess(int(peak), 256)
