@@ -138,10 +138,7 @@ static void write_json_finding(struct json *j, const struct finding *f)
 	json_object(j, NULL);
 	json_string(j, "rule", f->rule);
 	json_string(j, "severity", f->error ? "error" : "remark");
-	if (f->task == NO_TASK)
-		json_null(j, "task");
-	else
-		json_uint(j, "task", f->task);
+	json_uint_if(j, "task", f->task != NO_TASK, f->task);
 	json_string(j, "field", f->field);
 	json_string(j, "reason", f->reason);
 	json_string(j, "evidence", f->evidence);

@@ -19,15 +19,9 @@ static void write_access(struct json *j, const struct entry *e)
 {
 	json_uint(j, "line", e->line);
 	json_string(j, "name", e->reg->name);
-	if (e->reg->has_address)
-		json_uint(j, "address", e->reg->site.addr);
-	else
-		json_null(j, "address");
+	json_uint_if(j, "address", e->reg->has_address, e->reg->site.addr);
 	json_uint(j, "bytes", e->bytes);
-	if (e->has_value)
-		json_uint(j, "value", e->value);
-	else
-		json_null(j, "value");
+	json_uint_if(j, "value", e->has_value, e->value);
 	word_json_fields(j, e->has_value ? entry_whole_register(e) : NULL, e->value);
 }
 

@@ -23,10 +23,7 @@ static void write_reset(struct json *j, const struct reset *reset)
 		return;
 	}
 	json_object(j, "reset");
-	if (reset->known)
-		json_uint(j, "value", reset->value);
-	else
-		json_null(j, "value");
+	json_uint_if(j, "value", reset->known, reset->value);
 	write_evidence(j, &reset->evidence);
 	json_string(j, "doc", reset->doc);
 	json_object_end(j);

@@ -13,10 +13,7 @@ static const char *const effect_names[NEFFECTS] = {
 
 static void write_index(struct json *j, const char *key, size_t task)
 {
-	if (task == NO_TASK)
-		json_null(j, key);
-	else
-		json_uint(j, key, task);
+	json_uint_if(j, key, task != NO_TASK, task);
 }
 
 /* `pair` is NULL for a change outside the tasks. */

@@ -44,12 +44,8 @@ static void write_fit(struct json *j, const struct fit *fit)
 static void write_samples(struct json *j, const struct sweep *s, const struct finding *f)
 {
 	json_array(j, "task");
-	for (size_t i = 0; i < s->plan->files.n; i++) {
-		if (s->partners[i][f->task] == NO_TASK)
-			json_null(j, NULL);
-		else
-			json_uint(j, NULL, s->partners[i][f->task]);
-	}
+	for (size_t i = 0; i < s->plan->files.n; i++)
+		json_uint_if(j, NULL, s->partners[i][f->task] != NO_TASK, s->partners[i][f->task]);
 	json_array_end(j);
 	json_array(j, "values");
 	for (size_t i = 0; i < s->plan->files.n; i++) {

@@ -31,8 +31,7 @@ enum engine {
 	ENGINE_PLANAR,
 };
 
-/* One for all the tasks that have the same table, and the same scale if its function depends on
- * that. */
+/* Shared by the tasks with the same table, and the same scale if its function depends on that. */
 struct graph_table {
 	struct activation_table table;
 	const struct table_match *match; /* NULL if the file lacks the table */
@@ -60,8 +59,7 @@ struct graph_task {
 enum vertex_kind {
 	VERTEX_TASK,
 	VERTEX_BUFFER,
-	VERTEX_ELSEWHERE, /* a task that was not chosen, or a source that nobody is known to write
-			   */
+	VERTEX_ELSEWHERE, /* a task that was not chosen, or a source with no known writer */
 	VERTEX_PROCEDURE, /* heads the vertices of one among several */
 };
 
@@ -75,8 +73,7 @@ struct vertex {
 	struct vertex *last_writer;
 };
 
-/* Every link leads from an earlier vertex to a later one. A buffer that is read and written has
- * two. */
+/* Every link leads to a later vertex, so a buffer that is read and written has two vertices. */
 struct graph {
 	struct vertex *first;
 	struct graph_task **tasks;

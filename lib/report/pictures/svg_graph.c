@@ -48,8 +48,7 @@ static void take_seat(struct layout *l, const struct vertex *v, size_t from, siz
 	l->last_track = MAX(l->last_track, track);
 }
 
-/* A buffer that is written holds its track from its first writer on; all else, to its last reader.
- */
+/* A written buffer holds its track from its first writer on; all else, to its last reader. */
 static void seat_all(struct layout *l, const struct graph *g)
 {
 	for (const struct vertex *v = g->first; v; v = v->next)

@@ -41,16 +41,16 @@ void cite_evidence(struct reference *r, const struct evidence *e);
 /* A link to a block or a register, by its full name, on the page of `map`. */
 void link_to(struct out *o, const char *text, const struct regmap *map, const char *name);
 
-/* reference_registers.c. `unit` is NULL for a generation. */
+/* registers.c. `unit` is NULL for a generation. */
 void reference_contents(struct reference *r, const struct regmap *map, const struct unit *unit);
 void reference_blocks(struct reference *r, const struct regmap *map, const struct unit *unit);
 void write_bits(struct out *o, uint32_t mask); /* "31:28, 4" */
 void write_values(struct out *o, const struct field *f);
 
-/* reference_soc.c: the power word that must be on, with its parents. */
+/* soc.c: the power word that must be on, with its parents. */
 void write_power(struct out *o, const struct soc *soc, uint32_t needs);
 
-/* reference_history.c: the generation to compare with, or NULL. */
+/* history.c: the generation to compare with, or NULL. */
 const struct generation *predecessor(const struct regdb *db, const struct generation *gen);
 
 #endif

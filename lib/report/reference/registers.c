@@ -1,5 +1,4 @@
-/* A map's blocks: for each a table of its registers, and a section for each that needs more room.
- */
+/* A map's blocks: for each a table of its registers, and sections for those that need room. */
 #include "report/reference/diagram.h"
 #include "report/reference/private.h"
 
