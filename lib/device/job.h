@@ -15,6 +15,10 @@ struct job {
 	 */
 	struct memory slots[MAX_SLOTS];
 	uint64_t repeat; /* submissions, from 1; memory is kept from one to the next */
+
+	/* Called after each submission, with how many are done. It may be NULL. */
+	void (*progress)(void *context, uint64_t done);
+	void *context;
 };
 
 enum ending {

@@ -16,4 +16,10 @@ int submission_make(struct submission *s, const struct job *job, uint32_t networ
 /* What the slot starts with: the job's memory, or else the program's weights, or nothing. */
 struct span job_contents(const struct job *job, int slot);
 
+static inline void job_show_progress(const struct job *job, uint64_t done)
+{
+	if (job->progress)
+		job->progress(job->context, done);
+}
+
 #endif

@@ -62,8 +62,10 @@ int host_run(struct device *dev, const struct job *job, struct outcome *outcome)
 	if (!b.failed)
 		load(&b, job, &s);
 	for (uint64_t i = 0; i < job->repeat && outcome->ending == ENDING_DONE && bus_may_go_on(&b);
-	     i++)
+	     i++) {
 		host_submit(&b, &s, outcome);
+		job_show_progress(job, outcome->nruns);
+	}
 	fetch_results(&b, job);
 	arena_release(&work);
 	return bus_status(&b);

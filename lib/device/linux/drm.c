@@ -256,13 +256,13 @@ static int explain(const struct drm *drm, int error, struct outcome *outcome)
 			  "the driver did not run the job: %s%s", strerror(error), why);
 }
 
-static int submit(const struct drm *drm, const struct drm_submit *s, uint64_t repeat,
+static int submit(const struct drm *drm, const struct drm_submit *s, const struct job *job,
 		  struct outcome *outcome)
 {
 	outcome->clock =
 		"the host's clock around each call to the driver, which includes waking the "
 		"engine and polling it";
-	for (uint64_t i = 0; i < MAX(repeat, 1); i++) {
+	for (uint64_t i = 0; i < job->repeat; i++) {
 		struct drm_submit copy = *s;
 		struct measurement *m;
 		double start, end;
@@ -279,6 +279,7 @@ static int submit(const struct drm *drm, const struct drm_submit *s, uint64_t re
 		if (!m)
 			return -1;
 		*m = (struct measurement){ (end - start) * 1e6, NOT_GIVEN, NOT_GIVEN, NOT_GIVEN };
+		job_show_progress(job, outcome->nruns);
 	}
 	return 0;
 }
@@ -294,7 +295,7 @@ static int drm_run(struct device *dev, const struct job *job, struct outcome *ou
 
 	outcome->ending = ENDING_DONE;
 	if (prepare(drm, job, &p, &work) == 0 && upload(drm, job, &p, &o, &s) == 0)
-		status = submit(drm, &s, job->repeat, outcome);
+		status = submit(drm, &s, job, outcome);
 	for (int slot = 0; slot < DRM_SLOTS; slot++) {
 		if (status == 0 && slot > SLOT_WEIGHTS && o.slots[slot].bytes)
 			memcpy(job->slots[slot].bytes, o.slots[slot].bytes, job->slots[slot].size);
