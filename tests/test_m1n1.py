@@ -375,3 +375,9 @@ class Tree(Linked):
                 target = self.target(adt=adt)
                 self.fails("info", saying)
                 target.stop()
+
+    def test_a_tree_past_the_limit_is_not_fetched(self):
+        target = self.target()
+        target.store(target.BOOT_ARGS + 0x68, struct.pack("<I", (16 << 20) + 1))
+        self.fails("info", "16777217 bytes; one has up to 16 MiB")
+        self.assertEqual(target.count(MEMREAD), 1)
