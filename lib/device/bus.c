@@ -117,7 +117,7 @@ int bus_faulted_dart(struct bus *b)
 {
 	const struct field *fault = b->dev->wiring->dart.fault;
 
-	for (unsigned dart = 0; dart < fault->reg->count; dart++)
+	for (unsigned dart = 0; dart < wiring_darts(b->dev->wiring); dart++)
 		if (bus_field(b, fault, dart))
 			return (int)dart;
 	return -1;

@@ -17,6 +17,10 @@ struct dart_wiring {
 	const struct field *fault, *no_table, *no_directory, *no_page, *is_write;
 };
 
+enum {
+	DART_STREAM_BIT = 1, /* the engine is stream 0, whose registers come first in each row */
+};
+
 /* The words of an event, in the order in which they are read. */
 enum {
 	EVENT_INFO,
@@ -71,6 +75,11 @@ static inline unsigned reg_rows(const struct reg *r)
 static inline unsigned reg_row(const struct reg *r, unsigned row)
 {
 	return row * (r->count / reg_rows(r));
+}
+
+static inline unsigned wiring_darts(const struct wiring *w)
+{
+	return w->dart.fault->reg->count;
 }
 
 static inline unsigned wiring_slots(const struct wiring *w)

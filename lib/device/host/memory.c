@@ -2,10 +2,6 @@
 #include "device/host/host.h"
 #include "device/page_table.h"
 
-enum {
-	STREAM_BIT = 1, /* the engine is stream 0, whose registers come first in each row */
-};
-
 #define TABLE_SPAN ((uint64_t)TABLE_ENTRIES * PAGE_BYTES)
 
 /*
@@ -91,11 +87,6 @@ void memory_load(struct bus *b, const struct span contents[static NMAPPINGS])
 	store_tables(b, ntables);
 }
 
-static unsigned count_darts(const struct bus *b)
-{
-	return b->dev->wiring->dart.fault->reg->count;
-}
-
 bool darts_are_powered(struct bus *b)
 {
 	uint32_t needs = b->dev->wiring->dart.fault->reg->mmio->needs;
@@ -110,7 +101,7 @@ static void clear_fault(struct bus *b, unsigned dart)
 
 void darts_clear_faults(struct bus *b)
 {
-	for (unsigned dart = 0; dart < count_darts(b); dart++)
+	for (unsigned dart = 0; dart < wiring_darts(b->dev->wiring); dart++)
 		clear_fault(b, dart);
 }
 
@@ -118,7 +109,7 @@ static void invalidate(struct bus *b, unsigned dart)
 {
 	const struct dart_wiring *w = &b->dev->wiring->dart;
 
-	bus_write(b, w->select, dart, STREAM_BIT);
+	bus_write(b, w->select, dart, DART_STREAM_BIT);
 	bus_write(b, w->invalidate->reg, dart, w->invalidate->mask);
 	bus_await(b, w->busy, dart, 0);
 }
@@ -133,19 +124,19 @@ static void attach(struct bus *b, unsigned dart)
 	for (unsigned i = 0; i < tables->axes[tables->naxes - 1].count; i++)
 		bus_write(b, tables, reg_row(tables, dart) + i, i ? 0 : root);
 	bus_write(b, w->translate->reg, reg_row(w->translate->reg, dart), w->translate->mask);
-	bus_change(b, w->streams, dart, STREAM_BIT, STREAM_BIT);
+	bus_change(b, w->streams, dart, DART_STREAM_BIT, DART_STREAM_BIT);
 	clear_fault(b, dart);
 	invalidate(b, dart);
 }
 
 void darts_attach(struct bus *b)
 {
-	for (unsigned dart = 0; dart < count_darts(b); dart++)
+	for (unsigned dart = 0; dart < wiring_darts(b->dev->wiring); dart++)
 		if (bus_field(b, b->dev->wiring->dart.lock, dart))
 			bus_fail(b, "DART %u is locked, so it cannot be given our page tables",
 				 dart);
 	b->dev->host->attached |= !b->failed;
-	for (unsigned dart = 0; dart < count_darts(b); dart++)
+	for (unsigned dart = 0; dart < wiring_darts(b->dev->wiring); dart++)
 		attach(b, dart);
 }
 
@@ -154,7 +145,7 @@ static void darts_detach(struct bus *b)
 {
 	const struct reg *tables = b->dev->wiring->dart.table->reg;
 
-	for (unsigned dart = 0; dart < count_darts(b); dart++) {
+	for (unsigned dart = 0; dart < wiring_darts(b->dev->wiring); dart++) {
 		bus_write(b, tables, reg_row(tables, dart), 0);
 		invalidate(b, dart);
 	}

@@ -50,6 +50,7 @@ int target_boot(struct target *t)
 	t->chip = simchip_new(t->db, t->soc, t->arena.diag);
 	if (!t->chip)
 		return -1;
+	simchip_watch(t->chip, t->options->interrupted);
 	t->ram = simchip_ram_base(simchip_unit(t->chip)->soc);
 	target_put_tree(&tree, t->chip);
 	put_boot_args(&args, t->ram, tree.len);

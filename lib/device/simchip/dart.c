@@ -2,15 +2,6 @@
 #include "device/page_table.h"
 #include "device/simchip/private.h"
 
-enum {
-	STREAM_BIT = 1, /* the engine is stream 0 */
-};
-
-static unsigned count_darts(const struct simchip *c)
-{
-	return c->w->dart.fault->reg->count;
-}
-
 static void forget_translations(struct simchip *c, unsigned dart)
 {
 	arena_release(&c->translations[dart].arena);
@@ -22,9 +13,9 @@ void chip_darts_reset(struct simchip *c)
 {
 	const struct dart_wiring *w = &c->w->dart;
 
-	for (unsigned dart = 0; dart < count_darts(c); dart++) {
+	for (unsigned dart = 0; dart < wiring_darts(c->w); dart++) {
 		forget_translations(c, dart);
-		chip_put(c, w->streams, dart, dart ? STREAM_BIT : 0);
+		chip_put(c, w->streams, dart, dart ? DART_STREAM_BIT : 0);
 		chip_put(c, w->translate->reg, reg_row(w->translate->reg, dart),
 			 dart ? w->translate->mask : 0);
 	}
@@ -32,7 +23,7 @@ void chip_darts_reset(struct simchip *c)
 
 bool chip_darts_faulted(const struct simchip *c)
 {
-	for (unsigned dart = 0; dart < count_darts(c); dart++)
+	for (unsigned dart = 0; dart < wiring_darts(c->w); dart++)
 		if (chip_field(c, c->w->dart.fault, dart))
 			return true;
 	return false;
@@ -40,7 +31,7 @@ bool chip_darts_faulted(const struct simchip *c)
 
 static void invalidate(struct simchip *c, unsigned dart)
 {
-	if (!(chip_get(c, c->w->dart.select, dart) & STREAM_BIT))
+	if (!(chip_get(c, c->w->dart.select, dart) & DART_STREAM_BIT))
 		return;
 	forget_translations(c, dart);
 	if (c->job.stall == STALL_FAULT)
@@ -119,7 +110,7 @@ static const struct field *look_up(struct simchip *c, unsigned dart, uint64_t pa
 	const struct field *cause;
 
 	*physical = page * PAGE_BYTES;
-	if (!(chip_get(c, w->streams, dart) & STREAM_BIT))
+	if (!(chip_get(c, w->streams, dart) & DART_STREAM_BIT))
 		return w->no_table;
 	if (!chip_field(c, w->translate, stream))
 		return chip_field(c, w->bypass, stream) ? NULL : w->no_table;
@@ -147,7 +138,7 @@ bool chip_translate(struct simchip *c, uint64_t iova, bool write, uint64_t *phys
 {
 	uint32_t kind = write ? c->w->dart.is_write->mask : 0;
 
-	for (unsigned dart = 0; dart < count_darts(c); dart++) {
+	for (unsigned dart = 0; dart < wiring_darts(c->w); dart++) {
 		uint64_t page;
 		const struct field *cause = look_up(c, dart, iova / PAGE_BYTES, &page);
 

@@ -107,8 +107,8 @@ static uint32_t member_id(const struct soc *soc, const char *name)
 
 static bool can_be_simulated(const struct simchip *c)
 {
-	if (!c->w->hosted || (c->w->dart.fault->reg->count <= MAX_DARTS &&
-			      c->w->tm.event_count->count <= MAX_EVENT_LINES))
+	if (!c->w->hosted ||
+	    (wiring_darts(c->w) <= MAX_DARTS && c->w->tm.event_count->count <= MAX_EVENT_LINES))
 		return true;
 	diag_error(c->arena.diag, LOC_NONE,
 		   "the simulated chip has room for %d DARTs and %d lines of events", MAX_DARTS,
