@@ -1,9 +1,15 @@
 """What ane-shell saves: snapshots, and notes."""
 
+import os
+import struct
+import subprocess
+
 import yaml
 
+from support import BIN
 from test_shell import ShellCase
 
+ADD = BIN.parent / "dumps/add.hwx"
 SNAPSHOT = """\
 .snapshot 1
 .soc t8103
@@ -169,3 +175,19 @@ class Notes(ShellCase):
         self.shell("note tm.IRQ_ACK[0] FIRST")
         self.assertEqual(self.powered("write IRQ_ACK 1; reload ane-notes.yaml; read IRQ_ACK")[-1],
                          "tm.IRQ_ACK = 0x1  FIRST=1")
+
+    def test_what_was_loaded_and_run_outlasts_many_databases(self):
+        self.shell(f"reload; load {ADD} a=1 b=2; reload; run -q; reload; set OpMode=max; "
+                   + "reload; note tm.STATUS 'Again.'; " * 3 + "save sum=out.bin; show live; run")
+        self.assertEqual(self.read("out.bin")[:2], struct.pack("<e", 3))
+
+    def test_old_databases_are_closed(self):
+        def peak(times):
+            with subprocess.Popen([BIN / "ane-shell", "-c", "reload;" * times],
+                                  env={**os.environ, "ASAN_OPTIONS": "quarantine_size_mb=0"},
+                                  stdout=subprocess.DEVNULL) as shell:
+                _, status, usage = os.wait4(shell.pid, 0)
+            self.assertEqual(status, 0)
+            return usage.ru_maxrss
+
+        self.assertLess(peak(60), 1.5 * peak(6))

@@ -58,7 +58,7 @@ struct device *device_open(struct regdb *db, const char *spec, const struct devi
 /* Puts back what opening it and running on it have changed. */
 void device_close(struct device *dev);
 
-/* Takes names and hazards from `db` from now on. The earlier database must stay open as well. */
+/* Takes names and hazards from `db` from now on. The one that it was opened with must stay open. */
 int device_set_database(struct device *dev, struct regdb *db);
 
 /* The whole register at the site, `site->bytes` wide. */

@@ -21,6 +21,13 @@ void experiment_free(struct experiment *e)
 	free(e);
 }
 
+bool experiment_borrows(const struct experiment *e, const struct regdb *db)
+{
+	return e &&
+	       ((e->loaded && e->loaded->db == db) || (e->submitted && e->submitted->db == db) ||
+		(e->finished && e->finished->db == db));
+}
+
 static int add_name(struct names *names, const char *text, struct arena *a)
 {
 	const char **entry = ARENA_PUSH(a, names->at, names->n);

@@ -18,6 +18,7 @@ struct edition {
 struct variant {
 	struct arena arena;
 	struct edition edition;
+	const struct regdb *db; /* which it borrows */
 	struct program *p;
 	struct run run; /* with the procedure chosen, and as yet no bindings */
 };
@@ -47,6 +48,9 @@ struct experiment {
 /* Takes over `v`, even after an error, and forgets what belonged to the program before. */
 int experiment_start(struct shell *sh, struct variant *v, struct names inputs);
 void experiment_free(struct experiment *e);
+
+/* Whether one of its programs was read with that database. It accepts NULL. */
+bool experiment_borrows(const struct experiment *e, const struct regdb *db);
 
 /* The loaded program; an error if there is none. */
 struct variant *experiment_open(struct shell *sh, const struct call *call);

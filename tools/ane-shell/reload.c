@@ -1,6 +1,8 @@
 /* Reading the database again, while the device stays as it is. */
 #include "ane-shell/reload.h"
 
+#include "ane-shell/experiment.h"
+
 const char *overlays_add(struct names *overlays, const char *path, struct arena *a)
 {
 	const char **list;
@@ -17,10 +19,26 @@ const char *overlays_add(struct names *overlays, const char *path, struct arena 
 	return list[overlays->n++];
 }
 
+/* The one in use stays, since the command in hand may point into it. */
+static void close_unused(struct shell *sh)
+{
+	size_t n = 0;
+
+	for (size_t i = 0; i < sh->nreloaded; i++)
+		if (sh->reloaded[i] == sh->db ||
+		    experiment_borrows(sh->experiment, sh->reloaded[i]))
+			sh->reloaded[n++] = sh->reloaded[i];
+		else
+			regdb_close(sh->reloaded[i]);
+	sh->nreloaded = n;
+}
+
 int shell_adopt(struct shell *sh, struct regdb *db, struct names overlays)
 {
-	struct regdb **kept = ARENA_PUSH(&sh->cli->arena, sh->reloaded, sh->nreloaded);
+	struct regdb **kept;
 
+	close_unused(sh);
+	kept = ARENA_PUSH(&sh->cli->arena, sh->reloaded, sh->nreloaded);
 	if (!kept) {
 		regdb_close(db);
 		return -1;

@@ -14,7 +14,7 @@ struct shell {
 	struct diag *diag;
 	struct device *dev;
 
-	/* `reload` and `note` replace the database. The device may still point into earlier ones.
+	/* `reload` and `note` replace the database. Those in `reloaded` are the shell's to close.
 	 */
 	struct regdb *db, **reloaded;
 	size_t nreloaded;

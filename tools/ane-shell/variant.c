@@ -55,6 +55,7 @@ static struct variant *open_edition(struct shell *sh, const struct edition *e, s
 		return NULL;
 	}
 	v->arena.diag = sh->diag;
+	v->db = sh->db;
 	if (copy_edition(&v->edition, e, &v->arena) == 0 &&
 	    (v->p = edition_parse(sh, &v->edition, d))) {
 		v->run = (struct run){ .arena = &v->arena, .diag = sh->diag, .p = v->p };
