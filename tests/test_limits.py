@@ -210,6 +210,14 @@ class Work(Limits):
         self.write("s3", "")
         self.assert_fails("ane-shell", "s0", saying="sources more than 16384")
 
+    def test_one_command_of_the_shell(self):
+        for command, saying in [
+                ("help" + " a" * 131072, "may have 131072 words"),
+                ("dump 0x26a000000 -n 2097200", "may access 2097152 registers"),
+                (f"load {ADD}; sweep @0x9000=0..1048576", "more than 1048576 trials")]:
+            with self.subTest(saying):
+                self.assert_fails("ane-shell", self.write("script", command), saying=saying)
+
     def test_a_long_trace(self):
         self.run_tool("ane-shell", "--log", "log", "-c", "power on")
         self.assert_fails("anereg", "trace", self.write("t", self.read("log") + b"# a\n" * 4194304),

@@ -36,6 +36,11 @@ class Plans(SweepCase):
                          "9 1 2 3 10 15 20".split())
         self.assertEqual(self.listed("0:PE.Cfg[21]"), ["0:PE.Cfg[21]=0", "0:PE.Cfg[21]=1"])
 
+    def test_very_many_values_as_words(self):
+        self.write("many", f"load {ADD}; sweep --list @0x9000 {' '.join(map(str, range(65536)))}")
+        listed = self.last("source many")["commands"][-1]["list"]
+        self.assertEqual([int(s.split("=")[1], 0) for s in listed], list(range(65536)))
+
     def test_fields_and_bits(self):
         self.assertEqual(self.listed("--zero Common.Cfg"),
                          ["Common.Cfg[1:0]=0", "Common.Cfg.TaskType=ne"])

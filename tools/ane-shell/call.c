@@ -161,20 +161,36 @@ int call_parse(struct call *call, const struct shell_command *const *commands, s
 	return call_option(call, "help") ? 0 : check_count(call);
 }
 
-int call_join_values(struct call *call, bool (*is_value)(const char *before, const char *text))
+/* Joins the values that follow `word` to it. Returns the words that it took, or 0. */
+static size_t join_values(struct word *word, size_t n, value_test *is_value, struct arena *a)
 {
-	struct words joined = { call->args.at, 0 };
+	bool assigned = strchr(word->text, '=') != NULL;
+	struct out text = { 0 };
+	size_t taken = 1;
 
-	ARRAY_EACH(const struct word, word, call->args.at, call->args.n) {
-		const char **last = joined.n ? &joined.at[joined.n - 1].text : NULL;
-
-		if (!last || !is_value(*last, word->text))
-			joined.at[joined.n++] = *word;
-		else if (!(*last = arena_printf(call->arena, "%s%c%s", *last,
-						strchr(*last, '=') ? ',' : '=', word->text)))
-			return -1;
+	out_str(&text, word->text);
+	for (; taken < n && is_value(assigned, word[taken].text); taken++) {
+		out_char(&text, assigned ? ',' : '=');
+		out_str(&text, word[taken].text);
+		assigned = true;
 	}
-	call->args = joined;
+	out_char(&text, '\0');
+	word->text = (const char *)arena_take(a, &text).data;
+	return word->text ? taken : 0;
+}
+
+int call_join_values(struct call *call, value_test *is_value)
+{
+	struct word *words = call->args.at;
+	size_t n = call->args.n;
+
+	call->args.n = 0;
+	for (size_t i = 0, taken; i < n; i += taken) {
+		taken = join_values(&words[i], n - i, is_value, call->arena);
+		if (!taken)
+			return -1;
+		words[call->args.n++] = words[i];
+	}
 	return 0;
 }
 

@@ -1,5 +1,4 @@
-/* What a command of the shell is, and one use of it: its words sorted into options and arguments.
- */
+/* A command of the shell, and one use of it: its words sorted into options and arguments. */
 #ifndef ANE_SHELL_CALL_H
 #define ANE_SHELL_CALL_H
 
@@ -84,9 +83,10 @@ int call_parse(struct call *call, const struct shell_command *const *commands, s
 
 /*
  * Lets NAME VALUE stand for NAME=VALUE: each argument that `is_value` accepts joins the one before
- * it, after a comma if that has a value already.
+ * it, after a comma if that is `assigned` a value already.
  */
-int call_join_values(struct call *call, bool (*is_value)(const char *before, const char *text));
+typedef bool value_test(bool assigned, const char *text);
+int call_join_values(struct call *call, value_test *is_value);
 
 /* The last use of an option, or NULL. */
 const struct word *call_option(const struct call *call, const char *name);

@@ -36,9 +36,9 @@ static int report_changes(struct shell *sh, const struct variant *old, struct va
 	return d->failed ? -1 : 0;
 }
 
-static bool is_value(const char *before, const char *text)
+static bool is_value(bool assigned, const char *text)
 {
-	return !strchr(before, '=') && !strchr(text, '=');
+	return !assigned && !strchr(text, '=');
 }
 
 static int set(struct shell *sh, struct call *call)

@@ -1,5 +1,9 @@
 #include "ane-shell/line.h"
 
+enum {
+	MAX_WORDS = 1 << 17,
+};
+
 static uint8_t peek(const struct line *l)
 {
 	return span_u8(l->at.quote, l->next);
@@ -81,6 +85,8 @@ int line_next_command(struct line *l, struct words *words, struct arena *a, stru
 		} else if (c == ';' || is_blank(c)) {
 			l->end = c == ';' ? END_SEMICOLON : END_SPACE;
 			l->next++;
+		} else if (words->n == MAX_WORDS) {
+			return diag_error(d, here(l), "a command may have %d words", MAX_WORDS);
 		} else if (add_word(l, words, a, d) < 0) {
 			return -1;
 		}

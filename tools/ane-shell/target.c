@@ -6,6 +6,10 @@
 #include "regdb/value.h"
 #include "report/word.h"
 
+enum {
+	MAX_READINGS = 1 << 21,
+};
+
 const struct unit *shell_unit(struct shell *sh)
 {
 	if (sh->dev->unit.soc)
@@ -34,8 +38,12 @@ const struct generation *shell_generation(struct shell *sh)
 
 int readings_add(struct readings *list, struct site site, struct arena *a)
 {
-	struct reading *added = ARENA_PUSH(a, list->at, list->n);
+	struct reading *added;
 
+	if (list->n == MAX_READINGS)
+		return diag_error(a->diag, LOC_NONE, "one command may access %d registers",
+				  MAX_READINGS);
+	added = ARENA_PUSH(a, list->at, list->n);
 	if (!added)
 		return -1;
 	added->site = site;

@@ -63,9 +63,9 @@ static int sweep_settings(struct lab *lab, const struct call *call)
 }
 
 /* Numbers, ranges and lists. A lone enum name could be another field, and 3,5:Kw is one. */
-static bool is_value(const char *before, const char *text)
+static bool is_value(bool assigned, const char *text)
 {
-	(void)before;
+	(void)assigned;
 	if (strchr(text, '=') || strchr(text, '[') || (strchr(text, ':') && !strstr(text, "..")))
 		return false;
 	return is_digit(*text) || *text == '-' || strchr(text, ',');
