@@ -191,6 +191,9 @@ class Commands(ShellCase):
         self.assertEqual(self.last(f"{start}; run --force -k")["ending"], "hang")
         self.assertEqual(self.values(f"{start}; run --force -k; set Din=1; run"), [3] * 32)
 
+    def test_no_log_lands_in_the_json(self):
+        self.assertEqual(self.refused("power", "file of its own", "--json", "--log", "-").out, "")
+
     def test_a_real_device_needs_consent(self):
         engine = plug_in(self, lambda *_: 1)
         for command in ("run", "sweep PE.Cfg.OpMode"):

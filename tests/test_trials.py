@@ -62,6 +62,7 @@ class Plans(SweepCase):
                 ("", "name a field"), ("PE.*", "--zero or --flip"), ("Win", "too many"),
                 ("Kw=1,99", "0 to 31"), ("Kw=5..1", "no range"), ("Kw=1..99", "0 to 31"),
                 ("7:Kw", "no task 7"), ("--zero Nothing", "Nothing"), ("--zero Kw=1", "no values"),
+                ("Kw=1 --journal -", "goes to a file"), ("Kw=1 --resume --journal -", "to a file"),
                 ("Kw --each bit", "--each"), (f"Kw --from {ADD}", "takes no field"),
                 (f"--from {BUILT}/relu.hwx", "same ports"), (f"--from {BUILT}/mul-h16.hwx", "h16")):
             with self.subTest(arguments):

@@ -132,12 +132,15 @@ static enum exit_status run(struct cli *cli)
 	struct shell sh = {
 		.cli = cli, .diag = &cli->diag, .db = cli->db, .overlays = cli->overlays
 	};
+	const char *log = cli_value(cli, "log");
 	int status;
 
 	if (cli_value(cli, "serve-m1n1"))
 		return shell_serve(cli, cli_value(cli, "serve-m1n1"));
 	if (cli->arguments.n > 1)
 		return cli_usage_error(cli, "give one script, or commands with -c");
+	if (cli->json && log && strcmp(log, "-") == 0)
+		return cli_usage_error(cli, "with --json, the log needs a file of its own");
 	sh.out = cli_output(cli);
 	status = sh.out ? open_device(&sh) : -1;
 	if (status == 0) {

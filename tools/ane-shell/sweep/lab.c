@@ -17,6 +17,8 @@ int lab_open(struct lab *lab, const struct call *call, struct span plan)
 					 r->p->name, lab->base->edition.procedure, lab->repeat);
 	char id[DIGEST_SIZE] = "";
 
+	if (path && strcmp(path->text, "-") == 0)
+		return diag_error(lab->sh->diag, path->at, "a journal goes to a file");
 	lab->journal.arena = lab->arena;
 	lab->started = clock_seconds();
 	if (!title || device_may_run(lab->sh->dev) < 0 || bench_keep_start(&lab->bench, id) < 0)
