@@ -90,11 +90,11 @@ class Simulated(SweepCase):
                  " Header.W2.LogEvents=0 PE.Cfg.OpMode=7 @0x9000=1")
         for device in ("sim", "m1n1:link"):
             results = self.results(sweep, "--write", "--device", device)
-            self.assertEqual(list(results.values()), ["not modelled"] * 6)
+            self.assertEqual(list(results.values()), ["not_modelled"] * 6)
 
     def test_a_name_from_an_overlay_teaches_the_simulator_nothing(self):
         commands = f"load {ADD}; note --gen h13 Common.Cfg[1:0] Mine; sweep Mine=0"
-        self.assertEqual(self.results(commands), {"Common.Cfg.Mine=0": "not modelled"})
+        self.assertEqual(self.results(commands), {"Common.Cfg.Mine=0": "not_modelled"})
 
     def test_what_is_modelled_may_be_the_same(self):
         trials = self.trials(f"load {ADD} a=1 b=2; sweep PE.Cfg.Condition=abs NE.PostScale=2")

@@ -30,22 +30,21 @@ static int read_power(struct shell *sh, struct power *p)
 		return -1;
 	p->state = !p->on					  ? "off"
 		   : p->on == bits_mask(0, (unsigned)soc->npower) ? "on"
-								  : "partly on";
+								  : "partly_on";
 	return 0;
 }
 
 static void write_power(struct shell *sh, const struct power *p)
 {
 	const struct soc *soc = sh->dev->unit.soc;
-	bool partly = strcmp(p->state, "partly on") == 0;
+	bool partly = strcmp(p->state, "partly_on") == 0;
 	char name[FULL_NAME_SIZE];
 
 	if (sh->json) {
 		json_string(sh->json, "power", p->state);
 		return;
 	}
-	out_str(sh->out, p->state);
-	out_str(sh->out, partly ? ":" : "");
+	out_str(sh->out, partly ? "partly on:" : p->state);
 	for (size_t i = 0; partly && i < soc->npower; i++)
 		if (p->on >> i & 1)
 			out_printf(sh->out, " %s", ref_name(&soc->power[i].ref, name));

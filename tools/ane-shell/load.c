@@ -8,7 +8,7 @@ static void report_loaded(struct shell *sh, const struct variant *v)
 	if (sh->json) {
 		json_string(sh->json, "file", v->p->name);
 		json_string(sh->json, "generation", v->p->gen->name);
-		json_uint(sh->json, "tasks", v->run.proc->ntasks);
+		json_uint(sh->json, "task_count", v->run.proc->ntasks);
 		return;
 	}
 	out_styled(sh->out, STYLE_HEADING, v->p->name);

@@ -57,7 +57,7 @@ static int run_variant(struct shell *sh, const struct call *call, struct variant
 	static const char *const endings[] = { [ENDING_DONE] = "done",
 					       [ENDING_HUNG] = "hang",
 					       [ENDING_FAULT] = "fault",
-					       [ENDING_UNMODELLED] = "not modelled" };
+					       [ENDING_UNMODELLED] = "not_modelled" };
 	struct experiment *e = sh->experiment;
 	uint64_t repeat;
 	struct job job;

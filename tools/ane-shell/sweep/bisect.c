@@ -194,7 +194,7 @@ static int examine_rest(const struct bisection *b)
 static int refuse_end(const struct variant *v, const struct result *r)
 {
 	return diag_error(v->arena.diag, loc_file(v->p->name), "it cannot be compared: %s: %s",
-			  verdict_name(r->verdict), r->detail);
+			  verdict_title(r->verdict), r->detail);
 }
 
 /* Either program may be the one that hangs. The other is then the baseline. */

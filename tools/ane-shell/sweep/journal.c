@@ -26,13 +26,13 @@ enum {
 const char *verdict_name(enum verdict v)
 {
 	static const char *const names[NVERDICTS] = {
-		[VERDICT_NONE] = "not tried",
+		[VERDICT_NONE] = "not_tried",
 		[VERDICT_DIFFERENT] = "different",
 		[VERDICT_SUSPECT] = "suspect",
 		[VERDICT_HANG] = "hang",
 		[VERDICT_FAULT] = "fault",
 		[VERDICT_SAME] = "same",
-		[VERDICT_UNMODELLED] = "not modelled",
+		[VERDICT_UNMODELLED] = "not_modelled",
 		[VERDICT_SKIPPED] = "skipped",
 	};
 

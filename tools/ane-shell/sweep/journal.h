@@ -55,7 +55,7 @@ int journal_begin(struct journal *j, const char *key, const char *label);
 int journal_end(struct journal *j, const char *key, const struct result *r);
 int journal_cancel(struct journal *j, const char *key);
 
-const char *verdict_name(enum verdict v);
+const char *verdict_name(enum verdict v); /* in the journal and in JSON */
 struct result result_of(enum verdict v, const char *detail);
 
 /* Whether the engine has said nothing about it. */

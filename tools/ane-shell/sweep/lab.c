@@ -166,7 +166,8 @@ static int try_variant(struct lab *lab, struct variant *v, const char *label, st
 		return -1;
 	if (result->verdict != VERDICT_HANG && result->verdict != VERDICT_FAULT)
 		return 0;
-	when = arena_printf(lab->arena, "after the %s of %s", verdict_name(result->verdict), label);
+	when = arena_printf(lab->arena, "after the %s of %s", verdict_title(result->verdict),
+			    label);
 	lab->broke_off = !when || recheck(lab, when) < 0;
 	return lab->broke_off ? -1 : 0;
 }

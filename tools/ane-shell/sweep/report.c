@@ -24,6 +24,11 @@ static const char *const titles[NVERDICTS] = {
 	[VERDICT_SKIPPED] = "skipped",
 };
 
+const char *verdict_title(enum verdict v)
+{
+	return titles[v];
+}
+
 void result_write(struct out *o, const struct result *r)
 {
 	out_printf(o, "%s%s", titles[r->verdict], *r->detail ? ": " : "");

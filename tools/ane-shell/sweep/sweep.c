@@ -33,7 +33,7 @@ static int start(struct lab *lab, const struct call *call, const struct plan *pl
 	if (!lab->baseline)
 		return diag_error(lab->sh->diag, loc_file(lab->base->p->name),
 				  "the program must finish as it is, to be the baseline: %s: %s",
-				  verdict_name(baseline.verdict), baseline.detail);
+				  verdict_title(baseline.verdict), baseline.detail);
 	report_baseline(lab);
 	shell_flush(lab->sh);
 	return 0;

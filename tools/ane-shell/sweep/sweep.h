@@ -107,6 +107,7 @@ void report_rest(const struct bisection *b, struct names unmodelled);
 /* report.c */
 void report_baseline(const struct lab *lab);
 void report_trials(const struct lab *lab, const struct plan *plan, const struct call *call);
+const char *verdict_title(enum verdict v);
 void result_write(struct out *o, const struct result *r);
 void result_json(struct json *j, const struct result *r);
 
