@@ -226,6 +226,7 @@ static int search(struct bisection *b, struct variant *whole)
 	if (result_is_untold(&b->sought))
 		return refuse_end(whole, &b->sought);
 	report_ends(b, whole);
+	shell_flush(sh);
 	if (sh->json)
 		json_array(sh->json, "causes");
 	status = find_causes(b);

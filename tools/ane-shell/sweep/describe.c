@@ -105,22 +105,30 @@ struct comparison {
 static struct comparison compare(const struct binding *b, const struct binding *before)
 {
 	struct comparison c = { .count = layout_count(&b->layout), .constant = true };
+	enum format format = b->layout.format;
+	double largest = 0;
 
 	for (uint64_t i = 0; i < c.count; i++) {
-		uint16_t now = binding_element(b, i), was = binding_element(before, i);
+		uint64_t off = layout_offset(&b->layout, i);
+		uint16_t now = element_load(format, b->memory.bytes + off);
+		uint16_t was = element_load(format, before->memory.bytes + off);
+		double value = fabs(element_value(format, was));
 
 		c.constant &= now == binding_element(b, 0);
 		c.sums[0] += hash_mix(hash_mix(1, now), 0);
 		c.sums[1] += hash_mix(hash_mix(1, was), 0);
-		if (fabs(binding_value(before, i)) > fabs(binding_value(before, c.largest)))
+		if (value > largest) {
+			largest = value;
 			c.largest = i;
+		}
 		if (now == was)
 			continue;
 		if (!c.ndifferent++)
 			c.first = i;
+		value = element_value(format, now);
 		c.nunwritten += now == b->preset && !b->given;
-		c.nzero += binding_value(b, i) == 0;
-		c.nnot_finite += isfinite(binding_value(b, i)) ? 0 : 1;
+		c.nzero += value == 0;
+		c.nnot_finite += isfinite(value) ? 0 : 1;
 	}
 	return c;
 }
@@ -205,15 +213,15 @@ static void write_difference(struct out *o, const struct run *r, const struct bi
 		write_elements(o, b, &before, &c);
 }
 
-static const char *finish(struct out *o, struct arena *a)
+static char *finish(struct out *o, struct arena *a)
 {
-	const char *text = arena_printf(a, "%s", out_string(o));
+	char *text = arena_printf(a, "%s", out_string(o));
 
 	out_release(o);
 	return text;
 }
 
-const char *describe_difference(const struct bench *bench)
+char *describe_difference(const struct bench *bench)
 {
 	const struct run *r = bench->run;
 	struct out o = { 0 };

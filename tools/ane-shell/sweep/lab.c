@@ -1,5 +1,4 @@
-/* Runs trials: each on the same memory, recorded first, and with the engine's health looked after.
- */
+/* Runs trials: each on the same memory, recorded first, and with an eye on the engine's health. */
 #include "ane-shell/sweep/sweep.h"
 
 #include <unistd.h>
@@ -31,6 +30,20 @@ int lab_open(struct lab *lab, const struct call *call, struct span plan)
 	return journal_open(&lab->journal, path ? path->text : DEFAULT_JOURNAL, id, title, resume);
 }
 
+/* That takes about as long as simulating them, and many trials give the same outputs. */
+static int describe_once(struct lab *lab, struct result *result)
+{
+	uint64_t key = hash_bytes(0, span_of_string(result->digest));
+	void **known = table_entry(&lab->descriptions, key, lab->arena);
+
+	if (known && !*known)
+		*known = describe_difference(&lab->bench);
+	if (!known || !*known)
+		return -1;
+	result->detail = *known;
+	return 0;
+}
+
 static int judge(struct lab *lab, const struct variant *v, const struct outcome *outcome,
 		 struct result *result)
 {
@@ -54,10 +67,7 @@ static int judge(struct lab *lab, const struct variant *v, const struct outcome 
 		lab->timing = timing;
 	else if (strcmp(result->digest, lab->expected.digest) != 0)
 		result->verdict = VERDICT_DIFFERENT;
-	if (result->verdict == VERDICT_DIFFERENT &&
-	    !(result->detail = describe_difference(&lab->bench)))
-		return -1;
-	return 0;
+	return result->verdict == VERDICT_DIFFERENT ? describe_once(lab, result) : 0;
 }
 
 /* Trouble with the device leaves the trial open in the journal, as a crash would. */

@@ -54,6 +54,7 @@ struct lab {
 	const struct variant *baseline; /* a program that is known to finish */
 	struct result expected;		/* what that gives */
 	struct timing timing;		/* and takes */
+	struct table descriptions;	/* of other outputs, by their digest */
 	size_t ntried, nplanned;	/* the latter is 0 if it is not known */
 	double started;
 	bool broke_off; /* for the device's sake, and not for a mistake */
@@ -73,7 +74,7 @@ int lab_try(struct lab *lab, const char *label, struct span patch, struct names 
 	    struct result *result);
 
 /* describe.c: how the memory differs from the baseline's; and what the baseline computes. */
-const char *describe_difference(const struct bench *bench);
+char *describe_difference(const struct bench *bench);
 const char *describe_baseline(const struct bench *bench);
 
 /* blind.c: what the simulator makes of the changes from one program to another. */
