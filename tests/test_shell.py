@@ -345,6 +345,16 @@ class ShowLive(ShellCase):
             "! PE.Cfg OpMode=max SecondSource=src2 # in engine.PE[0]; submitted: OpMode=add",
             "! Common.Cin Cin=7 # in engine.NE_COMMON[3]; submitted: Cin=32"])
 
+    def test_a_snapshot_against_a_later_procedure(self):
+        self.shell(self.ADD + "save one.txt")
+        head, start, rest = self.read("one.txt").decode().partition(".input")
+        self.write("two.txt", f"{head}{start}{rest}.procedure second\n{start}"
+                   + rest.replace("OpMode=add", "OpMode=max"))
+        load = "load two.txt --procedure second; "
+        self.shell(load + "run; snapshot s")
+        self.assertIn("The registers match task 1 ",
+                      self.shell(load + "show live", "--device", "snapshot:s").out)
+
     def test_what_cannot_be_shown(self):
         self.refuses("power on; show live 0", "no submitted task")
         self.refuses(self.ADD + "run; show live 1", "the tasks are 0 to 0")

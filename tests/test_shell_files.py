@@ -177,8 +177,9 @@ class Notes(ShellCase):
                          "tm.IRQ_ACK = 0x1  FIRST=1")
 
     def test_what_was_loaded_and_run_outlasts_many_databases(self):
-        self.shell(f"reload; load {ADD} a=1 b=2; reload; run -q; reload; set OpMode=max; "
-                   + "reload; note tm.STATUS 'Again.'; " * 3 + "save sum=out.bin; show live; run")
+        self.shell(f"reload; load {ADD} a=1 b=2; reload; run -q; reload; "
+                   "set PE.Cfg.OpMode=max; " + "reload; note tm.STATUS 'Again.'; " * 3
+                   + "save sum=out.bin; show live; run")
         self.assertEqual(self.read("out.bin")[:2], struct.pack("<e", 3))
 
     def test_old_databases_are_closed(self):

@@ -49,8 +49,8 @@ struct device {
 };
 
 /*
- * `spec` is sim[:SOC], m1n1[:PATH[:BAUD]], mem[:PATH], drm[:PATH] or snapshot:FILE. The result
- * borrows `db` and `d`.
+ * `spec` is sim[:SOC], m1n1[:PATH[:BAUD]], mem[:PATH[:SOC]], drm[:PATH] or snapshot:FILE. The
+ * result borrows `db` and `d`.
  */
 struct device *device_open(struct regdb *db, const char *spec, const struct device_options *options,
 			   struct diag *d);

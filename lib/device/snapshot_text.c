@@ -1,5 +1,4 @@
-/* A snapshot as text: some directives, a line for each word, and a last line that proves it whole.
- */
+/* A snapshot as text: directives, a line for each word, and a last line that proves it whole. */
 #include "device/snapshot.h"
 
 #include "base/file.h"

@@ -89,16 +89,6 @@ int experiment_submit(struct shell *sh, const struct variant *v, const struct jo
 	return outcome->ending != ENDING_DONE && shell_interrupted() ? -1 : status;
 }
 
-struct program *experiment_submitted(struct shell *sh, size_t *procedure)
-{
-	const struct variant *v = sh->experiment ? sh->experiment->submitted : NULL;
-
-	if (!v)
-		return NULL;
-	*procedure = (size_t)(v->run.proc - v->p->procedures);
-	return edition_parse(sh, &v->edition, sh->diag);
-}
-
 const struct generation *experiment_generation(struct shell *sh)
 {
 	if (!sh->experiment)

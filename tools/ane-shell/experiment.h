@@ -62,16 +62,14 @@ int experiment_bind(struct shell *sh, struct variant *v, struct names inputs, bo
 int experiment_submit(struct shell *sh, const struct variant *v, const struct job *job,
 		      struct outcome *outcome);
 
-/* These two give NULL, and no message, if there is none. The caller frees the program. */
-struct program *experiment_submitted(struct shell *sh, size_t *procedure);
+/* NULL, and no message, if no program is loaded. */
 const struct generation *experiment_generation(struct shell *sh);
 
 /* The arguments from `first` on, and then the values of an option. None may name the file "-". */
 int call_assignments(const struct call *call, size_t first, const char *option, struct names *all);
 int call_repeat(const struct call *call, uint64_t *repeat);
 
-/* Takes a list such as "3,5-9", alone or with a colon, off the front. Empty stands for all tasks.
- */
+/* Takes a list such as "3,5-9", alone or with a colon, off the front. Empty means all tasks. */
 struct span cut_tasks(const char **text);
 int variant_choose_tasks(struct ranges *tasks, struct span list, struct loc at, struct variant *v);
 

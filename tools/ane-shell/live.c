@@ -217,7 +217,8 @@ static void write_verdict(struct out *o, const struct live *l)
 		out_printf(o, "The registers match task %zu", l->task);
 	out_str(o, n && l->alike ? ", the closest that was submitted" : " as it was submitted");
 	if (l->alike > 1)
-		out_printf(o, " (%zu tasks fit as well)", l->alike - 1);
+		out_printf(o, " (%zu %s as well)", l->alike - 1,
+			   l->alike == 2 ? "other fits" : "others fit");
 	out_str(o, ".\n");
 }
 
@@ -273,9 +274,13 @@ static int look(struct live *l, const struct unit *u, struct arena *a)
 /* Nothing runs on a snapshot, but its owner may have sent the program along. */
 static struct program *open_reference(struct shell *sh, size_t *procedure)
 {
-	if (device_is_saved(sh->dev) && sh->experiment)
-		return edition_parse(sh, &sh->experiment->loaded->edition, sh->diag);
-	return experiment_submitted(sh, procedure);
+	const struct experiment *e = sh->experiment;
+	const struct variant *v = !e ? NULL : device_is_saved(sh->dev) ? e->loaded : e->submitted;
+
+	if (!v)
+		return NULL;
+	*procedure = (size_t)(v->run.proc - v->p->procedures);
+	return edition_parse(sh, &v->edition, sh->diag);
 }
 
 static int run_show_live(struct shell *sh, struct call *call)
