@@ -373,10 +373,11 @@ class Corpus(RunCase):
 
 class Progress(RunCase):
     def test_a_long_run_shows_it_on_the_terminal_that_gets_the_result(self):
-        for options in [], ["--json"]:
+        for count, things, *options in [(8000000, "tasks"), (8000000, "tasks", "--json"),
+                                        (1000000, "runs", "--device", "sim")]:
             terminal = Terminal([BIN / "anerun", BIN.parent / "dumps/add.hwx", "a=1", "b=2",
-                                 "--repeat", "8000000", *options], self.dir, os.environ)
+                                 "--repeat", str(count), *options], self.dir, os.environ)
             try:
-                self.assertRegex(terminal.expect(" of 8000000 tasks"), r"^anerun: \d+$")
+                self.assertRegex(terminal.expect(f" of {count} {things}"), r"^anerun: \d+$")
             finally:
                 terminal.close()

@@ -26,13 +26,23 @@ static void pass_on_console(void *context, const char *line)
 	cli_report(cli);
 }
 
+static void show_progress(void *context, uint64_t done)
+{
+	const struct anerun *a = context;
+
+	cli_progress(a->cli, "runs", done, a->repeat);
+}
+
 static int run_job(struct anerun *a, struct device *dev)
 {
 	const struct run *r = &a->run;
 	struct job job = bindings_job(r, a->repeat);
 	struct outcome outcome = { .arena.diag = r->diag };
-	int status = device_run(dev, &job, &outcome);
+	int status;
 
+	job.progress = show_progress;
+	job.context = a;
+	status = device_run(dev, &job, &outcome);
 	if (status == 0 && outcome.ending != ENDING_DONE && !interrupted) {
 		outcome_report(r, &outcome, a->repeat, SEVERITY_ERROR);
 		status = -1;
