@@ -224,6 +224,12 @@ class BareStreams(RunCase):
 
 
 class Outputs(RunCase):
+    def test_the_log_spoils_neither_json_nor_a_buffer(self):
+        for *options, other in ("--json", "the JSON"), ("-o", "-", "a buffer"):
+            result = self.assert_fails("anerun", BIN.parent / "dumps/add.hwx", "a=1", "b=2",
+                                       "--log", "-", *options, saying=f"both the log and {other}")
+            self.assertEqual(result.out, "")
+
     def test_printing(self):
         lines = self.run_tool("anerun", "sum", "a=ramp:0:29", "b=0.5").out.splitlines()
         self.assertRegex(lines[0], r"^output 'y' \(slot \d\): fp16 \[1,2,3,5\], min 0.5, max 29.5$")

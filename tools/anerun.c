@@ -214,6 +214,7 @@ static enum exit_status execute(struct anerun *a)
 static enum exit_status run_program(struct anerun *a)
 {
 	struct cli *cli = a->cli;
+	const char *log = cli_value(cli, "log");
 
 	if (prepare(a) < 0 || set_memory(a) < 0 || expectations_load(a) < 0 ||
 	    saves_open(&a->run, &a->saves, cli_values(cli, "output")) < 0)
@@ -222,6 +223,9 @@ static enum exit_status run_program(struct anerun *a)
 	    (cli->json || a->nexpectations || cli_flag(cli, "trace") || cli_flag(cli, "fill")))
 		return cli_usage_error(cli,
 				       "standard output cannot take both a buffer and a report");
+	if (log && strcmp(log, "-") == 0 && (cli->json || a->saves.to_stdout))
+		return cli_usage_error(cli, "standard output cannot take both the log and %s",
+				       cli->json ? "the JSON" : "a buffer");
 	return execute(a);
 }
 
