@@ -4,6 +4,7 @@
 
 enum {
 	MAX_MESSAGES = 50,
+	MAX_REMARKS = 40,   /* so that they never crowd out an error */
 	QUOTE_CONTEXT = 72, /* bytes of a long line shown on each side of the caret */
 };
 
@@ -65,7 +66,7 @@ void diag_report(struct diag *d, enum severity severity, struct loc at, const ch
 	if (!d)
 		return;
 	d->nerrors += severity == SEVERITY_ERROR;
-	if (d->nmessages == MAX_MESSAGES) {
+	if (d->nmessages >= (severity == SEVERITY_ERROR ? MAX_MESSAGES : MAX_REMARKS)) {
 		d->ndropped++;
 		return;
 	}
