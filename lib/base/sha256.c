@@ -27,26 +27,26 @@ static uint32_t rotate(uint32_t x, unsigned n)
 
 static void compress(uint32_t hash[static WORDS], const uint8_t *block)
 {
-	uint32_t w[ROUNDS], v[WORDS];
+	uint32_t a = hash[0], b = hash[1], c = hash[2], d = hash[3];
+	uint32_t e = hash[4], f = hash[5], g = hash[6], h = hash[7];
+	uint32_t w[ROUNDS];
 
 	for (size_t i = 0; i < BLOCK / 4; i++)
 		w[i] = __builtin_bswap32(load_le32(block + 4 * i));
 	for (size_t i = BLOCK / 4; i < ROUNDS; i++)
 		w[i] = w[i - 16] + (rotate(w[i - 15], 7) ^ rotate(w[i - 15], 18) ^ w[i - 15] >> 3) +
 		       w[i - 7] + (rotate(w[i - 2], 17) ^ rotate(w[i - 2], 19) ^ w[i - 2] >> 10);
-	memcpy(v, hash, sizeof(v));
 	for (size_t i = 0; i < ROUNDS; i++) {
-		uint32_t a = v[0], e = v[4];
-		uint32_t t = v[7] + (rotate(e, 6) ^ rotate(e, 11) ^ rotate(e, 25)) +
-			     ((e & v[5]) ^ (~e & v[6])) + round_constants[i] + w[i];
+		uint32_t t = h + (rotate(e, 6) ^ rotate(e, 11) ^ rotate(e, 25)) +
+			     ((e & f) ^ (~e & g)) + round_constants[i] + w[i];
+		uint32_t u = (rotate(a, 2) ^ rotate(a, 13) ^ rotate(a, 22)) +
+			     ((a & b) ^ (a & c) ^ (b & c));
 
-		memmove(v + 1, v, sizeof(v) - sizeof(*v));
-		v[4] += t;
-		v[0] = t + (rotate(a, 2) ^ rotate(a, 13) ^ rotate(a, 22)) +
-		       ((a & v[2]) ^ (a & v[3]) ^ (v[2] & v[3]));
+		h = g, g = f, f = e, e = d + t;
+		d = c, c = b, b = a, a = t + u;
 	}
-	for (size_t i = 0; i < WORDS; i++)
-		hash[i] += v[i];
+	hash[0] += a, hash[1] += b, hash[2] += c, hash[3] += d;
+	hash[4] += e, hash[5] += f, hash[6] += g, hash[7] += h;
 }
 
 void sha256(struct span message, uint8_t digest[static SHA256_SIZE])
