@@ -8,6 +8,7 @@
 
 enum {
 	SAMPLE_TASKS = 32,
+	SAMPLE_WORDS = 1024, /* of each; the wrong generation may take the whole file for one */
 	MAX_CANDIDATES = 64,
 
 	/* For each task, in units of one set bit that has no name. */
@@ -59,8 +60,10 @@ static void rate_register(struct rating *rating, const struct state *s, const st
 static struct rating rate_task(struct state *s, const struct task *t)
 {
 	struct rating rating = { .ntasks = 1 };
+	struct task sample = *t;
 
-	state_load(s, t);
+	sample.nwords = MIN(t->nwords, SAMPLE_WORDS);
+	state_load(s, &sample);
 	for (size_t i = 0; i < s->gen->map->nregs; i++)
 		rate_register(&rating, s, s->gen->map->regs[i], !t->damaged);
 	rating.unknown = s->nstrays;
