@@ -1,6 +1,7 @@
 #include "base/number.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 enum {
@@ -35,21 +36,37 @@ static const uint64_t powers_of_ten[] = {
 	10000000000000000000U,
 };
 
+/* clang-format off */
+#define TEN(s) s "0" s "1" s "2" s "3" s "4" s "5" s "6" s "7" s "8" s "9"
+#define HUNDRED(s) TEN(s "0") TEN(s "1") TEN(s "2") TEN(s "3") TEN(s "4") \
+		   TEN(s "5") TEN(s "6") TEN(s "7") TEN(s "8") TEN(s "9")
+
+const char digit_triples[] = HUNDRED("0") HUNDRED("1") HUNDRED("2") HUNDRED("3") HUNDRED("4")
+			     HUNDRED("5") HUNDRED("6") HUNDRED("7") HUNDRED("8") HUNDRED("9");
+/* clang-format on */
+
 char *put_long_uint(char *p, uint64_t v)
 {
-	static const char pairs[] = "0001020304050607080910111213141516171819"
-				    "2021222324252627282930313233343536373839"
-				    "4041424344454647484950515253545556575859"
-				    "6061626364656667686970717273747576777879"
-				    "8081828384858687888990919293949596979899";
-	int below = (64 - __builtin_clzll(v | 1)) * 1233 >> 12; /* 1233 / 4096 is log10(2) */
-	char *end = p + below + ((v | 1) >= powers_of_ten[below]), *digits = end;
+	p = put_uint(p, v / 1000);
+	memcpy(p, digit_triples + 3 * (v % 1000), 4);
+	return p + 3;
+}
 
-	for (; v >= 100; v /= 100)
-		memcpy(digits -= 2, pairs + v % 100 * 2, 2);
-	digits[-1] = pairs[2 * v + 1];
-	*p = pairs[2 * v + (v < 10)];
-	return end;
+char *put_hex_digits(char *p, uint64_t v, unsigned n)
+{
+	const uint64_t ones = 0x0101010101010101;
+	uint64_t x;
+
+	for (; n > 8; n--)
+		*p++ = "0123456789abcdef"[v >> 4 * (n - 1) & 0xf];
+	/* One digit to a byte, and then each byte to its character. */
+	x = (uint32_t)(v << (32 - 4 * n));
+	x = (x | x << 16) & 0x0000ffff0000ffff;
+	x = (x | x << 8) & 0x00ff00ff00ff00ff;
+	x = (x | x << 4) & 0x0f0f0f0f0f0f0f0f;
+	x += ones * '0' + ((x + ones * 6) >> 4 & ones) * ('a' - '0' - 10);
+	store_le64((uint8_t *)p, __builtin_bswap64(x));
+	return p + n;
 }
 
 char *put_int(char *p, int64_t v)
@@ -172,6 +189,29 @@ char *put_float(char *p, uint32_t bits, unsigned width)
 		    float_to_bits(times_power_of_ten(digits, exponent), width) == bits)
 			return put_decimal(p, (uint64_t)digits, exponent);
 	}
+}
+
+char *put_rounded(char *p, double v, int digits)
+{
+	double size = fabs(v);
+	size_t decimals = 0;
+	char *point;
+	uint64_t n;
+
+	if (!(size >= 1e-4 && size < (double)powers_of_ten[digits] - 0.5))
+		return p + snprintf(p, NUMBER_MAX, "%.*g", digits, v);
+	while (size * (double)powers_of_ten[decimals] < (double)powers_of_ten[digits - 1])
+		decimals++;
+	n = (uint64_t)rint(size * (double)powers_of_ten[decimals]);
+	for (; decimals && n % 10 == 0; decimals--)
+		n /= 10;
+	point = put_uint(v < 0 ? put_text(p, "-") : p, n / powers_of_ten[decimals]);
+	if (!decimals)
+		return point;
+	/* A leading 1 keeps the fraction's zeros, and then gives way to the point. */
+	p = put_uint(point, powers_of_ten[decimals] + n % powers_of_ten[decimals]);
+	*point = '.';
+	return p;
 }
 
 bool parse_uint(struct span text, uint64_t *v)

@@ -17,27 +17,44 @@ static inline char *put_text(char *p, const char *s)
 	return (char *)memcpy(p, text.data, text.len) + text.len;
 }
 
+/*
+ * A listing is mostly numbers, and a loop over their digits ends where no processor can foresee.
+ * So decimal digits are copied three at a time, and hex ones worked out eight at a time.
+ */
+extern const char digit_triples[]; /* "000001002" and so on */
+
 char *put_long_uint(char *p, uint64_t v);
 
 static inline char *put_uint(char *p, uint64_t v)
 {
-	*p = (char)('0' + v);
-	return v < 10 ? p + 1 : put_long_uint(p, v);
+	size_t zeros = (size_t)(v < 10) + (v < 100);
+
+	if (v >= 1000)
+		return put_long_uint(p, v);
+	memcpy(p, digit_triples + 3 * v + zeros, 4);
+	return p + 3 - zeros;
+}
+
+/* The last `n` of its digits, which are 1 to 16. */
+char *put_hex_digits(char *p, uint64_t v, unsigned n);
+
+static inline unsigned count_hex_digits(uint64_t v)
+{
+	return (unsigned)(63 - __builtin_clzll(v | 1)) / 4 + 1;
 }
 
 static inline char *put_hex(char *p, uint64_t v)
 {
-	*p++ = '0';
-	*p++ = 'x';
-	for (int shift = (63 - __builtin_clzll(v | 1)) & ~3; shift >= 0; shift -= 4)
-		*p++ = "0123456789abcdef"[v >> shift & 0xf];
-	return p;
+	return put_hex_digits(put_text(p, "0x"), v, count_hex_digits(v));
 }
 
 char *put_int(char *p, int64_t v);
 
 /* The shortest decimal that reads back as the same float of `width` bits. It must be finite. */
 char *put_float(char *p, uint32_t bits, unsigned width);
+
+/* As printf's %.*g would, for up to 9 digits. */
+char *put_rounded(char *p, double v, int digits);
 
 /* `width` is 16 or 32. Narrowing rounds to nearest, ties to even, and overflows to infinity. */
 double float_from_bits(uint32_t bits, unsigned width);

@@ -8,7 +8,7 @@
 #include "base/text.h"
 
 enum {
-	STREAM_BUFFER = 1 << 16,
+	STREAM_BUFFER = 1 << 17,
 	FIRST_MEMORY_BUFFER = 256,
 };
 

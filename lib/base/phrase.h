@@ -44,7 +44,7 @@ static inline struct phrase *phrase_part(struct phrase *ph, const char *separato
 	return ph;
 }
 
-/* These two put `lead` before the number, which is left out unless there is room for any. */
+/* These put `lead` before the number, which is left out unless there is room for any. */
 static inline void phrase_uint(struct phrase *ph, const char *lead, uint64_t v)
 {
 	phrase_add(ph, lead);
@@ -57,6 +57,13 @@ static inline void phrase_hex(struct phrase *ph, const char *lead, uint64_t v)
 	phrase_add(ph, lead);
 	if (ph->max - ph->len >= NUMBER_MAX)
 		phrase_end_at(ph, put_hex(ph->text + ph->len, v));
+}
+
+static inline void phrase_real(struct phrase *ph, const char *lead, double v, int digits)
+{
+	phrase_add(ph, lead);
+	if (ph->max - ph->len >= NUMBER_MAX)
+		phrase_end_at(ph, put_rounded(ph->text + ph->len, v, digits));
 }
 
 /* Some fifty times slower than the above. */

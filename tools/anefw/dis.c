@@ -18,21 +18,9 @@ struct lister {
 	bool started;
 };
 
-static char *put_digits(char *p, uint64_t v, unsigned n)
-{
-	for (unsigned k = n; k--; v >>= 4)
-		p[k] = "0123456789abcdef"[v & 0xf];
-	return p + n;
-}
-
-static unsigned count_digits(uint64_t v)
-{
-	return (unsigned)(67 - __builtin_clzll(v | 1)) / 4;
-}
-
 static char *put_label(char *p, uint64_t addr)
 {
-	return put_digits(stpcpy(p, "loc_"), addr, count_digits(addr));
+	return put_hex_digits(stpcpy(p, "loc_"), addr, count_hex_digits(addr));
 }
 
 static bool has_label(const struct line *line)
@@ -48,7 +36,7 @@ static char *put_operands(char *p, const struct line *line, bool use_labels)
 	bool jumps = line->op >= A64_BRANCH_IF && line->op <= A64_BRANCH;
 
 	if (!line->text)
-		return put_digits(stpcpy(p, "0x"), line->word, 8);
+		return put_hex_digits(stpcpy(p, "0x"), line->word, 8);
 	memcpy(p, line->text->operands, OPERANDS_SIZE); /* quicker than a copy of just its length */
 	p += line->text->operands_len;
 	if (!line->has_target)
@@ -106,9 +94,9 @@ static void write_text(struct lister *l, const struct line *line)
 		return;
 	if (has_label(line))
 		p = stpcpy(put_label(p, line->addr), ":\n");
-	p = pad(p, p + 2 + l->digits - count_digits(line->addr));
-	p = put_digits(p, line->addr, count_digits(line->addr));
-	mnemonic = stpcpy(put_digits(stpcpy(p, ":  "), line->word, 8), "  ");
+	p = pad(p, p + 2 + l->digits - count_hex_digits(line->addr));
+	p = put_hex_digits(p, line->addr, count_hex_digits(line->addr));
+	mnemonic = stpcpy(put_hex_digits(stpcpy(p, ":  "), line->word, 8), "  ");
 	p = pad(put_mnemonic(mnemonic, line), mnemonic + OPERANDS_COLUMN);
 	p = put_operands(p, line, true);
 	while (p[-1] == ' ')
@@ -159,7 +147,7 @@ static void list_words(struct lister *l, const struct region *r, size_t first, s
 	struct line line = { .region = r };
 
 	comment_seek(&l->comments, region_addr(r, first));
-	l->digits = count_digits(region_addr(r, r->nwords - 1));
+	l->digits = count_hex_digits(region_addr(r, r->nwords - 1));
 	for (size_t k = first; k < end && !l->o->error; k++) {
 		const struct function *f = line.function;
 
