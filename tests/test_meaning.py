@@ -56,6 +56,13 @@ class Written(AssemblyCase):
             with self.subTest(lines):
                 self.assertEqual(self.summary(template, lines)[:len(expected)], expected)
 
+    def test_a_scale_is_rounded_as_printf_would(self):
+        for scale in [0.15625, 0.0001, 0.00009, 0.010025, 0.9995, 9.996, 12.5, 100, 9992, 10000,
+                      -0.3333, -1000.5]:
+            with self.subTest(scale):
+                self.assertIn("scale %.4g:" % half(scale),
+                              self.summary("core", f"NE.PostScale={scale}"))
+
     def test_a_table_is_named_with_its_worst_error(self):
         layer = self.table(math.tanh)
         inputs = [x for x, in struct.iter_unpack("<e", struct.pack("<18432H", *range(18432)))]

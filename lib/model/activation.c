@@ -73,7 +73,7 @@ bool table_read(struct activation_table *t, struct span bytes)
 	};
 	for (size_t i = 0; i < TABLE_KNOTS; i++)
 		t->knots[i] = half(bytes, KNOTS + i);
-	return bytes.len >= 2 * (size_t)TABLE_HALFWORDS;
+	return table_is_whole(bytes);
 }
 
 bool table_is_understood(const struct activation_table *t)

@@ -20,7 +20,12 @@ struct activation_table {
 	uint16_t mode_word;
 };
 
-/* False if `bytes` is too short. */
+static inline bool table_is_whole(struct span bytes)
+{
+	return bytes.len >= 2 * (size_t)TABLE_HALFWORDS;
+}
+
+/* False unless it is whole. */
 bool table_read(struct activation_table *t, struct span bytes);
 
 /* Whether its mode and symmetry are known ones. Only then may it be evaluated. */

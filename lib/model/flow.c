@@ -5,6 +5,7 @@
 #include "model/function.h"
 
 enum {
+	READ_AHEAD = 2, /* tasks */
 	IN_L2 = NO_SLOT - 1,
 	MAX_REGIONS = 512, /* how far back a producer is looked for */
 };
@@ -79,6 +80,8 @@ static void step(struct flow *f)
 	struct operation *op = &f->op;
 	bool forgotten;
 
+	if (f->next + READ_AHEAD < f->p->ntasks)
+		task_prefetch(&f->p->tasks[f->next + READ_AHEAD]);
 	state_load(f->state, &f->p->tasks[f->next]);
 	lift(f->lifter, f->state, op);
 	op->proc = f->proc;
@@ -127,12 +130,14 @@ const struct operation *flow_explain(struct flow *f, size_t index)
 	if (!operation_has_table(op))
 		return op;
 	bytes = lane_bytes(op->proc, &op->ne.table);
-	if (!table_read(&table, bytes))
+	if (!table_is_whole(bytes))
 		return op;
 	entry = table_entry(&f->matches, hash_bytes(float_to_bits(op->ne.scale, 32), bytes),
 			    f->arena);
-	if (entry && !*entry && (*entry = ARENA_NEW(f->arena, struct table_match)))
+	if (entry && !*entry && (*entry = ARENA_NEW(f->arena, struct table_match))) {
+		table_read(&table, bytes);
 		*(struct table_match *)*entry = table_identify(&table, op->ne.scale);
+	}
 	f->op.table_match = entry ? *entry : NULL;
 	return op;
 }

@@ -19,14 +19,12 @@ PRINTF_LIKE(2, 3) static const struct field *find(const struct regmap *map, cons
 static struct choice choice(const struct field *f, const char *const names[static MAX_MEANINGS])
 {
 	struct choice c = { .field = f };
+	uint32_t bits;
 
-	for (size_t i = 0; i < MAX_MEANINGS; i++) {
-		uint32_t bits;
-
-		c.values[i] = NOT_GIVEN;
-		if (names[i] && enum_value(f, span_of_string(names[i]), &bits))
-			c.values[i] = bits;
-	}
+	for (uint8_t i = MAX_MEANINGS - 1; i > 0; i--)
+		if (names[i] && enum_value(f, span_of_string(names[i]), &bits) &&
+		    bits < MAX_CHOICES)
+			c.meanings[bits] = i;
 	return c;
 }
 

@@ -6,12 +6,13 @@
 
 enum {
 	MAX_MEANINGS = 8,
+	MAX_CHOICES = 64,
 };
 
-/* An enum field, and the value that it has for each of our constants. */
+/* An enum field, and which of our constants each of its values means. The last means none. */
 struct choice {
 	const struct field *field;
-	int64_t values[MAX_MEANINGS]; /* or NOT_GIVEN */
+	uint8_t meanings[MAX_CHOICES + 1];
 };
 
 /* From H14 on, an address is two registers. */

@@ -8,6 +8,7 @@
 /* The task in hand. While `matters` is set, a value that is not understood is the puzzle. */
 struct reading {
 	const struct state *s;
+	const struct cell *cells;
 	struct operation *op;
 	bool matters;
 };
@@ -18,22 +19,27 @@ static void puzzle_over(struct reading *r, const struct field *f)
 		r->op->puzzle = f;
 }
 
-static bool is_known(struct reading *r, const struct field *f)
+static inline bool is_known(struct reading *r, const struct field *f)
 {
-	if (f && r->s->cells[f->reg->cell].status == CELL_UNKNOWN) {
+	if (f && r->cells[f->cell].status == CELL_UNKNOWN) {
 		puzzle_over(r, f);
 		return false;
 	}
 	return f;
 }
 
+static inline uint32_t bits(const struct reading *r, const struct field *f)
+{
+	return field_get(f, r->cells[f->cell].value);
+}
+
 /* Zero unless it is known. */
 static inline uint64_t number(const struct reading *r, const struct field *f)
 {
-	return f ? (uint64_t)field_value(f, state_field(r->s, f, 0)) : 0;
+	return f ? (uint64_t)bits(r, f) << f->shift : 0;
 }
 
-static uint32_t extent(struct reading *r, const struct field *f)
+static inline uint32_t extent(struct reading *r, const struct field *f)
 {
 	return is_known(r, f) ? (uint32_t)number(r, f) : !f;
 }
@@ -43,28 +49,25 @@ static uint32_t power_of_two(const struct reading *r, const struct field *f)
 	return UINT32_C(1) << MIN(number(r, f), 31);
 }
 
-static float real(struct reading *r, const struct field *f, float neutral)
+static inline float real(struct reading *r, const struct field *f, float neutral)
 {
-	return is_known(r, f) && field_is_float(f)
-		       ? (float)float_from_bits(state_field(r->s, f, 0), f->width)
-		       : neutral;
+	return is_known(r, f) && field_is_float(f) ? (float)float_from_bits(bits(r, f), f->width)
+						   : neutral;
 }
 
-static bool is_chosen(const struct reading *r, const struct choice *c, unsigned meaning)
+static inline unsigned meaning(const struct reading *r, const struct choice *c)
 {
-	return c->field && c->values[meaning] == state_field(r->s, c->field, 0);
+	return c->field ? c->meanings[MIN(bits(r, c->field), MAX_CHOICES)] : 0;
 }
 
 /* `absent` is for a generation that has no such field. */
-static unsigned choose(struct reading *r, const struct choice *c, unsigned absent)
+static inline unsigned choose(struct reading *r, const struct choice *c, unsigned absent)
 {
 	if (!is_known(r, c->field))
 		return c->field ? 0 : absent;
-	for (unsigned meaning = 1; meaning < MAX_MEANINGS; meaning++)
-		if (is_chosen(r, c, meaning))
-			return meaning;
-	puzzle_over(r, c->field);
-	return 0;
+	if (!meaning(r, c))
+		puzzle_over(r, c->field);
+	return meaning(r, c);
 }
 
 static uint64_t address(const struct reading *r, struct address a)
@@ -77,26 +80,25 @@ static int slot_of(const struct reading *r, const struct field *f)
 	return f ? state_address_slot(r->s, f->reg, 0) : NO_SLOT;
 }
 
-static inline uint64_t element(const struct cell *cells, const struct field *f, unsigned index)
-{
-	return (uint64_t)field_get(f, cells[index].value) << f->shift;
-}
-
 static unsigned lift_lanes(const struct reading *r, const struct ne_fields *f,
 			   struct lane *restrict lanes)
 {
 	const struct field *enable = f->lane_enable, *offset = f->lane_offset, *size = f->lane_size;
-	unsigned n =
-		enable && offset ? MIN(MIN(enable->reg->count, offset->reg->count), MAX_LANES) : 0;
 	uint64_t base = address(r, f->kernel);
-	const struct cell *cells = r->s->cells;
+	unsigned n;
 
-	for (unsigned i = 0; i < n; i++)
-		lanes[i] = (struct lane){ element(cells + enable->reg->cell, enable, i),
-					  state_address_slot(r->s, offset->reg, i),
-					  base + element(cells + offset->reg->cell, offset, i), 0 };
+	if (!enable || !offset)
+		return 0;
+	n = MIN(MIN(enable->reg->count, offset->reg->count), MAX_LANES);
+	for (unsigned i = 0; i < n; i++) {
+		lanes[i].enabled = r->cells[enable->cell + i].value & enable->mask;
+		lanes[i].offset = base + ((uint64_t)state_field(r->s, offset, i) << offset->shift);
+		lanes[i].slot = i && offset->reg->origin.slot
+					? lanes[0].slot
+					: state_address_slot(r->s, offset->reg, i);
+	}
 	for (unsigned i = 0; size && i < MIN(n, size->reg->count); i++)
-		lanes[i].size = element(cells + size->reg->cell, size, i);
+		lanes[i].size = (uint64_t)state_field(r->s, size, i) << size->shift;
 	return n;
 }
 
@@ -114,9 +116,9 @@ static void lift_ne(struct reading *r, const struct ne_fields *f, struct ne_oper
 	r->matters = r->op->kind == KIND_NE;
 	ne->mode = choose(r, &f->mode, NE_UNKNOWN);
 	ne->activation = choose(r, &f->activation, ACTIVATION_NONE);
-	ne->unity = is_chosen(r, &f->unity, true);
-	ne->stream_bias = is_chosen(r, &f->stream_bias, true);
-	ne->stream_scale = is_chosen(r, &f->stream_scale, true);
+	ne->unity = meaning(r, &f->unity);
+	ne->stream_bias = meaning(r, &f->stream_bias);
+	ne->stream_scale = meaning(r, &f->stream_scale);
 	ne->scale = real(r, f->scale, 1);
 	ne->kernel_w = extent(r, f->kw);
 	ne->kernel_h = extent(r, f->kh);
@@ -130,7 +132,8 @@ static void lift_ne(struct reading *r, const struct ne_fields *f, struct ne_oper
 	ne->unicast_inputs = number(r, f->unicast) ? (uint32_t)number(r, f->unicast_inputs) : 0;
 	ne->cores = power_of_two(r, f->cores);
 	ne->block_channels = power_of_two(r, f->block);
-	ne->binary_point = (int)number(r, f->binary_point);
+	ne->binary_point =
+		f->binary_point ? (int)field_value(f->binary_point, bits(r, f->binary_point)) : 0;
 	ne->sparse = number(r, f->sparse);
 	ne->palette = number(r, f->palette);
 	ne->runtime_layout = number(r, f->runtime_layout);
@@ -171,9 +174,11 @@ static void lift_operand(struct reading *r, const struct operand_fields *f, stru
 	o->producer = NO_TASK;
 	o->memory.base = address(r, f->base);
 	o->l2.base = number(r, f->l2_base);
-	for (size_t dim = 0; dim < NDIMS; dim++) {
-		o->shape[dim] =
-			r->op->kind != KIND_NE && number(r, f->broadcast[dim]) ? 1 : shape[dim];
+	memcpy(o->shape, shape, sizeof(o->shape));
+	for (size_t dim = DIM_CHANNEL; dim < NDIMS && r->op->kind != KIND_NE; dim++)
+		if (number(r, f->broadcast[dim]))
+			o->shape[dim] = 1;
+	for (size_t dim = 0; dim < DIM_WIDTH; dim++) {
 		o->memory.strides[dim] = number(r, f->strides[dim]);
 		o->l2.strides[dim] = number(r, f->l2_strides[dim]);
 	}
@@ -231,7 +236,7 @@ static bool implies_ne(const struct lifter *l, const struct state *s)
 
 void lift(const struct lifter *l, const struct state *s, struct operation *op)
 {
-	struct reading r = { s, op, true };
+	struct reading r = { s, s->cells, op, true };
 
 	*op = (struct operation){ .state = s, .index = NO_TASK };
 	op->kind = implies_ne(l, s) ? KIND_NE : choose(&r, &l->kind, KIND_NE);

@@ -1,3 +1,4 @@
+/* What an operation computes, in words. summary_operands.c says on what. */
 #include "model/summary.h"
 
 #include <math.h>
@@ -6,24 +7,14 @@
 #include "model/function.h"
 #include "regdb/value.h"
 
+enum {
+	OPERATION_SIZE = SUMMARY_SIZE - OPERANDS_SIZE - sizeof(": "),
+};
+
 static bool is_pointwise(const struct ne_operation *ne)
 {
 	return ne->kernel_w == 1 && ne->kernel_h == 1 && ne->kernel_d == 1 && ne->stride_x == 1 &&
 	       ne->stride_y == 1 && ne->upsample_x == 1 && ne->upsample_y == 1;
-}
-
-bool summary_kernel_operand(const struct operation *op, struct operand *o)
-{
-	const struct lane *lane = &op->ne.lanes[0];
-	const struct buffer *b = op->proc ? procedure_buffer(op->proc, lane->slot) : NULL;
-
-	*o = (struct operand){ .used = true,
-			       .route = ROUTE_STAGED,
-			       .slot = lane->slot,
-			       .memory.base = lane->offset,
-			       .producer = op->proc ? op->kernel_producer : NO_TASK };
-	return operation_has_weights(op) && lane->enabled &&
-	       (b ? b->role != ROLE_WEIGHTS : op->ne.runtime_layout && !operation_has_table(op));
 }
 
 const char *summary_activation(const struct operation *op)
@@ -187,11 +178,11 @@ static void say_ne(struct phrase *ph, const struct operation *op, const char *na
 	if (ne->stream_bias)
 		phrase_add(comma(ph), "bias");
 	if (adds_constant(ne))
-		phrase_printf(comma(ph), "add %.4g", ne->bias);
+		phrase_real(comma(ph), "add ", ne->bias, 4);
 	if (ne->stream_scale)
 		phrase_add(comma(ph), "scale by channel");
 	else if (ne->scale != 1 && !(op->table_match && op->table_match->includes_scale))
-		phrase_printf(comma(ph), "scale %.4g", ne->scale);
+		phrase_real(comma(ph), "scale ", ne->scale, 4);
 }
 
 /* What the planar engine makes of one element of each source, before its bias and scale. */
@@ -209,8 +200,10 @@ static void say_formula(struct phrase *ph, const struct operation *op)
 		phrase_add(ph, pe->combine == COMBINE_MAX ? "max" : "min");
 	phrase_add(ph, function || brackets ? "(" : "");
 	phrase_add(ph, pe->condition == CONDITION_ABS ? "|" : "");
-	if (fabs(factor) != 1)
-		phrase_printf(ph, "%.4g*", factor);
+	if (fabs(factor) != 1) {
+		phrase_real(ph, "", factor, 4);
+		phrase_add(ph, "*");
+	}
 	phrase_add(ph, factor == -1 ? "-a" : "a");
 	phrase_add(ph, pe->condition == CONDITION_ABS ? "|" : "");
 	if (op->kind == KIND_GAIN) {
@@ -246,9 +239,9 @@ static void say_reduction(struct phrase *ph, const struct operation *op)
 	const struct pe_operation *pe = &op->pe;
 
 	if (pe->final_scale != 1 && !is_mean(op))
-		phrase_printf(comma(ph), "times %.4g", pe->final_scale);
+		phrase_real(comma(ph), "times ", pe->final_scale, 4);
 	if (pe->epsilon != 0)
-		phrase_printf(comma(ph), "plus %.3g", pe->epsilon);
+		phrase_real(comma(ph), "plus ", pe->epsilon, 3);
 	if (posts[pe->post])
 		phrase_add(comma(ph), posts[pe->post]);
 }
@@ -264,16 +257,18 @@ static void say_pe(struct phrase *ph, const struct operation *op, const char *na
 	phrase_add(&formula, brackets ? "(" : "");
 	say_formula(&formula, op);
 	if (pe->bias != 0)
-		phrase_printf(&formula, "%+.4g", pe->bias);
+		phrase_real(&formula, signbit(pe->bias) ? "" : "+", pe->bias, 4);
 	if (pe->scale != 1)
-		phrase_printf(&formula, "%s*%.4g", brackets ? ")" : "", pe->scale);
+		phrase_real(&formula, brackets ? ")*" : "*", pe->scale, 4);
 	phrase_add(comma(ph), name);
 	if (op->kind == KIND_POOL) {
 		phrase_add(ph, " ");
 		say_window(ph, op);
 	}
-	if (reduces ? strcmp(text, "a") != 0 : !is_obvious(text))
-		phrase_printf(ph, " %s%s", reduces ? "of " : "", text);
+	if (reduces ? strcmp(text, "a") != 0 : !is_obvious(text)) {
+		phrase_add(ph, reduces ? " of " : " ");
+		phrase_bytes(ph, text, formula.len);
+	}
 	if (reduces)
 		say_reduction(ph, op);
 }
@@ -318,107 +313,24 @@ static void say_operation(struct phrase *ph, const struct operation *op)
 
 const char *summary_operation(const struct operation *op, char text[static SUMMARY_SIZE])
 {
-	struct phrase ph = phrase_in(text, SUMMARY_SIZE);
+	struct phrase ph = phrase_in(text, OPERATION_SIZE);
 
 	say_operation(&ph, op);
 	return text;
 }
 
-bool summary_is_in_memory(const struct operation *op, const struct operand *o)
-{
-	return o->route == ROUTE_STAGED || (o == &op->result ? o->dma : o->route == ROUTE_LOADED);
-}
-
-const char *summary_place(const struct operation *op, const struct operand *o)
-{
-	const struct buffer *b = op->proc ? procedure_buffer(op->proc, o->slot) : NULL;
-
-	if (summary_is_in_memory(op, o))
-		return b && o->slot != NO_SLOT ? b->name : NULL;
-	return o->route == ROUTE_CHAINED ? "chain" : "L2";
-}
-
-static void say_name(struct phrase *ph, const char *name)
-{
-	char *c = ph->text + ph->len;
-
-	phrase_bytes(ph, name, strnlen(name, NAME_MAX_LEN + 1));
-	for (; *c; c++)
-		if (*c < ' ' || *c > '~')
-			*c = '?';
-}
-
-static void say_place(struct phrase *ph, const struct operation *op, const struct operand *o,
-		      bool with_offset)
-{
-	const char *place = summary_place(op, o);
-
-	if (place || o->slot == NO_SLOT)
-		say_name(ph, place ? place : "?");
-	else
-		phrase_uint(ph, "slot", (uint64_t)o->slot);
-	if (with_offset && summary_is_in_memory(op, o) && o->memory.base)
-		phrase_hex(ph, "+", o->memory.base);
-	if (o->producer != NO_TASK) {
-		phrase_uint(ph, "(t", o->producer);
-		phrase_add(ph, ")");
-	}
-}
-
-const char *summary_operand(const struct operation *op, const struct operand *o, bool with_offset,
-			    char text[static SUMMARY_SIZE])
-{
-	struct phrase ph = phrase_in(text, SUMMARY_SIZE);
-
-	say_place(&ph, op, o, with_offset);
-	return text;
-}
-
-static void say_shape(struct phrase *ph, const struct operand *o)
-{
-	phrase_uint(ph, "[", o->shape[DIM_GROUP]);
-	for (size_t dim = DIM_CHANNEL; dim < NDIMS; dim++)
-		if (dim != DIM_DEPTH || o->shape[dim] > 1)
-			phrase_uint(ph, ",", o->shape[dim]);
-	phrase_add(ph, "]");
-}
-
-const char *summary_shape(const struct operand *o, char text[static SUMMARY_SIZE])
-{
-	struct phrase ph = phrase_in(text, SUMMARY_SIZE);
-
-	say_shape(&ph, o);
-	return text;
-}
-
-static void say_operand(struct phrase *ph, const struct operation *op, const struct operand *o)
-{
-	bool as_first =
-		o == &op->sources[1] && memcmp(o->shape, o[-1].shape, sizeof(o->shape)) == 0;
-
-	if (op->proc)
-		say_place(ph, op, o, true);
-	if (!op->proc || !as_first)
-		say_shape(ph, o);
-}
-
 const char *summary_text(const struct operation *op, char text[static SUMMARY_SIZE])
 {
 	const struct table_match *match = op->table_match;
-	struct phrase line = phrase_in(text, SUMMARY_SIZE), *ph = &line;
-	struct operand kernel;
+	struct phrase ph = phrase_in(text, OPERATION_SIZE);
 
-	say_operation(ph, op);
-	if (match && *match->name)
-		phrase_printf(ph, " (table, %serror %.2g)",
-			      match->relative && match->error > 0 ? "relative " : "", match->error);
-	phrase_add(ph, ": ");
-	say_operand(ph, op, &op->sources[0]);
-	if (op->sources[1].used)
-		say_operand(comma(ph), op, &op->sources[1]);
-	if (op->proc && summary_kernel_operand(op, &kernel))
-		say_place(comma(ph), op, &kernel, true);
-	phrase_add(ph, " -> ");
-	say_operand(ph, op, &op->result);
+	say_operation(&ph, op);
+	if (match && *match->name) {
+		phrase_add(&ph, match->relative && match->error > 0 ? " (table, relative "
+								    : " (table, ");
+		phrase_real(&ph, "error ", match->error, 2);
+		phrase_add(&ph, ")");
+	}
+	*put_operands(put_text(text + ph.len, ": "), op) = '\0';
 	return text;
 }

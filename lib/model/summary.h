@@ -5,7 +5,8 @@
 #include "model/operation.h"
 
 enum {
-	SUMMARY_SIZE = 512,
+	OPERANDS_SIZE = 704, /* four of them, each with a name, an offset, a task and a shape */
+	SUMMARY_SIZE = 1024,
 };
 
 /* Those that take `text` return it, cut off what does not fit, and write plain ASCII. */
@@ -35,7 +36,10 @@ bool summary_kernel_operand(const struct operation *op, struct operand *o);
 /* "[groups,channels,height,width]", with the depth before the height unless it is 1. */
 const char *summary_shape(const struct operand *o, char text[static SUMMARY_SIZE]);
 
-/* The whole line. Without `op->proc` it has the shapes of the operands, but not their places. */
+/* "a[1,32,1,1], b -> sum[1,32,1,1]", with no NUL. Without `op->proc` it has only the shapes. */
+char *put_operands(char *p, const struct operation *op);
+
+/* The whole line: the operation, and then those. */
 const char *summary_text(const struct operation *op, char text[static SUMMARY_SIZE]);
 
 #endif

@@ -1,6 +1,10 @@
 /* What the tasks themselves say of the buffers, for files that describe none. */
 #include "program/read.h"
 
+enum {
+	READ_AHEAD = 16, /* tasks */
+};
+
 static void note(struct slot_use *use, const struct generation *gen, const struct reg *r, int slot)
 {
 	const struct block *block = r ? r->block : NULL;
@@ -49,10 +53,14 @@ static void note_selectors(struct slot_use *use, const struct program *p,
 		for (; next < map->nregs && n < ARRAY_LEN(regs); next++)
 			if (map->regs[next]->origin.slot)
 				regs[n++] = map->regs[next];
-		for (size_t i = 0; n && i < proc->ntasks; i++)
+		for (size_t i = 0; n && i < proc->ntasks; i++) {
+			const struct task *t = &p->tasks[proc->first_task + i];
+
+			if (i + READ_AHEAD < proc->ntasks)
+				__builtin_prefetch(t[READ_AHEAD].bytes);
 			for (size_t k = 0; k < n; k++)
-				note_selector(use, p->gen, &p->tasks[proc->first_task + i],
-					      regs[k]);
+				note_selector(use, p->gen, t, regs[k]);
+		}
 	}
 }
 

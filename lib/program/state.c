@@ -99,15 +99,36 @@ static inline void write_cell(struct cell *c, uint32_t value, int slot)
 {
 	uint16_t status = CELL_WRITTEN;
 
-	if (__builtin_expect(c->status >= CELL_WRITTEN, false))
+	if (c->status >= CELL_WRITTEN)
 		status = c->value == value ? c->status : CELL_OVERWRITTEN;
 	*c = (struct cell){ value, status, (int16_t)slot };
 }
 
-static void write_cells(struct cell *c, const uint8_t *word, size_t n, int slot)
+/* Cells that the task has not written so far. */
+struct gap {
+	unsigned first, end;
+};
+
+/* Nearly all runs fall into the gap, where there is no earlier write to look out for. */
+static void write_run(struct cell *cells, struct gap run, struct gap *gap, const uint8_t *word,
+		      int slot)
 {
-	for (size_t i = 0; i < n; i++)
-		write_cell(&c[i], load_le32(word + 4 * i), slot);
+	struct gap below = { gap->first, MAX(gap->first, MIN(gap->end, run.first)) };
+	struct gap above = { MIN(gap->end, MAX(gap->first, run.end)), gap->end };
+	struct cell written = { 0, CELL_WRITTEN, (int16_t)slot };
+	size_t n = run.end - run.first;
+
+	cells += run.first;
+	if (run.first >= gap->first && run.end <= gap->end)
+#pragma GCC unroll 4
+		for (size_t i = 0; i < n; i++) {
+			memcpy(&cells[i], &written, sizeof(written));
+			cells[i].value = load_le32(word + 4 * i);
+		}
+	else
+		for (size_t i = 0; i < n; i++)
+			write_cell(&cells[i], load_le32(word + 4 * i), slot);
+	*gap = below.end - below.first > above.end - above.first ? below : above;
 }
 
 static int compare_strays(const void *a, const void *b)
@@ -145,7 +166,7 @@ static bool add_stray(struct state *s, const struct packet *p, uint32_t value)
 }
 
 /* The same for the `p.count` values at `word`, which go a run of cells at a time. */
-static bool load_packet(struct state *s, struct packet p, const uint8_t *word)
+static bool load_packet(struct state *s, struct packet p, const uint8_t *word, struct gap *gap)
 {
 	bool in_order = true;
 
@@ -156,7 +177,7 @@ static bool load_packet(struct state *s, struct packet p, const uint8_t *word)
 		if (cell == NO_CELL)
 			in_order &= add_stray(s, &p, load_le32(word));
 		else
-			write_cells(s->cells + cell, word, n, p.slot);
+			write_run(s->cells, (struct gap){ cell, cell + n }, gap, word, p.slot);
 		word += 4 * (size_t)n;
 		p.addr += 4 * (n - 1);
 		p.count -= n - 1;
@@ -167,6 +188,7 @@ static bool load_packet(struct state *s, struct packet p, const uint8_t *word)
 
 void state_load(struct state *s, const struct task *t)
 {
+	struct gap gap = { t->header_words, s->gen->map->ncells };
 	bool in_order = true;
 
 	/* What a damaged task does not write may be in the part that was lost. */
@@ -179,7 +201,7 @@ void state_load(struct state *s, const struct task *t)
 		struct packet p = packet_decode(s->gen->framing, task_word(t, i++));
 
 		p.count = MIN(p.count, t->nwords - i);
-		in_order &= load_packet(s, p, t->bytes + 4 * (size_t)i);
+		in_order &= load_packet(s, p, t->bytes + 4 * (size_t)i, &gap);
 		i += p.count;
 	}
 	if (!in_order)

@@ -28,7 +28,7 @@ struct stray {
 /* Made once, and then loaded with one task after another. */
 struct state {
 	const struct generation *gen;
-	struct cell *cells;
+	struct cell *cells;   /* and one more may be read */
 	struct stray *strays; /* by address */
 	size_t nstrays;
 	struct cell *at_reset, *unknown, *cleared;
@@ -77,7 +77,7 @@ static inline bool cells_equal(struct cell a, struct cell b)
 
 static inline uint32_t state_field(const struct state *s, const struct field *f, unsigned element)
 {
-	return field_get(f, s->cells[f->reg->cell + element].value);
+	return field_get(f, s->cells[f->cell + element].value);
 }
 
 /* The slot that a slot field selects, or NO_SLOT while its enable bit is clear. */

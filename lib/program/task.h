@@ -23,10 +23,15 @@ static inline uint32_t task_word(const struct task *t, size_t index)
 	return load_le32(t->bytes + 4 * index);
 }
 
+static inline void task_prefetch(const struct task *t)
+{
+	span_prefetch((struct span){ t->bytes, 4 * (size_t)t->nwords });
+}
+
 /* `f` is a field of the header. */
 static inline uint32_t task_header_field(const struct task *t, const struct field *f)
 {
-	return f->reg->cell < t->header_words ? field_get(f, task_word(t, f->reg->cell)) : 0;
+	return f->cell < t->header_words ? field_get(f, task_word(t, f->cell)) : 0;
 }
 
 /* The index of the packet after the one at `index`. The first is at `header_words`. */

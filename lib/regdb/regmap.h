@@ -86,6 +86,7 @@ struct field {
 	struct item item;
 	const struct reg *reg;
 	uint32_t mask; /* in place */
+	uint16_t cell; /* its register's, for short */
 	uint8_t lsb, width, shift;
 	enum field_type type;
 	enum computed computed;

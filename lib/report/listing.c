@@ -80,7 +80,8 @@ static void write_odd_packets(struct out *o, const struct task *t, enum framing 
 void listing_write_remarks(struct out *o, const struct state *s, const struct task *t,
 			   const struct listing_options *options)
 {
-	write_odd_packets(o, t, s->gen->framing);
+	if (s->gen->framing == FRAMING_SIZED) /* a linked packet has no bit to spare */
+		write_odd_packets(o, t, s->gen->framing);
 	if (s->gen->map->reset.known && !options->all && !options->selection && !t->damaged)
 		write_unknown_resets(o, s);
 }

@@ -227,6 +227,8 @@ struct regmap *draft_make_map(struct draft *dr, const char *name)
 	for (size_t i = 0; i < map->nregs; i++) {
 		number_cells(map, map->regs[i]);
 		fields_finish(dr, (struct draft_reg *)map->regs[i]);
+		for (size_t k = 0; k < map->regs[i]->nfields + map->regs[i]->nshadowed; k++)
+			map->regs[i]->fields[k]->cell = (uint16_t)map->regs[i]->cell;
 	}
 	enums_check(dr);
 	fieldsets_check(dr);
