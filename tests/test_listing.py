@@ -3,6 +3,7 @@
 import decimal
 import os
 import pty
+import random
 import re
 import struct
 import subprocess
@@ -103,6 +104,36 @@ class Listing(Case):
         self.assert_shows(sized_stream([h16_task(run(0x4164, 5), run(0x4500, 0x24))]), [
             "L2.WrapCfg WrapNumBlocks=5 # guess",
             "PE.Cfg OpMode=mul ReluEn=1", "# the last of several writes; guess: ReluEn"])
+
+    def test_numbers_of_every_length(self):
+        for value in [n for k in range(1, 10) for n in (10 ** k - 1, 10 ** k)] + [2 ** 32 - 1]:
+            value &= ~63
+            data = linked_stream([h13_task({0x13808: value, 0x1380c: value or 64})])
+            with self.subTest(value):
+                self.assertIn(f"TileDMASrc.SrcRowStride Stride={value or 64}", self.lines(data))
+                self.assertIn(f"SrcBaseAddr Addr={value:#x} # slot5", " ".join(self.lines(data)))
+
+    def test_a_line_does_not_depend_on_earlier_tasks_or_on_colour(self):
+        rng = random.Random(1)
+        addresses = [base + 4 * i for base, count in programs.H13_BLOCKS for i in range(count)]
+        tasks = [h13_task({a: rng.getrandbits(rng.choice([1, 3, 12, 32]))
+                           for a in rng.sample(addresses, 40)}) for _ in range(200)]
+        options = ["-", "--gen", "h13"]
+        whole = self.run_tool("anedump", *options, stdin=linked_stream(tasks)).out
+        for index in range(9, 200, 19):
+            alone = self.run_tool("anedump", *options, "--task", index, "--color", "always",
+                                  stdin=linked_stream(tasks)).out
+            self.assertIn(re.sub("\033\\[[0-9;]*m", "", alone[alone.rindex("task "):]), whole)
+
+    def test_a_second_write_is_noticed_wherever_it_falls(self):
+        for again in [(0, 1), (0x13800, 2), (0x17800, 1), (0x1f808, 1)]:
+            for place in 0, 3, 6:
+                blocks = programs.H13_BLOCKS[:place] + [again] + programs.H13_BLOCKS[place:]
+                task = h13_task(blocks=blocks)
+                task.body[sum(1 + count for _, count in blocks[:place]) + 1] ^= 0x100
+                data = hwx({"main": ([task], programs.ADD_PORTS)})
+                with self.subTest(again=again, place=place):
+                    self.assertEqual(" ".join(self.lines(data)).count("several writes"), 1)
 
     def test_all(self):
         self.assertNotIn("Px=0", " ".join(self.lines(add_program())))

@@ -69,7 +69,7 @@ const char *ref_name(const struct ref *ref, char name[static FULL_NAME_SIZE]);
 /* The same without an index, for what holds of all elements. */
 const char *ref_plain_name(const struct ref *ref, char name[static FULL_NAME_SIZE]);
 
-char *put_elements(char *p, const struct ref *ref);
+char *put_indices(char *p, unsigned first, unsigned last);
 char *put_bit_range(char *p, unsigned lsb, unsigned width);
 
 /* The cell of the first element meant. */

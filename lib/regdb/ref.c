@@ -55,7 +55,7 @@ char *put_bit_range(char *p, unsigned lsb, unsigned width)
 	return p;
 }
 
-static char *put_indices(char *p, unsigned first, unsigned last)
+char *put_indices(char *p, unsigned first, unsigned last)
 {
 	p = put_uint(put_text(p, "["), first);
 	if (last != first)
@@ -63,12 +63,10 @@ static char *put_indices(char *p, unsigned first, unsigned last)
 	return put_text(p, "]");
 }
 
-char *put_elements(char *p, const struct ref *ref)
+static char *put_elements(char *p, const struct ref *ref)
 {
 	unsigned inner = ref->reg->count;
 
-	if (ref->reg->naxes == 1) /* and so needs no division */
-		return put_indices(p, ref->element, ref->element + ref->count - 1);
 	for (unsigned i = 0; i < ref->reg->naxes; i++) {
 		unsigned count = ref->reg->axes[i].count;
 

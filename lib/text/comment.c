@@ -1,12 +1,14 @@
 #include "text/comment.h"
 
-#include "regdb/value.h"
+#include "base/phrase.h"
 
-static void name_slot(struct buffer_name *name, const struct procedure *proc, int slot)
+static struct label name_slot(char text[static BUFFER_NAME_SIZE], const struct procedure *proc,
+			      int slot)
 {
 	const struct buffer *b = procedure_buffer(proc, slot);
-	struct phrase ph = phrase_in(name->text, sizeof(name->text));
+	struct phrase ph = phrase_in(text, BUFFER_NAME_SIZE);
 	struct out safe = { 0 };
+	unsigned len;
 
 	if (b) {
 		out_text(&safe, b->name);
@@ -16,84 +18,96 @@ static void name_slot(struct buffer_name *name, const struct procedure *proc, in
 		phrase_uint(&ph, "unbound slot ", (uint64_t)slot);
 	}
 	/* A name that was cut off must not end in half a character. */
-	name->len = ph.len;
-	while (ph.len == ph.max && name->len && (uint8_t)name->text[name->len - 1] >= 0x80)
-		name->len--;
+	len = (unsigned)ph.len;
+	while (ph.len == ph.max && len && (uint8_t)text[len - 1] >= 0x80)
+		len--;
+	return (struct label){ text, len, len };
 }
 
 void context_set(struct context *c, const struct state *s, const struct procedure *proc)
 {
 	for (int slot = 0; proc && proc != c->proc && slot < MAX_SLOTS; slot++)
-		name_slot(&c->names[slot], proc, slot);
+		c->names[slot] = name_slot(c->texts[slot], proc, slot);
 	c->state = s;
 	c->proc = proc;
 }
 
-static void add_buffer(struct phrase *comment, const struct context *c, int slot)
+/* Starts the next part of a list that began at `start`. */
+static inline char *put_part(char *p, const char *start, const char *separator)
 {
-	phrase_bytes(comment, c->names[slot].text, c->names[slot].len);
+	return p == start ? p : put_text(p, separator);
 }
 
-static void note_selectors(struct phrase *comment, const struct line *line, const struct context *c)
+static char *put_selected(char *start, const struct line *line, const struct context *c)
 {
-	const struct reg *r = line->ref.reg;
+	char *p = start;
 
-	for (size_t i = 0; i < r->nfields; i++) {
-		const struct field *f = r->fields[i];
+	ARRAY_EACH(struct field *const, each, line->reg->fields, line->reg->nfields) {
+		const struct field *f = *each;
 		uint32_t slot = field_get(f, line->cell.value);
 
 		if (f->type == TYPE_SLOT && line->shown & f->mask && slot && slot < MAX_SLOTS &&
 		    (!f->enable || field_get(f->enable, line->cell.value)))
-			add_buffer(phrase_part(comment, ", "), c, (int)slot);
+			p = put_label(put_part(p, start, ", "), &c->names[slot]);
 	}
+	return p;
 }
 
-static uint64_t address_in(const struct reg *r, uint32_t word)
+static inline uint64_t address_in(const struct reg *r, uint32_t word)
 {
 	for (size_t i = 0; r && i < r->nfields; i++)
 		if (r->fields[i]->type == TYPE_ADDR)
-			return (uint64_t)field_value(r->fields[i], field_get(r->fields[i], word));
+			return (uint64_t)field_get(r->fields[i], word) << r->fields[i]->shift;
 	return 0;
 }
 
-static void note_target(struct phrase *comment, const struct line *line, const struct context *c)
+static char *put_target(char *p, const struct line *line, const struct context *c)
 {
-	const struct reg *r = line->ref.reg, *base = r ? r->origin.base : NULL;
-	uint64_t offset = address_in(r, line->cell.value);
+	const struct reg *base = line->reg ? line->reg->origin.base : NULL;
+	uint64_t offset = address_in(line->reg, line->cell.value);
 
 	if (base)
 		offset += address_in(base, c->state->cells[base->cell].value);
-	add_buffer(phrase_part(comment, "; "), c, line->target);
-	if (offset)
-		phrase_hex(comment, "+", offset);
+	p = put_label(p, &c->names[line->target]);
+	return offset ? put_hex(put_text(p, "+"), offset) : p;
 }
 
-void comment_on_context(struct phrase *comment, const struct line *line, const struct context *c)
+static char *put_context(char *start, const struct line *line, const struct context *c)
 {
-	const struct reg *r = line->ref.reg;
+	const struct reg *r = line->reg;
+	char *p = r && r->block->header ? put_selected(start, line, c) : start;
 
-	if (ref_in_header(&line->ref))
-		note_selectors(comment, line, c);
 	if (line->target != NO_SLOT)
-		note_target(comment, line, c);
+		p = put_target(put_part(p, start, "; "), line, c);
 	else if (line->cell.slot != NO_SLOT)
-		phrase_add(phrase_part(comment, "; "), "data set");
+		p = put_text(put_part(p, start, "; "), "data set");
 	else if (r && r->origin.l2)
-		phrase_add(phrase_part(comment, "; "), "in L2");
+		p = put_text(put_part(p, start, "; "), "in L2");
 	if (r && line->cell.status == CELL_RESET)
-		phrase_add(phrase_part(comment, "; "),
+		p = stpcpy(put_part(p, start, "; "),
 			   evidence_is_guess(&r->reset.evidence) ? "reset?" : "reset");
 	if (line->cell.status == CELL_OVERWRITTEN)
-		phrase_add(phrase_part(comment, "; "), "the last of several writes");
+		p = put_text(put_part(p, start, "; "), "the last of several writes");
+	return p;
 }
 
-void comment_on_guesses(struct phrase *comment, const struct line *line)
+static char *put_guesses(char *p, const struct line *line)
 {
-	const struct reg *r = line->ref.reg;
-	bool mixed = r->named & ~r->guessed & line->shown;
+	const struct reg *r = line->reg;
 
-	phrase_add(phrase_part(comment, "; "), mixed ? "guess:" : "guess");
-	for (size_t i = 0; mixed && i < r->nfields; i++)
+	p = put_text(p, "guess");
+	if (!(r->named & ~r->guessed & line->shown))
+		return p;
+	*p++ = ':';
+	for (size_t i = 0; i < r->nfields; i++)
 		if (r->fields[i]->mask & line->shown & r->guessed)
-			phrase_add(phrase_part(comment, " "), r->fields[i]->item.name);
+			p = stpcpy(put_text(p, " "), r->fields[i]->item.name);
+	return p;
+}
+
+char *put_remarks(char *p, const struct line *line, const struct context *c)
+{
+	char *end = c->proc ? put_context(p, line, c) : p;
+
+	return line_has_guesses(line) ? put_guesses(put_part(end, p, "; "), line) : end;
 }

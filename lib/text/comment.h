@@ -2,18 +2,19 @@
 #ifndef ANE_TEXT_COMMENT_H
 #define ANE_TEXT_COMMENT_H
 
-#include "base/phrase.h"
 #include "program/program.h"
-#include "program/state.h"
+#include "text/labels.h"
 
 enum {
-	COMMENT_SIZE = 1024,
 	BUFFER_NAME_SIZE = 256,
+	COMMENT_ROOM = 34 * (BUFFER_NAME_SIZE + VALUE_SIZE),
 };
 
 /* One word, or a run of equal elements. */
 struct line {
-	struct ref ref; /* its address matters only where there is no register */
+	const struct reg *reg; /* NULL for an address that the database lacks */
+	uint32_t addr;	       /* only of such a one */
+	unsigned element, count;
 	struct cell cell;
 	uint32_t shown; /* the bits */
 	int target;	/* the slot that it points into */
@@ -23,25 +24,23 @@ struct line {
 struct context {
 	const struct state *state;
 	const struct procedure *proc;
-	struct buffer_name {
-		char text[BUFFER_NAME_SIZE]; /* safe to print */
-		size_t len;
-	} names[MAX_SLOTS];
+	char texts[MAX_SLOTS][BUFFER_NAME_SIZE];
+	struct label names[MAX_SLOTS]; /* of the buffers, safe to print */
 };
 
 void context_set(struct context *c, const struct state *s, const struct procedure *proc);
 
-/* Where addresses point, and whether the task wrote the value. */
-void comment_on_context(struct phrase *comment, const struct line *line, const struct context *c);
-
 static inline bool line_has_guesses(const struct line *line)
 {
-	const struct reg *r = line->ref.reg;
+	const struct reg *r = line->reg;
 
 	return r && (r->nfields ? r->guessed & line->shown : evidence_is_guess(&r->item.evidence));
 }
 
-/* Only if it has. */
-void comment_on_guesses(struct phrase *comment, const struct line *line);
+/*
+ * Says where addresses point, whether the task wrote the value, and what is a guess. Writes fewer
+ * than COMMENT_ROOM bytes, or none, and returns their end.
+ */
+char *put_remarks(char *p, const struct line *line, const struct context *c);
 
 #endif

@@ -2,10 +2,9 @@
 
 enum {
 	MAX_NAME_COLUMNS = 38,
-	MAX_KEPT_LINES = 1 << 13,
 };
 
-static struct label label_of(struct span text, size_t columns, struct arena *a)
+struct label label_of(struct span text, size_t columns, struct arena *a)
 {
 	char *copy = arena_alloc(a, MAX(text.len, LABEL_BLOCK), 1);
 
@@ -28,11 +27,6 @@ static struct label style_label(struct out *text, enum style style, struct arena
 	return take_label(text, 0, a);
 }
 
-static bool names_something(const struct field *f)
-{
-	return f && (f->type == TYPE_SLOT || f->type == TYPE_TASK);
-}
-
 static struct piece_labels label_piece(const struct piece *piece, struct out *text, struct arena *a)
 {
 	const struct field *f = piece->field;
@@ -50,8 +44,10 @@ static struct piece_labels label_piece(const struct piece *piece, struct out *te
 	out_style(text, f ? STYLE_VALUE : STYLE_UNNAMED);
 	return (struct piece_labels){
 		.name = take_label(text, columns + strlen(" ="), a),
-		.piece = *piece,
-		.notation = f && !names_something(f) ? field_notation(f) : NOTATION_OTHER,
+		.mask = piece->mask,
+		.lsb = piece->lsb,
+		.field = f,
+		.notation = f && !field_names_something(f) ? field_notation(f) : NOTATION_OTHER,
 		.shift = f ? f->shift : 0,
 	};
 }
@@ -70,44 +66,11 @@ static struct label label_name(const struct reg *r, unsigned field_column, struc
 	return take_label(text, columns, a);
 }
 
-static void label_number(struct reg_labels *l, struct out *text, struct arena *a)
-{
-	const struct piece_labels *number = &l->pieces[l->piece_of_bit[l->reg->fields[0]->lsb]];
-
-	if (number->notation == NOTATION_OTHER || !number->name.text || !l->name.text)
-		return;
-	out_bytes(text, l->name.text, l->name.len);
-	out_bytes(text, number->name.text, number->name.len);
-	l->number.lead = take_label(text, 0, a);
-	l->number.hex = number->notation == NOTATION_HEX;
-	l->number.mask = number->piece.mask;
-	l->number.bare = l->reg->guessed || l->reg->origin.l2 || l->at_reset & ~l->number.mask
-				 ? 0
-				 : l->number.mask;
-	l->number.lsb = number->piece.lsb;
-	l->number.shift = number->shift;
-}
-
-static struct cell silent_cell(const struct reg_labels *l)
-{
-	const struct cell none = { .status = UINT16_MAX };
-
-	if (!l->ordinary || l->at_reset)
-		return none;
-	return (struct cell){ 0,
-			      l->always_written	    ? CELL_WRITTEN
-			      : l->reg->reset.known ? CELL_RESET
-						    : CELL_UNKNOWN,
-			      NO_SLOT };
-}
-
 static void label_register(struct reg_labels *l, const struct generation *gen, const struct reg *r,
 			   unsigned field_column, struct out *text, struct arena *a)
 {
 	*l = (struct reg_labels){
-		.ordinary = r->count == 1 && !r->origin.slot && !r->origin.base,
 		.always_written = reg_is_always_written(gen, r),
-		.cell = r->cell,
 		.at_reset = r->reset.known ? r->reset.value : 0,
 		.reg = r,
 		.name = label_name(r, field_column, text, a),
@@ -122,11 +85,7 @@ static void label_register(struct reg_labels *l, const struct generation *gen, c
 		l->pieces[i] = label_piece(piece, text, a);
 		memset(l->piece_of_bit + piece->lsb, (int)i, piece->width);
 		l->always |= f && f->always_show ? f->mask : 0;
-		l->ordinary &= !names_something(f) || r->block->header;
 	}
-	l->silent = silent_cell(l);
-	if (r->count == 1 && r->nfields == 1 && !text->colour)
-		label_number(l, text, a);
 }
 
 static unsigned name_columns(const struct reg *r)
@@ -139,14 +98,14 @@ static unsigned name_columns(const struct reg *r)
 int labels_make(struct labels *l, const struct generation *gen, bool colour, struct arena *a)
 {
 	const struct regmap *map = gen->map;
+	struct reg_labels *regs = arena_alloc(a, map->nregs, sizeof(*regs));
 	struct out text = { .colour = colour };
 	unsigned nerrors = a->diag->nerrors;
 
 	*l = (struct labels){
-		.regs = arena_alloc(a, map->nregs, sizeof(*l->regs)),
 		.of_cell = arena_alloc(a, map->ncells, ELEMENT_SIZE(l->of_cell)),
 	};
-	if (!l->regs || !l->of_cell)
+	if (!regs || !l->of_cell)
 		return -1;
 	l->plain = style_label(&text, STYLE_PLAIN, a);
 	l->unnamed = style_label(&text, STYLE_UNNAMED, a);
@@ -155,27 +114,12 @@ int labels_make(struct labels *l, const struct generation *gen, bool colour, str
 	for (size_t i = 0; i < map->nregs; i++)
 		l->field_column = MAX(l->field_column, INDENT + name_columns(map->regs[i]) + 1);
 	for (size_t i = 0; i < map->nregs; i++) {
-		l->of_cell[map->regs[i]->cell] = &l->regs[i];
-		label_register(&l->regs[i], gen, map->regs[i], l->field_column, &text, a);
+		for (unsigned k = 0; k < map->regs[i]->count; k++)
+			l->of_cell[map->regs[i]->cell + k] = &regs[i];
+		label_register(&regs[i], gen, map->regs[i], l->field_column, &text, a);
 	}
 	if (text.error)
 		diag_no_memory(a->diag);
 	out_release(&text);
 	return a->diag->nerrors == nerrors ? 0 : -1;
-}
-
-void labels_keep(struct labels *l, struct kept_line *kept, struct cell cell, struct span text,
-		 struct arena *a)
-{
-	if (l->nkept < MAX_KEPT_LINES) {
-		*kept = (struct kept_line){ label_of(text, 0, a), cell };
-		l->nkept++;
-	}
-}
-
-void labels_forget_lines(struct labels *l, const struct regmap *map)
-{
-	ARRAY_EACH(struct reg_labels, r, l->regs, map->nregs)
-		if (r->kept)
-			memset(r->kept, 0, sizeof(*r->kept) << KEPT_LINE_BITS);
 }

@@ -12,7 +12,6 @@
 enum {
 	INDENT = 2,
 	LABEL_BLOCK = 64,
-	KEPT_LINE_BITS = 5,
 };
 
 struct label {
@@ -29,72 +28,53 @@ static inline char *put_label(char *p, const struct label *label)
 	return p + label->len;
 }
 
+/* A copy of `text`, or with no text if memory ran out. */
+struct label label_of(struct span text, size_t columns, struct arena *a);
+
 struct piece_labels {
 	struct label name; /* " Name=" */
-	struct piece piece;
+	uint32_t mask;
+	uint8_t lsb, shift;
 	enum notation notation;
-	uint8_t shift;
-};
-
-struct kept_line {
-	struct label label;
-	struct cell cell;
+	const struct field *field; /* NULL for bits that have no name */
 };
 
 struct reg_labels {
-	/* What is asked of every register in every task comes first. */
-	struct cell silent; /* its commonest cell that gets no line */
-	unsigned cell;
-	bool ordinary; /* one word, whose line depends on no other register */
-
-	/* Its one field, if that is a plain number and there is no colour. */
-	struct {
-		bool hex;
-		uint8_t lsb, shift;
-		uint32_t mask;
-		uint32_t bare;	   /* the same, unless the line has a comment */
-		struct label lead; /* all that precedes the number */
-	} number;
-	struct kept_line *kept;
-
+	struct label name; /* indented and padded; of an array, without its index */
+	struct piece_labels *pieces;
+	uint8_t piece_of_bit[32];
 	const struct reg *reg;
 	bool always_written;
 	uint32_t at_reset; /* 0 unless it is known */
 	uint32_t always;   /* the bits that are shown whenever any is */
-	struct label name; /* indented and padded; of an array, without its index */
-	struct piece_labels *pieces;
-	uint8_t piece_of_bit[32];
 };
 
 struct labels {
-	struct reg_labels *regs;     /* as in the map */
-	struct reg_labels **of_cell; /* for each register's first */
+	struct reg_labels **of_cell;
 	unsigned field_column;
 	struct label plain, unnamed, comment, guess; /* the escape sequences, if any */
-	size_t nkept;
 };
 
 int labels_make(struct labels *l, const struct generation *gen, bool colour, struct arena *a);
 
-static inline char *put_number(char *p, const struct reg_labels *l, uint32_t word)
+/* In source, such a field shows a symbol in place of its number. */
+static inline bool field_names_something(const struct field *f)
 {
-	uint64_t value = (uint64_t)((word & l->number.mask) >> l->number.lsb) << l->number.shift;
-
-	p = put_label(p, &l->number.lead);
-	return l->number.hex ? put_hex(p, value) : put_uint(p, value);
+	return f->type == TYPE_SLOT || f->type == TYPE_TASK;
 }
 
-/* Where the line for that value is kept, unless another came first. NULL if memory ran out. */
-static inline struct kept_line *labels_kept_line(struct reg_labels *l, uint32_t value,
-						 struct arena *a)
+/* That of the lowest of `bits`. */
+static inline const struct piece_labels *labels_piece(const struct reg_labels *l, uint32_t bits)
 {
-	if (!l->kept && !(l->kept = arena_alloc(a, 1 << KEPT_LINE_BITS, sizeof(*l->kept))))
-		return NULL;
-	return &l->kept[value * 0x9e3779b1U >> (32 - KEPT_LINE_BITS)];
+	return &l->pieces[l->piece_of_bit[__builtin_ctz(bits)]];
 }
 
-void labels_keep(struct labels *l, struct kept_line *kept, struct cell cell, struct span text,
-		 struct arena *a);
-void labels_forget_lines(struct labels *l, const struct regmap *map);
+/* The piece's notation is not NOTATION_OTHER. */
+static inline char *put_number(char *p, const struct piece_labels *piece, uint32_t word)
+{
+	uint64_t value = (uint64_t)((word & piece->mask) >> piece->lsb) << piece->shift;
+
+	return piece->notation == NOTATION_HEX ? put_hex(p, value) : put_uint(p, value);
+}
 
 #endif

@@ -35,13 +35,13 @@ static struct pen put_address(const struct labels *l, char *p, uint32_t addr)
 
 /* Starts a line. A register's fields may take several, each of which stands alone. */
 static inline struct pen put_name(const struct printer *pr, char *p, const struct reg_labels *l,
-				  const struct ref *ref)
+				  const struct line *line)
 {
 	struct pen pen = { put_label(p, &l->name), l->name.columns };
 
 	if (l->reg->count == 1)
 		return pen;
-	p = put_elements(pen.p, ref);
+	p = put_indices(pen.p, line->element, line->element + line->count - 1);
 	return pad_to((struct pen){ p, pen.column + (size_t)(p - pen.p) }, pr->labels.field_column);
 }
 
@@ -54,39 +54,36 @@ static const char *symbol_for(const struct symbols *symbols, const struct field 
 	return f->type == TYPE_TASK ? symbols->dependency : NULL;
 }
 
-static inline char *put_piece_value(const struct printer *pr, char *p, const struct piece_labels *l,
-				    uint32_t word)
+static char *put_named_value(const struct printer *pr, char *p, const struct piece_labels *piece,
+			     uint32_t word)
 {
-	uint32_t bits = (word & l->piece.mask) >> l->piece.lsb;
-	const char *symbol;
+	const char *symbol =
+		pr->symbols && piece->field ? symbol_for(pr->symbols, piece->field, word) : NULL;
 
-	if (l->notation == NOTATION_DECIMAL)
-		return put_uint(p, (uint64_t)bits << l->shift);
-	if (l->notation == NOTATION_HEX)
-		return put_hex(p, (uint64_t)bits << l->shift);
-	symbol = pr->symbols && l->piece.field ? symbol_for(pr->symbols, l->piece.field, word)
-					       : NULL;
-	return symbol ? stpcpy(p, symbol) : put_value(p, l->piece.field, bits);
+	return symbol ? stpcpy(p, symbol)
+		      : put_value(p, piece->field, (word & piece->mask) >> piece->lsb);
 }
 
 static inline struct pen put_fields(const struct printer *pr, char *p, const struct reg_labels *l,
-				    const struct ref *ref, uint32_t word, uint32_t left,
-				    size_t width)
+				    const struct line *line, size_t width)
 {
+	uint32_t word = line->cell.value, left = line->shown;
+
 	for (;; *p++ = '\n') {
-		struct pen pen = put_name(pr, p, l, ref);
+		struct pen pen = put_name(pr, p, l, line);
 
 		for (bool first = true; left; first = false) {
-			const struct piece_labels *piece =
-				&l->pieces[l->piece_of_bit[__builtin_ctz(left)]];
+			const struct piece_labels *piece = labels_piece(l, left);
 			char *value = put_label(pen.p, &piece->name);
-			char *end = put_piece_value(pr, value, piece, word);
+			char *end = piece->notation == NOTATION_OTHER
+					    ? put_named_value(pr, value, piece, word)
+					    : put_number(value, piece, word);
 			size_t column = pen.column + piece->name.columns + (size_t)(end - value);
 
 			if (column > width && !first)
 				break;
 			pen = (struct pen){ put_plain(&pr->labels, end), column };
-			left &= ~piece->piece.mask;
+			left &= ~piece->mask;
 		}
 		if (!left)
 			return pen;
@@ -105,17 +102,11 @@ static struct pen put_whole_word(const struct labels *l, struct pen pen, uint32_
 static struct pen put_register(const struct printer *pr, char *p, const struct reg_labels *l,
 			       const struct line *line, size_t width)
 {
-	if (l && line->shown && !(line->shown & ~l->number.mask)) {
-		char *end = put_number(p, l, line->cell.value);
-
-		return (struct pen){ end, (size_t)(end - p) };
-	}
 	if (l && l->reg->nfields)
-		return put_fields(pr, p, l, &line->ref, line->cell.value, line->shown, width);
-	return put_whole_word(&pr->labels,
-			      l ? put_name(pr, p, l, &line->ref)
-				: put_address(&pr->labels, p, line->ref.addr),
-			      line->cell.value);
+		return put_fields(pr, p, l, line, width);
+	return put_whole_word(
+		&pr->labels, l ? put_name(pr, p, l, line) : put_address(&pr->labels, p, line->addr),
+		line->cell.value);
 }
 
 static size_t slot_suffix(const struct printer *pr, int slot, char text[static VALUE_SIZE + 16])
@@ -141,29 +132,30 @@ static char *move_comment(const struct printer *pr, struct pen pen, struct span 
 	return pen.p + gap + comment.len;
 }
 
-static char *put_comment(const struct printer *pr, struct pen pen, const struct line *line)
+static inline char *put_comment(const struct printer *pr, struct pen pen, const struct line *line)
 {
 	struct pen start = pad_to(pen, MAX(COMMENT_COLUMN, pen.column + 2));
-	bool doubt = line_has_guesses(line);
-	char *p = start.p;
-	struct phrase comment;
+	char *p = start.p, *text, *end;
 	size_t columns;
 
 	if (pr->labels.plain.len)
-		p = put_label(p, doubt ? &pr->labels.guess : &pr->labels.comment);
-	comment = phrase_in(put_text(p, "# "), COMMENT_SIZE);
-	if (pr->context.proc)
-		comment_on_context(&comment, line, &pr->context);
-	if (doubt)
-		comment_on_guesses(&comment, line);
-	if (!comment.len)
+		p = put_label(p, line_has_guesses(line) ? &pr->labels.guess : &pr->labels.comment);
+	text = put_text(p, "# ");
+	end = put_remarks(text, line, &pr->context);
+	if (end == text)
 		return pen.p;
-	p = put_plain(&pr->labels, comment.text + comment.len);
-	columns = strlen("# ") + comment.len;
+	p = put_plain(&pr->labels, end);
+	columns = strlen("# ") + (size_t)(end - text);
 	if (start.column + columns <= PRINT_WIDTH)
 		return p;
 	return move_comment(pr, pen, (struct span){ (uint8_t *)start.p, (size_t)(p - start.p) },
 			    columns);
+}
+
+char *put_line_comment(const struct printer *pr, const char *start, char *end,
+		       const struct line *line)
+{
+	return put_comment(pr, (struct pen){ end, (size_t)(end - start) }, line);
 }
 
 char *put_line(const struct printer *pr, char *p, const struct reg_labels *l,

@@ -5,10 +5,11 @@
 #include "text/comment.h"
 #include "text/labels.h"
 #include "text/print.h"
+#include "text/shortcut.h"
 
 enum {
 	STYLE_BYTES = 32, /* the most that colour adds to one name or value */
-	LINE_ROOM = 34 * (2 * FULL_NAME_SIZE + 4 * STYLE_BYTES) + COMMENT_SIZE,
+	LINE_ROOM = 34 * (2 * FULL_NAME_SIZE + 4 * STYLE_BYTES) + COMMENT_ROOM,
 };
 
 struct printer {
@@ -16,6 +17,7 @@ struct printer {
 	enum print_mode mode;
 	const struct selection *selection;
 	struct labels labels;
+	struct shortcuts shortcuts;
 	struct arena *arena;
 
 	/* Of the task in hand. A listing has `context.proc`, and source has `symbols`. */
@@ -29,5 +31,9 @@ struct printer {
  */
 char *put_line(const struct printer *pr, char *p, const struct reg_labels *l,
 	       const struct line *line);
+
+/* Adds the comment, if any, to a line that has no colour and so far goes from `start` to `end`. */
+char *put_line_comment(const struct printer *pr, const char *start, char *end,
+		       const struct line *line);
 
 #endif

@@ -10,7 +10,9 @@ struct printer *printer_new(const struct generation *gen, enum print_mode mode,
 {
 	struct printer *pr = ARENA_NEW(a, struct printer);
 
-	if (!pr || labels_make(&pr->labels, gen, colour, a) < 0)
+	if (!pr || labels_make(&pr->labels, gen, colour, a) < 0 ||
+	    shortcuts_make(&pr->shortcuts, &pr->labels, gen->map,
+			   mode == PRINT_NONZERO && !selection, a) < 0)
 		return NULL;
 	pr->gen = gen;
 	pr->arena = a;
@@ -28,17 +30,17 @@ static void print_line(const struct printer *pr, struct out *o, const struct reg
 		out_commit(o, put_line(pr, p, l, line));
 }
 
-/* A zero is worth showing where it is not the reset value, is written by choice, or is an address
- * in use. */
-static uint32_t bits_to_show(const struct printer *pr, const struct reg_labels *l,
-			     const struct line *line)
+/* A zero is worth showing where it is not the reset value, is written by choice or over another
+ * value, or is an address in use. */
+static inline uint32_t bits_to_show(const struct printer *pr, const struct reg_labels *l,
+				    const struct line *line)
 {
 	const struct reg *r = l->reg;
 	uint32_t value = line->cell.value, shown = value | l->at_reset;
 	bool written = line->cell.status >= CELL_WRITTEN;
 
 	if (pr->selection)
-		return pr->selection->masks[ref_cell(&line->ref)] &
+		return pr->selection->masks[r->cell + line->element] &
 		       (r->nfields ? r->named | value : UINT32_MAX);
 	if (pr->mode == PRINT_ALL)
 		return r->nfields ? r->named | shown : UINT32_MAX;
@@ -47,143 +49,147 @@ static uint32_t bits_to_show(const struct printer *pr, const struct reg_labels *
 	if (pr->symbols && r->block->header)
 		shown |= pr->symbols->stated[r->cell];
 	if (!shown && written &&
-	    (!l->always_written || (line->target != NO_SLOT && !line->ref.element)))
+	    (!l->always_written || line->cell.status == CELL_OVERWRITTEN ||
+	     (line->target != NO_SLOT && !line->element)))
 		shown = r->nfields ? r->fields[0]->mask : UINT32_MAX;
 	return shown ? shown | l->always : 0;
 }
 
-static void print_unknown(struct out *o, const struct ref *ref)
+static char *put_unknown(const struct printer *pr, char *p, const struct line *line)
 {
+	struct ref ref = ref_of_reg(line->reg, line->element);
 	char name[FULL_NAME_SIZE];
 
-	out_spaces(o, INDENT);
-	out_style(o, STYLE_COMMENT);
-	out_printf(o, "# %s is not written, and its value is unknown", ref_name(ref, name));
-	out_style(o, STYLE_PLAIN);
-	out_char(o, '\n');
+	ref.count = line->count;
+	p = put_text(put_label(put_text(p, "  "), &pr->labels.comment), "# ");
+	p = put_text(stpcpy(p, ref_name(&ref, name)), " is not written, and its value is unknown");
+	return put_text(put_label(p, &pr->labels.plain), "\n");
 }
 
-static unsigned count_equal(const struct printer *pr, const struct cell *cells, const struct reg *r,
-			    unsigned first)
+static unsigned count_equal(const struct printer *pr, unsigned first)
 {
+	const struct reg *r = pr->labels.of_cell[first]->reg;
+	const struct cell *cells = pr->context.state->cells;
 	unsigned end = first + 1;
 
-	while (end < r->count && cells_equal(cells[end], cells[first]))
+	while (end < r->cell + r->count && cells_equal(cells[end], cells[first]))
 		end++;
 	for (unsigned i = first + 1; pr->selection && i < end; i++)
-		if (pr->selection->masks[r->cell + i] != pr->selection->masks[r->cell + first])
+		if (pr->selection->masks[i] != pr->selection->masks[first])
 			end = i;
 	return end - first;
 }
 
-static void print_register(const struct printer *pr, struct out *o, const struct reg_labels *l)
+/* The line, if any, for the `count` equal cells from `cell` on. */
+static char *put_run(const struct printer *pr, char *p, unsigned cell, unsigned count)
 {
+	const struct reg_labels *l = pr->labels.of_cell[cell];
 	const struct state *s = pr->context.state;
 	const struct reg *r = l->reg;
-	const struct cell *cells = s->cells + l->cell;
-	struct line line = { .ref = { .reg = r, .width = 32 } };
-
-	for (unsigned element = 0; element < r->count; element += line.ref.count) {
-		line.ref.element = element;
-		line.ref.count = count_equal(pr, cells, r, element);
-		line.cell = cells[element];
-		line.target = state_address_slot(s, r, element);
-		line.shown = bits_to_show(pr, l, &line);
-		if (line.shown && line.cell.status != CELL_UNKNOWN)
-			print_line(pr, o, l, &line);
-		else if (line.shown && !r->block->header &&
-			 (pr->mode == PRINT_ALL || pr->selection))
-			print_unknown(o, &line.ref);
-	}
-}
-
-static char *put_and_keep(struct printer *pr, char *p, struct reg_labels *l, struct cell cell,
-			  struct kept_line *kept)
-{
-	struct line line = { { .reg = l->reg, .count = 1, .width = 32 }, cell, 0, NO_SLOT };
-	char *end;
+	struct line line = { .reg = r,
+			     .element = cell - r->cell,
+			     .count = count,
+			     .cell = s->cells[cell],
+			     .target = state_address_slot(s, r, cell - r->cell) };
 
 	line.shown = bits_to_show(pr, l, &line);
-	end = line.shown && cell.status != CELL_UNKNOWN ? put_line(pr, p, l, &line) : p;
-	if (kept && !kept->label.text)
-		labels_keep(&pr->labels, kept, cell,
-			    (struct span){ (uint8_t *)p, (size_t)(end - p) }, pr->arena);
+	if (line.shown && line.cell.status != CELL_UNKNOWN)
+		return put_line(pr, p, l, &line);
+	if (line.shown && !r->block->header && (pr->mode == PRINT_ALL || pr->selection))
+		return put_unknown(pr, p, &line);
+	return p;
+}
+
+static inline char *put_number_line(const struct printer *pr, char *p, const struct shortcut *s,
+				    struct cell cell)
+{
+	char *end = put_numbers(p, s, cell.value, pr->labels.field_column);
+
+	if (s->remarked) {
+		struct line line = { s->remarked,
+				     0,
+				     0,
+				     1,
+				     cell,
+				     cell.value | s->always,
+				     state_address_slot(pr->context.state, s->remarked, 0) };
+
+		end = put_line_comment(pr, p, end, &line);
+	}
+	*end = '\n';
+	return end + 1;
+}
+
+static inline char *put_kept(struct printer *pr, char *p, const struct shortcut *s, unsigned i,
+			     struct cell cell)
+{
+	struct kept_line *kept = shortcut_kept_line(s, cell);
+	char *end;
+
+	if (cells_equal(kept->cell, cell))
+		return put_label(p, &kept->label);
+	end = put_run(pr, p, i, 1);
+	shortcuts_keep(&pr->shortcuts, kept, cell, (struct span){ (uint8_t *)p, (size_t)(end - p) },
+		       pr->arena);
 	return end;
 }
 
-/*
- * The line of most registers follows from their one cell. For those this does what print_register()
- * would, in a fraction of the time, and it stops at the first other one. They are zero, or a bare
- * number, or else take so few values in a whole program that their lines are worth keeping.
- */
-static struct reg_labels *print_ordinary(struct printer *pr, struct out *o, struct reg_labels *l,
-					 const struct reg_labels *end)
+/* Returns how far it came before the room ran out. */
+static unsigned print_some(struct printer *pr, struct out *o, size_t i, size_t end)
 {
 	const struct cell *cells = pr->context.state->cells;
+	const struct shortcut *s = pr->shortcuts.of_cell;
 	char *p = out_room(o, LINE_ROOM + RUN_ROOM), *limit;
 
 	if (!p)
-		return l;
-	for (limit = p + RUN_ROOM; l < end; l++) {
-		struct cell cell = cells[l->cell];
-		struct kept_line *kept;
+		return (unsigned)end;
+	for (limit = p + RUN_ROOM;
+	     p <= limit && (i = shortcuts_skip(&pr->shortcuts, cells, i)) < end; i++) {
+		if (shortcut_has_numbers(&s[i], &cells[i])) {
+			p = put_number_line(pr, p, &s[i], cells[i]);
+		} else if (s[i].kept && cells[i].slot == NO_SLOT) {
+			p = put_kept(pr, p, &s[i], (unsigned)i, cells[i]);
+		} else {
+			unsigned count = count_equal(pr, (unsigned)i);
 
-		if (cells_equal(cell, l->silent))
-			continue;
-		if (!l->ordinary || cell.slot != NO_SLOT || p > limit)
-			break;
-		if (cell.value && !(cell.value & ~l->number.bare) && cell.status == CELL_WRITTEN) {
-			p = put_number(p, l, cell.value);
-			*p++ = '\n';
-			continue;
+			p = put_run(pr, p, (unsigned)i, count);
+			i += count - 1;
 		}
-		kept = labels_kept_line(l, cell.value, pr->arena);
-		if (kept && kept->label.text && cells_equal(kept->cell, cell))
-			p = put_label(p, &kept->label);
-		else
-			p = put_and_keep(pr, p, l, cell, kept);
 	}
 	out_commit(o, p);
-	return l;
+	return (unsigned)i;
 }
 
-static void print_registers(struct printer *pr, struct out *o, struct reg_labels *l,
-			    const struct reg_labels *end)
+static void print_cells(struct printer *pr, struct out *o, unsigned first, unsigned end)
 {
-	bool by_value = pr->mode == PRINT_NONZERO && !pr->selection;
-
-	for (; l < end; l++) {
-		if (by_value && l->ordinary && !(pr->symbols && l->reg->block->header))
-			l = print_ordinary(pr, o, l, end);
-		if (l == end)
-			break;
-		print_register(pr, o, l);
-	}
+	while (first < end)
+		first = print_some(pr, o, first, end);
 }
 
 static void print_stray(const struct printer *pr, struct out *o, const struct stray *stray)
 {
-	struct line line = { ref_of_address(pr->gen->map, stray->addr), stray->cell, UINT32_MAX,
-			     stray->cell.slot == pr->gen->data_set_slot ? NO_SLOT
-									: stray->cell.slot };
+	int target = stray->cell.slot == pr->gen->data_set_slot ? NO_SLOT : stray->cell.slot;
 
 	if (!pr->selection || selection_stray_mask(pr->selection, stray->addr))
-		print_line(pr, o, NULL, &line);
+		print_line(
+			pr, o, NULL,
+			&(struct line){ NULL, stray->addr, 0, 1, stray->cell, UINT32_MAX, target });
 }
 
-static void print_state(struct printer *pr, struct out *o, const struct state *s)
+static void print_from(struct printer *pr, struct out *o, const struct state *s, unsigned cell)
 {
-	struct reg_labels *l = pr->labels.regs, *end = l + pr->gen->map->nregs;
+	const struct regmap *map = pr->gen->map;
 
 	ARRAY_EACH(const struct stray, stray, s->strays, s->nstrays) {
-		struct reg_labels *first = l;
+		unsigned first = cell;
 
-		while (l < end && (l->reg->block->header || l->reg->addr <= stray->addr))
-			l++;
-		print_registers(pr, o, first, l);
+		while (cell < map->ncells && (map->cell_regs[cell]->block->header ||
+					      map->cell_regs[cell]->addr <= stray->addr))
+			cell++;
+		print_cells(pr, o, first, cell);
 		print_stray(pr, o, stray);
 	}
-	print_registers(pr, o, l, end);
+	print_cells(pr, o, cell, map->ncells);
 }
 
 /* Lines that were kept hold for one procedure, whose buffers their comments name. */
@@ -191,7 +197,7 @@ static void begin(struct printer *pr, const struct state *s, const struct proced
 		  const struct symbols *symbols)
 {
 	if (proc != pr->context.proc)
-		labels_forget_lines(&pr->labels, pr->gen->map);
+		shortcuts_forget_lines(&pr->shortcuts);
 	context_set(&pr->context, s, proc);
 	pr->symbols = symbols;
 }
@@ -200,14 +206,22 @@ void print_task(struct printer *pr, struct out *o, const struct state *s,
 		const struct procedure *proc)
 {
 	begin(pr, s, proc, NULL);
-	print_state(pr, o, s);
+	print_from(pr, o, s, 0);
 }
 
 void print_source(struct printer *pr, struct out *o, const struct state *s,
 		  const struct symbols *symbols)
 {
+	const struct regmap *map = pr->gen->map;
+	unsigned cell = 0;
+
 	begin(pr, s, NULL, symbols);
-	print_state(pr, o, s);
+	/* The header's lines depend on `symbols` too, so there is no shortcut to them. */
+	for (char *p; cell < map->ncells && map->cell_regs[cell]->block->header &&
+		      (p = out_room(o, LINE_ROOM));
+	     cell++)
+		out_commit(o, put_run(pr, p, cell, 1));
+	print_from(pr, o, s, cell);
 }
 
 void print_bits(struct printer *pr, struct out *o, const struct ref *word, struct cell cell,
@@ -215,5 +229,6 @@ void print_bits(struct printer *pr, struct out *o, const struct ref *word, struc
 {
 	begin(pr, NULL, NULL, symbols);
 	print_line(pr, o, word->reg ? pr->labels.of_cell[word->reg->cell] : NULL,
-		   &(struct line){ *word, cell, mask, NO_SLOT });
+		   &(struct line){ word->reg, word->addr, word->element, word->count, cell, mask,
+				   NO_SLOT });
 }
