@@ -1,40 +1,10 @@
-#include "program/pack.h"
+/* Groups a task's writes into packets as the compiler does. */
+#include "program/packer.h"
 
 #include <stdlib.h>
 
 enum {
 	ADDRESS_PAIR = 2, /* the low and the high word */
-};
-
-struct list {
-	struct write *at;
-	size_t n;
-};
-
-/* Where a hint has the last write to a register, and whether that place still suits it. */
-struct coverage {
-	uint32_t last; /* from 1; 0 if the hint lacks the register */
-	bool kept;
-};
-
-struct place {
-	uint32_t addr, cell;
-};
-
-struct packer {
-	const struct generation *gen;
-	const struct block **order; /* every block but the header */
-	size_t norder;
-	struct place *places; /* of every cell outside the header, in order of address */
-	size_t nplaces;
-	struct list all;
-	struct write *group;
-	uint32_t *cost;
-	struct coverage *coverage;
-	struct packing found;
-	uint8_t *words;
-	uint32_t nwords; /* it may run past what `words` holds */
-	bool out_of_reach;
 };
 
 static void add_block(struct packer *p, const struct block *b)
@@ -102,7 +72,7 @@ static void emit(struct packer *p, uint32_t word)
 	p->nwords++;
 }
 
-static void emit_packet(struct packer *p, uint32_t word, const struct write *w, size_t n)
+void packer_emit_packet(struct packer *p, uint32_t word, const struct write *w, size_t n)
 {
 	uint8_t *next;
 
@@ -150,8 +120,7 @@ static struct packet choose_packet(const struct packer *p, const struct write *w
 	return mask;
 }
 
-/* The writes are in order of address, and either all based or none. */
-static void emit_group(struct packer *p, const struct write *w, size_t n)
+void packer_emit_group(struct packer *p, const struct write *w, size_t n)
 {
 	uint32_t *cost = p->cost; /* the packets that it takes from each write on */
 
@@ -162,7 +131,7 @@ static void emit_group(struct packer *p, const struct write *w, size_t n)
 		struct packet packet = choose_packet(p, w + i, n - i, cost + i);
 
 		p->out_of_reach |= packet.addr >= packet_address_limit(p->gen->framing);
-		emit_packet(p, packet_encode(p->gen->framing, packet), w + i, packet.count);
+		packer_emit_packet(p, packet_encode(p->gen->framing, packet), w + i, packet.count);
 		i += packet.count;
 	}
 }
@@ -172,8 +141,7 @@ static int compare_writes(const void *a, const void *b)
 	return COMPARE(((const struct write *)a)->addr, ((const struct write *)b)->addr);
 }
 
-/* In order of address, and without those that a hint has placed. */
-static void list_writes(struct packer *p, const struct state *s, bool hinted)
+void packer_list_writes(struct packer *p, const struct state *s, bool hinted)
 {
 	const struct coverage *stray_coverage = p->coverage + p->gen->map->ncells;
 	struct write *next = p->all.at;
@@ -195,7 +163,7 @@ static void list_writes(struct packer *p, const struct state *s, bool hinted)
 		qsort(p->all.at, p->all.n, sizeof(*p->all.at), compare_writes);
 }
 
-static size_t count_below(struct list list, uint32_t addr)
+static size_t count_below(struct write_list list, uint32_t addr)
 {
 	size_t low = 0, high = list.n;
 
@@ -211,7 +179,7 @@ static size_t count_below(struct list list, uint32_t addr)
 }
 
 /* The writes from a block's base up to the next block's. The lowest also gets those below it. */
-static struct list writes_of_block(const struct packer *p, const struct block *b)
+static struct write_list writes_of_block(const struct packer *p, const struct block *b)
 {
 	const struct regmap *map = p->gen->map;
 	uint32_t low = 0, high = UINT32_MAX;
@@ -227,7 +195,8 @@ static struct list writes_of_block(const struct packer *p, const struct block *b
 			low = b->base;
 	}
 	first = count_below(p->all, low);
-	return (struct list){ p->all.at + first, MAX(count_below(p->all, high), first) - first };
+	return (struct write_list){ p->all.at + first,
+				    MAX(count_below(p->all, high), first) - first };
 }
 
 enum kind {
@@ -236,7 +205,7 @@ enum kind {
 	DATA_SET,
 };
 
-static void emit_kind(struct packer *p, struct list list, enum kind kind)
+static void emit_kind(struct packer *p, struct write_list list, enum kind kind)
 {
 	size_t n = 0;
 
@@ -245,13 +214,13 @@ static void emit_kind(struct packer *p, struct list list, enum kind kind)
 			     : w->slot == p->gen->data_set_slot ? DATA_SET
 								: BASED))
 			p->group[n++] = *w;
-	emit_group(p, p->group, n);
+	packer_emit_group(p, p->group, n);
 }
 
 static void emit_blocks(struct packer *p, enum kind kind)
 {
 	for (size_t i = 0; i < p->norder; i++) {
-		struct list list = writes_of_block(p, p->order[i]);
+		struct write_list list = writes_of_block(p, p->order[i]);
 		size_t own;
 
 		if (p->gen->framing == FRAMING_SIZED) {
@@ -261,101 +230,22 @@ static void emit_blocks(struct packer *p, enum kind kind)
 		/* The destination's own packet ends a bare stream's first task, so it goes last. */
 		own = list.n && p->order[i] == p->gen->destination ? longest_run(p, list.at, list.n)
 								   : 0;
-		emit_group(p, list.at + own, list.n - own);
-		emit_group(p, list.at, own);
+		packer_emit_group(p, list.at + own, list.n - own);
+		packer_emit_group(p, list.at, own);
 	}
 }
 
-static void emit_based(struct packer *p)
+void packer_emit_plain(struct packer *p)
+{
+	emit_blocks(p, PLAIN);
+}
+
+void packer_emit_based(struct packer *p)
 {
 	if (p->gen->framing == FRAMING_SIZED) {
 		emit_blocks(p, BASED);
 		emit_kind(p, p->all, DATA_SET);
 	}
-}
-
-static void find_coverage(struct packer *p, const struct state *s, const struct packing *hint)
-{
-	uint32_t position = 0;
-
-	memset(p->coverage, 0, (p->gen->map->ncells + s->nstrays) * sizeof(*p->coverage));
-	for (size_t i = 0; i < hint->npackets; i++) {
-		struct packet packet = packet_decode(p->gen->framing, hint->packets[i]);
-
-		for (; packet.count; packet_advance(&packet)) {
-			size_t index = state_index(s, packet.addr);
-			const struct cell *c = index == NO_INDEX ? NULL : state_at(s, index);
-
-			position++;
-			if (c && c->status >= CELL_WRITTEN)
-				p->coverage[index] = (struct coverage){
-					position, (c->slot == NO_SLOT) == (packet.slot == NO_SLOT)
-				};
-		}
-	}
-}
-
-struct hint_cursor {
-	const struct packing *hint;
-	uint32_t position;
-	size_t nearlier;
-};
-
-static void emit_hinted(struct packer *p, const struct state *s, uint32_t word,
-			struct hint_cursor *c)
-{
-	struct packet packet = packet_decode(p->gen->framing, word);
-	size_t count = packet.count;
-	struct write kept[PACKET_MAX_RUN];
-	bool one_slot = true;
-	size_t n = 0;
-
-	for (; packet.count; packet_advance(&packet)) {
-		size_t index = state_index(s, packet.addr);
-		const struct write *earlier = NULL;
-
-		c->position++;
-		if (index != NO_INDEX && c->position < p->coverage[index].last &&
-		    c->nearlier < c->hint->nearlier &&
-		    c->hint->earlier[c->nearlier].addr == packet.addr)
-			earlier = &c->hint->earlier[c->nearlier++];
-		if (index == NO_INDEX || !p->coverage[index].kept)
-			continue;
-		kept[n] = (struct write){ packet.addr, state_at(s, index)->value,
-					  state_at(s, index)->slot };
-		if (earlier)
-			kept[n] = (struct write){ packet.addr, earlier->value, packet.slot };
-		if ((kept[n].slot == NO_SLOT) != (packet.slot == NO_SLOT))
-			continue;
-		one_slot &= kept[n].slot == kept[0].slot;
-		n++;
-	}
-	if (!n || n < count || !one_slot)
-		emit_group(p, kept, n);
-	else
-		emit_packet(p,
-			    kept[0].slot == NO_SLOT ? word : packet_with_slot(word, kept[0].slot),
-			    kept, n);
-}
-
-/* New packets go before the based ones, or in a linked task before the last. */
-static void emit_with_hint(struct packer *p, const struct state *s, const struct packing *hint)
-{
-	struct hint_cursor cursor = { hint, 0, 0 };
-	size_t split = hint->npackets;
-
-	if (p->gen->framing == FRAMING_LINKED && split)
-		split--;
-	while (split && packet_decode(p->gen->framing, hint->packets[split - 1]).slot != NO_SLOT)
-		split--;
-	find_coverage(p, s, hint);
-	list_writes(p, s, true);
-	for (size_t i = 0; i < split; i++)
-		emit_hinted(p, s, hint->packets[i], &cursor);
-	emit_blocks(p, PLAIN);
-	for (size_t i = split; i < hint->npackets; i++)
-		emit_hinted(p, s, hint->packets[i], &cursor);
-	emit_based(p);
 }
 
 int pack_task(struct packer *p, const struct state *s, const struct packing *hint, struct task *t)
@@ -369,52 +259,14 @@ int pack_task(struct packer *p, const struct state *s, const struct packing *hin
 	for (unsigned i = 0; i < nheader; i++)
 		emit(p, s->cells[i].value);
 	if (hint) {
-		emit_with_hint(p, s, hint);
+		packer_emit_with_hint(p, s, hint);
 	} else {
-		list_writes(p, s, false);
-		emit_blocks(p, PLAIN);
-		emit_based(p);
+		packer_list_writes(p, s, false);
+		packer_emit_plain(p);
+		packer_emit_based(p);
 	}
 	*t = (struct task){ .bytes = p->words,
 			    .nwords = p->nwords,
 			    .header_words = (uint8_t)nheader };
 	return p->nwords <= MAX_TASK_WORDS && !p->out_of_reach ? 0 : -1;
-}
-
-/* Unless one differs from the last write, they are not listed, and so follow when that is edited.
- */
-static void find_earlier(struct packer *p, const struct state *s, const struct task *t)
-{
-	struct write_cursor cursor = task_writes(t, p->gen->framing);
-	uint32_t position = 0;
-	bool needed = false;
-	struct write w;
-
-	find_coverage(p, s, &p->found);
-	while (write_next(&cursor, &w)) {
-		size_t index = state_index(s, w.addr);
-
-		if (p->coverage[index].last == ++position)
-			continue;
-		p->found.earlier[p->found.nearlier++] = w;
-		needed |=
-			w.value != state_at(s, index)->value || w.slot != state_at(s, index)->slot;
-	}
-	if (!needed)
-		p->found.nearlier = 0;
-}
-
-const struct packing *packing_of(struct packer *p, const struct state *s, const struct task *t)
-{
-	struct task usual;
-
-	if (pack_task(p, s, NULL, &usual) == 0 && usual.nwords == t->nwords &&
-	    memcmp(usual.bytes, t->bytes, 4 * (size_t)t->nwords) == 0)
-		return NULL;
-	p->found.npackets = p->found.nearlier = 0;
-	for (uint32_t i = t->header_words; i < t->nwords;
-	     i = task_next_packet(t, p->gen->framing, i))
-		p->found.packets[p->found.npackets++] = task_word(t, i);
-	find_earlier(p, s, t);
-	return &p->found;
 }

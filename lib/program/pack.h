@@ -12,8 +12,7 @@
 struct packing {
 	uint32_t *packets; /* the word that opens each */
 	size_t npackets;
-	struct write
-		*earlier; /* writes that a later one replaces, in order; often none are listed */
+	struct write *earlier; /* those that a later one replaces, in order, if they differ */
 	size_t nearlier;
 };
 
