@@ -166,6 +166,8 @@ class Overlays(Case):
             ("blocks: {}", "1:1: error: 'blocks' needs a 'generation'"),
             ("format: 2\nnovelty: 1", "1:9: error: this file has format 2"),
             ("generation: h13\nblocks:\n\tPE: {}", "3:1: error: a tab"),
+            ("trace_names: [a]", "1:14: error: trace_names must be a map"),
+            ("trace_names: {a: [b]}", "1:18: error: a must be text"),
             ("- a list", "1:1: error: this must be a map"),
             ("[" * 100, "1:32: error: nested more than 32 deep"),
         ]:

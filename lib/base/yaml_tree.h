@@ -3,6 +3,7 @@
 #define ANE_BASE_YAML_TREE_H
 
 #include "base/arena.h"
+#include "base/number.h"
 
 enum node_kind {
 	NODE_NULL,
@@ -34,6 +35,12 @@ const struct node *node_get(const struct node *map, const char *key);
 static inline const struct node *node_first(const struct node *parent)
 {
 	return parent ? parent->first : NULL;
+}
+
+/* False for NULL. */
+static inline bool node_uint(const struct node *n, uint64_t *v)
+{
+	return n && parse_uint(span_of_string(n->text), v);
 }
 
 static inline struct loc node_loc(const struct node *n)

@@ -41,15 +41,15 @@ struct generation *regdb_find_subtype(const struct regdb *db, uint32_t subtype)
 	return NULL;
 }
 
-static struct generation *catalogue_add(struct regdb *db, const char *name)
+static struct generation *catalogue_add(struct regdb *db, const struct node *n)
 {
-	struct generation *gen = catalogue_find(db, name), **entry;
+	struct generation *gen = catalogue_find(db, n->text), **entry;
+	const char *name;
 
-	if (gen)
+	if (gen || !schema_name(db, n, &name))
 		return gen;
 	if (db->ngenerations == MAX_FAMILY) {
-		diag_error(db->arena.diag, LOC_NONE, "the database has more than %d generations",
-			   MAX_FAMILY);
+		(void)schema_error(db, n, "the database has more than %d generations", MAX_FAMILY);
 		return NULL;
 	}
 	gen = ARENA_NEW(&db->arena, struct generation);
@@ -149,13 +149,9 @@ static void merge_generation(struct regdb *db, const struct node *n)
 		"subtype", "framing", "descriptor_version", "targets", "sources", "doc", NULL,
 	};
 	struct generation *gen;
-	const char *name;
 	unsigned framing;
 
-	if (!schema_name(db, n->key, &name) || !schema_map(db, n, keys))
-		return;
-	gen = catalogue_add(db, name);
-	if (!gen)
+	if (!schema_map(db, n, keys) || !(gen = catalogue_add(db, n->key)))
 		return;
 	schema_number(db, node_get(n, "subtype"), &gen->subtype);
 	schema_number(db, node_get(n, "descriptor_version"), &gen->descriptor_version);
@@ -206,7 +202,8 @@ static void merge_all(struct regdb *db, const char *key,
 
 		if (schema_map(db, map, NULL))
 			NODE_EACH(entry, map)
-				merge(db, entry);
+				if (schema_spend(db, entry, db->nsources + db->nchips))
+					merge(db, entry);
 	}
 }
 
@@ -217,12 +214,10 @@ void catalogue_merge(struct regdb *db)
 	merge_all(db, "generations", merge_generation);
 	for (size_t i = 0; i < db->top.n; i++) {
 		const struct node *root = db->top.at[i]->root;
-		const char *name;
 
 		if (node_get(root, "extends"))
 			SCHEMA_EACH(declared, node_get(root, "generation"))
-				if (schema_name(db, declared, &name))
-					catalogue_add(db, name);
+				catalogue_add(db, declared);
 	}
 	merge_all(db, "chips", merge_chip);
 	list_chips(db);

@@ -191,7 +191,8 @@ static bool merge_layer(struct regdb *db, struct firmware_db *fw, const struct n
 		if (!schema_map(db, node_get(top, kind->key), NULL))
 			continue;
 		NODE_EACH(n, node_get(top, kind->key))
-			if (!merge_fact(db, kind, n, &evidence))
+			if (!schema_spend(db, n, kind->list->n) ||
+			    !merge_fact(db, kind, n, &evidence))
 				return false;
 	}
 	return true;

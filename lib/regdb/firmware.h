@@ -50,8 +50,7 @@ struct firmware_db {
 	struct firmware_facts commands, tags, registers, files;
 };
 
-/* Reads regdb/firmware/ and the overlays, each time. It lives as long as `db`. NULL after an error.
- */
+/* Reads regdb/firmware/ and the overlays, once. It lives as long as `db`. NULL after an error. */
 const struct firmware_db *regdb_firmware(struct regdb *db);
 
 /* Each gives NULL for what is unknown. */

@@ -225,7 +225,9 @@ static size_t find_ancestors(struct regdb *db, struct generation *gen, struct ge
 		if (!extends)
 			return n;
 		if (n == MAX_ANCESTORS)
-			return schema_error(db, extends, "more than %d ancestors", MAX_ANCESTORS);
+			return schema_error(db, extends,
+					    "more than %d generations in one line of descent",
+					    MAX_ANCESTORS);
 		gen = catalogue_require(db, extends, "parent generation");
 		if (!gen)
 			return 0;

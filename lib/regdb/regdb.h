@@ -88,6 +88,8 @@ struct regdb {
 	struct chip *chips;
 	size_t nsources, ngenerations, nchips;
 	struct layer_list top; /* the catalogue files, then the overlays */
+	uint64_t steps;	       /* of work so far; see schema_spend() */
+	bool exhausted;
 
 	struct layer_list mmio;
 	struct soc **socs; /* see soc.h */

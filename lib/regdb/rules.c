@@ -14,6 +14,8 @@ static void merge_rule(struct draft *dr, const struct node *n)
 	struct rule_entry *rule = NULL;
 	unsigned level;
 
+	if (!schema_spend(dr->db, n, gen->nrules))
+		return;
 	for (size_t i = 0; i < gen->nrules; i++)
 		if (strcmp(gen->rules[i].name->text, n->key->text) == 0)
 			rule = &gen->rules[i];

@@ -7,7 +7,23 @@
 
 enum {
 	MAX_ENTRIES = 4096,
+	MAX_STEPS_LOG2 = 28,
 };
+
+bool schema_spend(struct regdb *db, const struct node *n, uint64_t steps)
+{
+	if (!((db->steps += steps) >> MAX_STEPS_LOG2))
+		return true;
+	if (db->exhausted)
+		db->arena.diag->nerrors++; /* it has been said, but this load fails too */
+	else
+		diag_error(
+			db->arena.diag, node_loc(n),
+			"the overlays make the database too large: merging it has taken 2^%d steps to get here",
+			MAX_STEPS_LOG2);
+	db->exhausted = true;
+	return false;
+}
 
 /* What to call the value in a message. */
 static const char *subject(const struct node *n)
@@ -60,7 +76,7 @@ bool schema_map(struct regdb *db, const struct node *n, const char *const *keys)
 {
 	size_t count = 0;
 
-	if (!n)
+	if (!n || !schema_spend(db, n, ENTRY_STEPS))
 		return false;
 	if (n->kind != NODE_MAP && n->kind != NODE_NULL)
 		return schema_error(db, n, "%s must be a map of keys to values, not %s", subject(n),
@@ -77,7 +93,7 @@ bool schema_map(struct regdb *db, const struct node *n, const char *const *keys)
 				return schema_error(db, key, "repeated key '%s', first on line %u",
 						    key->text, old->key->line);
 	}
-	return true;
+	return schema_spend(db, n, count * count / 2);
 }
 
 bool schema_uint64(struct regdb *db, const struct node *n, uint64_t max, uint64_t *v)
@@ -86,7 +102,7 @@ bool schema_uint64(struct regdb *db, const struct node *n, uint64_t max, uint64_
 
 	if (!n)
 		return false;
-	if (!parse_uint(span_of_string(n->text), &number) || number > max)
+	if (!node_uint(n, &number) || number > max)
 		return schema_error(db, n,
 				    max > 9999
 					    ? "%s must be a number from 0 to 0x%" PRIx64 ", not %s"
@@ -145,7 +161,7 @@ bool schema_name(struct regdb *db, const struct node *n, const char **name)
 {
 	size_t len = 0;
 
-	if (!n)
+	if (!n || !schema_spend(db, n, ENTRY_STEPS))
 		return false;
 	while (is_name_char(n->text[len]))
 		len++;

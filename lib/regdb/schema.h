@@ -18,8 +18,21 @@ struct layer {
 /* Reads the shipped files in the subfolder `name`, and lists the overlays after them. */
 void layers_read(struct regdb *db, const char *name, struct layer_list *list);
 
-#define schema_error(db, node, ...) \
-	((void)diag_error((db)->arena.diag, node_loc(node), __VA_ARGS__), false)
+enum {
+	ENTRY_STEPS = 128,
+	ERROR_STEPS = 1 << 17, /* mostly for finding the name that was meant */
+};
+
+/*
+ * Field sets, shared enums and inheritance multiply what a file says, and look-up is linear, so the
+ * size of the files does not bound the work. A step is one comparison of names. Past the limit this
+ * is an error at `n`, and from then on schema_map() and schema_name() refuse everything.
+ */
+bool schema_spend(struct regdb *db, const struct node *n, uint64_t steps);
+
+#define schema_error(db, node, ...)  \
+	((db)->steps += ERROR_STEPS, \
+	 (void)diag_error((db)->arena.diag, node_loc(node), __VA_ARGS__), false)
 
 /* A map without repeated keys. `keys`, if given, lists those allowed and ends with NULL. */
 bool schema_map(struct regdb *db, const struct node *n, const char *const *keys);

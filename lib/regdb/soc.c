@@ -84,7 +84,7 @@ static void merge_unit(struct regdb *db, struct soc *soc, const struct node *n)
 	struct unit *u = old ? &soc->units[old - soc->units] : NULL;
 	unsigned driver;
 
-	if (!schema_map(db, n, keys))
+	if (!schema_spend(db, n, soc->nunits) || !schema_map(db, n, keys))
 		return;
 	if (!u && (!node_get(n, "base") || !node_get(n, "power_manager"))) {
 		(void)schema_error(db, n->key, "the new %s needs 'base' and 'power_manager'",
@@ -104,15 +104,15 @@ static void merge_unit(struct regdb *db, struct soc *soc, const struct node *n)
 	schema_text(db, node_get(n, "doc"), &u->doc);
 }
 
-static struct soc *add_soc(struct regdb *db, const char *name)
+static struct soc *add_soc(struct regdb *db, const struct node *n)
 {
-	struct soc *soc = find_by_name(db, span_of_string(name)), **entry;
+	struct soc *soc = find_by_name(db, span_of_string(n->text)), **entry;
+	const char *name;
 
-	if (soc)
+	if (soc || !schema_name(db, n, &name))
 		return soc;
 	if (db->nsocs == MAX_FAMILY) {
-		diag_error(db->arena.diag, LOC_NONE, "the database has more than %d SoCs",
-			   MAX_FAMILY);
+		(void)schema_error(db, n, "the database has more than %d SoCs", MAX_FAMILY);
 		return NULL;
 	}
 	soc = ARENA_NEW(&db->arena, struct soc);
@@ -130,12 +130,10 @@ static void merge_soc(struct regdb *db, const struct node *n)
 		"engine_offset", "confidence", "sources",  "doc",  NULL,
 	};
 	const struct node *chip = node_get(n, "chip");
-	const char *name;
 	struct soc *soc;
 	unsigned dart;
 
-	if (!schema_name(db, n->key, &name) || !schema_map(db, n, keys) ||
-	    !(soc = add_soc(db, name)))
+	if (!schema_map(db, n, keys) || !(soc = add_soc(db, n->key)))
 		return;
 	SCHEMA_EACH(id, node_get(n, "ids")) {
 		uint32_t *entry = ARENA_PUSH(&db->arena, soc->ids, soc->nids);
@@ -156,7 +154,8 @@ static void merge_soc(struct regdb *db, const struct node *n)
 	evidence_merge(db, n, &soc->evidence);
 	schema_text(db, node_get(n, "doc"), &soc->doc);
 	if (!soc->nunits || !soc->aperture)
-		(void)schema_error(db, n->key, "the new %s needs 'aperture' and 'units'", name);
+		(void)schema_error(db, n->key, "the new %s needs 'aperture' and 'units'",
+				   soc->name);
 }
 
 static struct soc *require_soc(struct regdb *db, struct span name, struct loc at)
@@ -187,6 +186,7 @@ int regdb_read_socs(struct regdb *db)
 		if (schema_map(db, socs, NULL))
 			NODE_EACH(entry, socs)
 				merge_soc(db, entry);
+		trace_names_check(db, db->mmio.at[i]->root);
 	}
 	for (size_t i = 0; i < db->mmio.n; i++)
 		SCHEMA_EACH(name, node_get(db->mmio.at[i]->root, "soc"))
@@ -195,10 +195,11 @@ int regdb_read_socs(struct regdb *db)
 	return db->mmio.broken ? -1 : 0;
 }
 
-static bool layer_is_for(const struct regdb *db, const struct layer *layer, const struct soc *soc)
+static bool layer_is_for(struct regdb *db, const struct layer *layer, const struct soc *soc)
 {
 	SCHEMA_EACH(name, node_get(layer->root, "soc"))
-		if (regdb_find_soc(db, span_of_string(name->text)) == soc)
+		if (schema_spend(db, name, db->nsocs) &&
+		    regdb_find_soc(db, span_of_string(name->text)) == soc)
 			return true;
 	return false;
 }
@@ -238,7 +239,8 @@ const struct soc *regdb_soc(struct regdb *db, struct span name, struct loc at)
 
 void socs_check_overlay(struct regdb *db, const struct node *root)
 {
-	if ((!node_get(root, "socs") && !node_get(root, "soc")) || regdb_read_socs(db) < 0)
+	if ((!node_get(root, "socs") && !node_get(root, "soc") && !node_get(root, "trace_names")) ||
+	    regdb_read_socs(db) < 0)
 		return;
 	SCHEMA_EACH(name, node_get(root, "soc"))
 		regdb_soc(db, span_of_string(name->text), node_loc(name));

@@ -154,8 +154,7 @@ const char *hazard_name(enum hazard hazard);
 const char *driver_name(enum driver driver);
 const char *dart_format_name(enum dart_format format);
 
-/* As in "a read consumes something". */
-/* Of several, it gives the gravest. */
+/* As in "a read consumes something". Of several, it gives the gravest. */
 const char *hazard_meaning(enum hazard hazard);
 
 #endif

@@ -65,8 +65,10 @@ static bool read_step(struct draft *dr, const struct node *n, struct step *step)
 	if (!value || value->next)
 		return schema_error(dr->db, n, "a step is one 'REGISTER: VALUE'");
 	if (name_resolve(dr->soc->map, span_of_string(value->key->text), NAME_ANY, &step->ref,
-			 node_loc(value->key), d) < 0)
+			 node_loc(value->key), d) < 0) {
+		dr->db->steps += ERROR_STEPS;
 		return false;
+	}
 	if (!step->ref.reg)
 		return schema_error(dr->db, value->key, "a step needs a register with a name");
 	if (step->ref.width == 32 && !step->ref.field && step->ref.reg->mmio->bytes == 8)
@@ -85,7 +87,8 @@ static void finish_sequence(struct draft *dr, struct draft_sequence *draft)
 	SCHEMA_EACH(n, draft->steps) {
 		struct step step, *added;
 
-		if (read_step(dr, n, &step) && (added = ARENA_PUSH(a, s->steps, s->nsteps)))
+		if (schema_spend(dr->db, n, 4 * dr->soc->map->nregs) && read_step(dr, n, &step) &&
+		    (added = ARENA_PUSH(a, s->steps, s->nsteps)))
 			*added = step;
 	}
 	entry = ARENA_PUSH(a, dr->soc->sequences, dr->soc->nsequences);

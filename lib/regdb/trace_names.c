@@ -1,7 +1,17 @@
 #include "regdb/trace_names.h"
 
 #include "base/text.h"
-#include "regdb/schema.h"
+#include "regdb/draft/draft.h"
+
+void trace_names_check(struct regdb *db, const struct node *root)
+{
+	const struct node *names = node_get(root, "trace_names");
+	const char *ours;
+
+	if (schema_map(db, names, NULL))
+		NODE_EACH(n, names)
+			schema_text(db, n, &ours);
+}
 
 const char *regdb_trace_name(const struct regdb *db, struct span theirs)
 {

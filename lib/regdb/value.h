@@ -43,8 +43,7 @@ char *put_value(char *p, const struct field *f, uint32_t bits);
 const char *value_text(const struct field *f, uint32_t bits, char text[static VALUE_SIZE]);
 void value_json(struct json *j, const char *key, const struct field *f, uint32_t bits);
 
-/* A number as it was typed. Hex and binary are patterns: the bits of a float or of a signed field.
- */
+/* As it was typed. Hex and binary are patterns: the bits of a float or of a signed field. */
 struct number {
 	enum {
 		NUMBER_INTEGER,

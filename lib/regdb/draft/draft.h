@@ -100,8 +100,7 @@ static inline void keep_node(const struct node *map, const char *key, const stru
 		*kept = n->kind == NODE_NULL ? NULL : n;
 }
 
-/* array.c: the bytes from the start of the first element to the end of the last; 0 after an error.
- */
+/* array.c: the bytes that all elements span; 0 after an error. */
 uint64_t array_finish(struct draft *dr, struct draft_reg *draft);
 
 /* catalogue.c */
@@ -114,7 +113,7 @@ void figures_merge(struct regdb *db, const struct node *map, struct chip *chip);
 
 /* item.c */
 #define ITEM_KEYS "doc", "aliases", "rename", "replace", "remove"
-struct item *item_find(const struct items *list, const char *name);
+struct item *item_find(struct draft *dr, const struct items *list, const char *name);
 struct item *item_require(struct draft *dr, const struct items *list, const struct node *name,
 			  const char *what);
 struct item *item_merge(struct draft *dr, struct items *list, const struct node *n, size_t size,
@@ -141,6 +140,9 @@ bool draft_shadows(struct draft *dr, const struct item *a, const struct item *b,
 		   const struct item **winner);
 struct regmap *draft_make_map(struct draft *dr, const char *name);
 void draft_finish(struct draft *dr);
+
+/* trace_names.c */
+void trace_names_check(struct regdb *db, const struct node *root);
 
 /* soc.c, soc_registers.c, soc_sequences.c */
 void socs_check_overlay(struct regdb *db, const struct node *root);

@@ -58,7 +58,7 @@ bool evidence_sources(struct regdb *db, const struct node *n, struct names *sour
 
 	if (valid)
 		SCHEMA_EACH(source, n)
-			valid &= check_source(db, source);
+			valid &= schema_spend(db, source, db->nsources) && check_source(db, source);
 	return valid;
 }
 
@@ -141,7 +141,8 @@ void evidence_merge_list(struct draft *dr, const struct node *list)
 }
 
 struct inheritance {
-	struct arena *arena;
+	struct regdb *db;
+	const struct node *at;
 	const char *via_parent;
 	bool keep_seen;
 };
@@ -151,9 +152,10 @@ static void carry(const struct inheritance *in, struct evidence *e, enum confide
 	struct names old = e->sources, *carried = &e->sources;
 	bool real = false;
 
-	if (!e->confidence || e->confidence == CONFIDENCE_UNKNOWN)
+	if (!e->confidence || e->confidence == CONFIDENCE_UNKNOWN ||
+	    !schema_spend(in->db, in->at, 8 * (old.n + 1)))
 		return;
-	*carried = (struct names){ arena_alloc(in->arena, old.n + 1, sizeof(*old.at)), 0 };
+	*carried = (struct names){ arena_alloc(&in->db->arena, old.n + 1, sizeof(*old.at)), 0 };
 	if (!carried->at)
 		return;
 	for (size_t i = 0; i < old.n; i++) {
@@ -180,10 +182,10 @@ static void carry_register(const struct inheritance *in, struct draft_reg *r)
 
 void evidence_inherit(struct draft *dr, const char *parent, bool keep_seen)
 {
-	struct arena *arena = &dr->db->arena;
-	struct inheritance in = { arena, arena_printf(arena, "via:%s", parent), keep_seen };
+	struct inheritance in = { dr->db, dr->nlayers ? draft_layer(dr)->root : NULL,
+				  arena_printf(&dr->db->arena, "via:%s", parent), keep_seen };
 
-	if (!in.via_parent)
+	if (!in.at || !in.via_parent)
 		return;
 	carry(&in, &dr->reset.evidence, CONFIDENCE_INFERRED);
 	for (size_t b = 0; b < dr->blocks.n; b++)

@@ -50,7 +50,7 @@ static const struct node *find_earlier_use(const struct node *map, const struct 
 	for (const struct node *old = map->first; old != entry; old = old->next) {
 		uint64_t number;
 
-		if (parse_uint(span_of_string(old->key->text), &number) && number == value)
+		if (node_uint(old->key, &number) && number == value)
 			return old->key;
 		SCHEMA_EACH(other, old)
 			if (strcasecmp(other->text, name) == 0)
@@ -73,9 +73,13 @@ static void remark_on_taken_name(struct regdb *db, const struct enumeration *e,
 /* A value that gets a new name keeps the old one as an alias. */
 static void amend_enum(struct regdb *db, struct enumeration *e, const struct node *map)
 {
+	size_t nseen = 0;
+
 	NODE_EACH(entry, map) {
 		uint32_t value;
 
+		if (!schema_spend(db, entry, ENTRY_STEPS + e->n))
+			return;
 		if (!schema_uint(db, entry->key, UINT32_MAX, &value))
 			continue;
 		if (entry->kind == NODE_NULL)
@@ -87,6 +91,8 @@ static void amend_enum(struct regdb *db, struct enumeration *e, const struct nod
 				find_earlier_use(map, entry, name->text, value);
 			struct enum_name *added;
 
+			if (!schema_spend(db, name, 2 * e->n + 4 * ++nseen))
+				return;
 			if (earlier)
 				(void)schema_error(db, entry->key, "repeated enum entry '%s'",
 						   earlier->text);

@@ -36,7 +36,7 @@ static void finish_origin(struct draft *dr, const struct regmap *map, struct dra
 {
 	const struct draft_block *b = (const struct draft_block *)r->reg.block;
 	const char *name = r->points_into->text;
-	const struct item *base = item_find(&b->regs, name);
+	const struct item *base = item_find(dr, &b->regs, name);
 	struct origin *origin = &r->reg.origin;
 
 	origin->l2 = strcasecmp(name, "l2") == 0;

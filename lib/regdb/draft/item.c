@@ -14,7 +14,7 @@ static bool has_alias(const struct item *item, const char *name)
 }
 
 /* A name beats an alias, and what is there beats what was removed. */
-struct item *item_find(const struct items *list, const char *name)
+struct item *item_find(struct draft *dr, const struct items *list, const char *name)
 {
 	struct item *found = NULL;
 
@@ -23,6 +23,7 @@ struct item *item_find(const struct items *list, const char *name)
 		bool named = ascii_lower(*item->name) == ascii_lower(*name) &&
 			     strcasecmp(item->name, name) == 0;
 
+		dr->db->steps += 1 + item->aliases.n;
 		if (named && !item->removed)
 			return item;
 		if ((named || has_alias(item, name)) && (!found || found->removed))
@@ -61,8 +62,11 @@ static void report_missing(struct draft *dr, const struct items *list, const str
 struct item *item_require(struct draft *dr, const struct items *list, const struct node *name,
 			  const char *what)
 {
-	struct item *item = item_find(list, name->text);
+	struct item *item;
 
+	if (!schema_spend(dr->db, name, ENTRY_STEPS))
+		return NULL;
+	item = item_find(dr, list, name->text);
 	if (!item)
 		report_missing(dr, list, name, what, "");
 	return item;
@@ -72,7 +76,8 @@ void item_add_alias(struct draft *dr, struct item *item, const char *alias)
 {
 	const char **entry;
 
-	if (strcasecmp(item->name, alias) == 0 || has_alias(item, alias))
+	if (!schema_spend(dr->db, item->node, item->aliases.n) ||
+	    strcasecmp(item->name, alias) == 0 || has_alias(item, alias))
 		return;
 	entry = ARENA_PUSH(&dr->db->arena, item->aliases.at, item->aliases.n);
 	if (entry)
@@ -82,7 +87,7 @@ void item_add_alias(struct draft *dr, struct item *item, const char *alias)
 static bool is_free(struct draft *dr, const struct items *list, const struct item *item,
 		    const struct node *name)
 {
-	const struct item *other = item_find(list, name->text);
+	const struct item *other = item_find(dr, list, name->text);
 
 	if (!other || other == item || other->removed || strcasecmp(other->name, name->text) != 0)
 		return true;
@@ -107,7 +112,8 @@ static struct item *find_by_own_aliases(struct draft *dr, const struct items *li
 					const struct node *n)
 {
 	SCHEMA_EACH(alias, node_get(n, "aliases")) {
-		struct item *item = item_find(list, alias->text);
+		struct item *item =
+			schema_spend(dr->db, alias, 1) ? item_find(dr, list, alias->text) : NULL;
 
 		if (item && item->layer != draft_layer(dr)) {
 			rename_item(dr, list, item, n->key);
@@ -163,7 +169,7 @@ struct item *item_merge(struct draft *dr, struct items *list, const struct node 
 	}
 	schema_bool(db, node_get(n, "remove"), &remove);
 	schema_bool(db, node_get(n, "replace"), &replace);
-	item = item_find(list, name);
+	item = item_find(dr, list, name);
 	if (!item)
 		item = find_by_own_aliases(dr, list, n);
 

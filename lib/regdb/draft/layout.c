@@ -7,12 +7,13 @@ enum {
 	MAX_CELLS = 1 << 14,
 };
 
-static size_t layer_rank(const struct draft *dr, const struct layer *layer)
+static size_t layer_rank(struct draft *dr, const struct layer *layer)
 {
 	size_t rank = 0;
 
 	while (dr->layers[rank] != layer)
 		rank++;
+	dr->db->steps += rank / 8; /* these comparisons are quick */
 	return rank;
 }
 
@@ -125,7 +126,7 @@ static void adopt(struct draft *dr, struct draft_reg *to, const struct draft_reg
 	for (size_t i = 0; i < from->fields.n; i++) {
 		struct item **entry;
 
-		if (item_find(&to->fields, from->fields.at[i]->name))
+		if (item_find(dr, &to->fields, from->fields.at[i]->name))
 			continue;
 		entry = ARENA_PUSH(&dr->db->arena, to->fields.at, to->fields.n);
 		if (entry)
@@ -157,7 +158,7 @@ static void settle_overlap(struct draft *dr, struct reg *a, struct reg *b)
 		adopt(dr, (struct draft_reg *)winner, (struct draft_reg *)loser);
 }
 
-static void settle_overlaps(struct draft *dr, struct regmap *map)
+static bool settle_overlaps(struct draft *dr, struct regmap *map)
 {
 	size_t kept = 0;
 
@@ -170,6 +171,8 @@ static void settle_overlaps(struct draft *dr, struct regmap *map)
 			if (stands_apart(b->block) != stands_apart(a->block) ||
 			    b->addr >= reg_addr(a, a->count - 1) + reg_bytes(a))
 				break;
+			if (!schema_spend(dr->db, b->item.node, 4 * (uint64_t)b->count))
+				return false;
 			if (!b->item.removed && regs_overlap(a, b))
 				settle_overlap(dr, a, b);
 		}
@@ -177,6 +180,7 @@ static void settle_overlaps(struct draft *dr, struct regmap *map)
 			map->regs[kept++] = a;
 	}
 	map->nregs = kept;
+	return true;
 }
 
 static bool count_cells(struct draft *dr, const struct regmap *map, size_t *ncells)
@@ -208,7 +212,7 @@ struct regmap *draft_make_map(struct draft *dr, const char *name)
 	struct regmap *map = ARENA_NEW(arena, struct regmap);
 	size_t ncells;
 
-	if (!map)
+	if (!map || dr->db->exhausted)
 		return NULL;
 	*map = (struct regmap){ .name = name, .reset = dr->reset };
 	for (size_t i = 0; i < dr->blocks.n; i++)
@@ -219,12 +223,16 @@ struct regmap *draft_make_map(struct draft *dr, const char *name)
 		qsort(map->blocks, map->nblocks, sizeof(struct block *), compare_blocks);
 		qsort(map->regs, map->nregs, sizeof(struct reg *), compare_regs);
 	}
-	settle_overlaps(dr, map);
+	if (!settle_overlaps(dr, map))
+		return NULL;
+	dr->db->steps += map->nwords; /* for the memory */
 	map->cell_regs = arena_alloc(arena, ncells, sizeof(struct reg *));
 	map->cells_by_word = arena_alloc(arena, map->nwords, sizeof(*map->cells_by_word));
 	if (!map->cell_regs || !map->cells_by_word)
 		return NULL;
 	for (size_t i = 0; i < map->nregs; i++) {
+		if (!schema_spend(dr->db, map->regs[i]->item.node, ENTRY_STEPS))
+			return NULL;
 		number_cells(map, map->regs[i]);
 		fields_finish(dr, (struct draft_reg *)map->regs[i]);
 		for (size_t k = 0; k < map->regs[i]->nfields + map->regs[i]->nshadowed; k++)

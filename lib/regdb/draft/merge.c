@@ -6,6 +6,7 @@
 #include "base/text.h"
 
 enum {
+	MAX_FIELDS = 256, /* of a register, with those that are shadowed or removed */
 	MAX_SLOT = 255,
 	MAX_FIGURE = 1 << 28,
 };
@@ -102,13 +103,23 @@ static void merge_field(struct draft *dr, struct draft_reg *r, const struct node
 
 static void merge_fields(struct draft *dr, struct draft_reg *r, const struct node *fields)
 {
-	if (schema_map(dr->db, fields, NULL))
-		NODE_EACH(n, fields)
-			merge_field(dr, r, n);
+	if (!schema_map(dr->db, fields, NULL))
+		return;
+	NODE_EACH(n, fields) {
+		merge_field(dr, r, n);
+		if (r->fields.n > MAX_FIELDS) {
+			r->fields.n = MAX_FIELDS;
+			(void)schema_error(dr->db, n->key, "more than %d fields in one register",
+					   MAX_FIELDS);
+			return;
+		}
+	}
 }
 
-static struct shared *shared_find(const struct shared_list *list, const char *name)
+static struct shared *shared_find(struct draft *dr, const struct shared_list *list,
+				  const char *name)
 {
+	dr->db->steps += list->n;
 	for (size_t i = 0; i < list->n; i++)
 		if (strcasecmp(list->at[i]->name, name) == 0)
 			return list->at[i];
@@ -119,7 +130,7 @@ const struct shared *shared_require(struct draft *dr, const struct shared_list *
 				    const struct node *name, const char *what)
 {
 	struct nearest nearest = { span_of_string(name->text), NULL, 0 };
-	const struct shared *shared = shared_find(list, name->text);
+	const struct shared *shared = shared_find(dr, list, name->text);
 
 	if (shared)
 		return shared;
@@ -133,7 +144,7 @@ const struct shared *shared_require(struct draft *dr, const struct shared_list *
 static const struct shared *merge_shared(struct draft *dr, struct shared_list *list,
 					 const struct node *n)
 {
-	struct shared *shared = shared_find(list, n->key->text), **entry;
+	struct shared *shared = shared_find(dr, list, n->key->text), **entry;
 
 	if (!schema_map(dr->db, n, NULL))
 		return NULL;
@@ -154,10 +165,12 @@ static void merge_fieldset(struct draft *dr, const struct node *n)
 {
 	const struct shared *fieldset = merge_shared(dr, &dr->fieldsets, n);
 
-	for (size_t b = 0; fieldset && b < dr->blocks.n; b++)
+	for (size_t b = 0; fieldset && b < dr->blocks.n; b++) {
+		dr->db->steps += 1 + block_at(dr, b)->regs.n;
 		for (size_t r = 0; r < block_at(dr, b)->regs.n; r++)
 			if (reg_at(block_at(dr, b), r)->fieldset == fieldset)
 				merge_fields(dr, reg_at(block_at(dr, b), r), n);
+	}
 }
 
 static void use_fieldset(struct draft *dr, struct draft_reg *r, const struct node *name)
