@@ -79,6 +79,43 @@ class Programs(Limits):
         header = struct.pack("<8I", 0xbeefface, 0x80, 4, 2, 16385, len(commands), 0, 0)
         self.assert_fails("anedump", self.write("p", header + commands), saying="16384")
 
+    def test_what_a_container_holds(self):
+        def holding(*commands):
+            return programs.macho(4, commands, [], b"")
+
+        port = programs.command(0x40, programs.pack([0x18, 0, 0, 0]) + b"p\0")
+        streams = [(b"text_section_start_for_", 0, 0)] * 1025
+        runtime = programs.segment(b"__RUNTIME", 0, 0, 0, 1, [(b"__runtime", 0, 0)])
+        for program, saying in (
+                (holding(programs.segment(b"S", 0, 0, 0, 1, [(b"s", 0, 0)] * 4097)), "4096 sec"),
+                (holding(*[port] * 1025), "more than 1024 ports"),
+                (holding(*[programs.thread(1, 0, {}, {})] * 1025), "more than 1024 procedures"),
+                (programs.macho(11, [runtime], streams, b""), "more than 1024 procedures")):
+            self.assert_fails("anedump", self.write("p", program), saying=saying)
+
+    def test_nothing_is_written_that_would_read_back_wrong(self):
+        def procedures(count, ports):
+            return ".target h13\n" + "".join(f".procedure p{k}\n" + "".join(
+                f".input {name} [1,1,1,1] slot=none\n" for name in ports(k)) + "task {}\n"
+                for k in range(count))
+
+        self.assert_refused(procedures(2, lambda k: [f"a{k}_{n}" for n in range(513)]),
+                            "more than 1024 ports")
+        self.assert_refused(procedures(1024, lambda k: "abcdefghijklmnop"), "16384 load commands")
+        most = self.assemble(procedures(1024, lambda k: "abc"))
+        self.assertEqual(len(self.decode(most)["tasks"]), 1024)
+        self.assert_refused(".target h14\n.input a [1,1,1,1] slot=128\ntask {}", "slots 0 to 127")
+        far = H13_HEAD + ".scratch 0xf0000000\ntask {}\n"
+        self.assert_refused(far, "addresses of 32 bits")
+        ports = self.decode(self.assemble(far.replace("h13", "h13\n.layout 7.6.4")))["ports"]
+        self.assertEqual([port["slot"] for port in ports], [4, 5, 6])
+
+    def test_words_in_a_task(self):
+        task = programs.h13_task()
+        task = task._replace(body=task.body + [0, 0] * 32690)
+        self.assert_fails("anedump", self.write("p", programs.hwx({"p": ([task], [])})),
+                          saying="have 65537 words; a task has 10 to 65536")
+
     def test_padding_that_belongs_to_nothing(self):
         program = bytearray(ADD.read_bytes())
         program[0x1c] = 1
@@ -111,6 +148,9 @@ class Sources(Limits):
                 self.assert_refused(H13_HEAD + text, EXPANDS)
         self.assert_fails("aneasm", "--base", ADD, self.write("p", f"{forever} {{ Win=1 }}"),
                           saying=EXPANDS)
+
+    def test_tasks(self):
+        self.assert_refused(".target h16\n" + "task {}\n" * (MIB + 1), "more than 1048576 tasks")
 
     def test_zeros(self):
         self.assert_refused(H13_HEAD + ".weights { zero 1 << 30; zero 1 << 20 }", "1024 MiB")
@@ -151,6 +191,37 @@ class Database(Limits):
         self.assert_bad_overlay(
             OVERLAY + "blocks:\n" + "".join(f"  B{n}: {{}}\n" for n in range(4097)), "4096 keys")
 
+    def test_ancestors(self):
+        def chain(length):
+            return "".join(f"---\ngeneration: g{n + 1}\nextends: g{n}\n"
+                           for n in range(length)).replace("g0", "h11")
+
+        self.run_tool("anereg", "list", "--regdb", self.write("o.yaml", chain(63)))
+        self.assert_bad_overlay(chain(64), "more than 64 generations in one line of descent")
+
+    def test_fields(self):
+        fields = ", ".join(f"F{n}: {{bits: 0}}" for n in range(257))
+        self.assert_bad_overlay(f"{OVERLAY}blocks: {{PE: {{registers: {{Cfg: {{fields: {{{fields}"
+                                + "}" * 5, "more than 256 fields")
+
+    def test_what_multiplies_the_work(self):
+        def many(count, entry):
+            return ", ".join(entry.replace("#", str(n)).replace("@", str(4 * n))
+                             for n in range(count))
+
+        def block(registers):
+            return f"blocks: {{New: {{base: 0x100000, registers: {{{registers}}}}}}}\n"
+
+        for name, text in {
+            "aliases": OVERLAY + f"blocks: {{PE: {{aliases: [{many(100000, 'a#')}]}}}}",
+            "enum": OVERLAY + f"enums: {{E: {{{many(4000, '#: e#')}}}}}\n" + block(
+                many(1000, "R#: {offset: @, fields: {A: {bits: [31, 0], enum: E}}}")),
+            "descendants": "generation: h16\n" + block(many(2000, "R#: {offset: @}")) + "".join(
+                f"---\ngeneration: g{n}\nextends: h16\n" for n in range(200)),
+        }.items():
+            with self.subTest(name):
+                self.assert_bad_overlay(text, "2^28 steps")
+
     def test_arrays(self):
         def arrays(number, count):
             return OVERLAY + "blocks:\n  New:\n    base: 0x100000\n    registers:\n" + "".join(
@@ -158,6 +229,11 @@ class Database(Limits):
 
         self.assert_bad_overlay(arrays(1, 1025), "1024")
         self.assert_bad_overlay(arrays(17, 1024), "more than 16384 register words")
+
+    def test_the_depth_of_folders(self):
+        self.write("db/" + "d/" * 9 + "o.yaml", "nonsense: 1")
+        self.run_tool("anereg", "list", "--regdb", "db")
+        self.assert_fails("anereg", "list", "--regdb", "db/d", saying="unknown key 'nonsense'")
 
     def test_a_folder_that_contains_itself(self):
         (self.dir / "db").mkdir()

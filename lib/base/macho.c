@@ -1,10 +1,5 @@
 #include "base/macho.h"
 
-enum {
-	MAX_COMMANDS = 1 << 14,
-	MAX_SECTIONS = 1 << 12,
-};
-
 struct parser {
 	struct macho *m;
 	const char *name;
@@ -76,9 +71,9 @@ static int read_segment(struct parser *p, const struct macho_command *c)
 
 	if (check_size(p, c, "a segment", MACHO_SEGMENT_SIZE + nsections * MACHO_SECTION_SIZE) < 0)
 		return -1;
-	if (m->nsections + nsections > MAX_SECTIONS)
+	if (m->nsections + nsections > MACHO_MAX_SECTIONS)
 		return diag_error(p->arena->diag, loc_offset(p->name, c->file_off),
-				  "more than %d sections", MAX_SECTIONS);
+				  "more than %d sections", MACHO_MAX_SECTIONS);
 	s = ARENA_PUSH(p->arena, m->segments, m->nsegments);
 	if (!s)
 		return -1;
@@ -142,9 +137,9 @@ static int list_commands(struct parser *p)
 					  "load command %zu claims %" PRIu32
 					  " bytes; it must have %d to %" PRIu64,
 					  m->ncommands, size, MACHO_COMMAND_SIZE, end - off);
-		if (m->ncommands == MAX_COMMANDS)
+		if (m->ncommands == MACHO_MAX_COMMANDS)
 			return diag_error(p->arena->diag, at, "more than %d load commands",
-					  MAX_COMMANDS);
+					  MACHO_MAX_COMMANDS);
 		c = ARENA_PUSH(p->arena, m->commands, m->ncommands);
 		if (!c)
 			return -1;

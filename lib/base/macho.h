@@ -13,6 +13,9 @@ enum {
 	MACHO_SYMBOL_SIZE = 16,
 	MACHO_RELOCATION_SIZE = 8,
 	MACHO_NAME_SIZE = 16,
+
+	MACHO_MAX_COMMANDS = 1 << 14,
+	MACHO_MAX_SECTIONS = 1 << 12,
 };
 
 enum macho_command_kind {

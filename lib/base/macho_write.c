@@ -136,6 +136,11 @@ int macho_write(struct macho_plan *m, struct out *o, struct loc at)
 	out_pad_to(&m->strings, 1);
 	if (m->commands.error || m->symbols.error || m->strings.error || m->relocations.error)
 		return diag_no_memory(m->arena->diag);
+	if (m->nsegments + m->ncommands >= MACHO_MAX_COMMANDS || m->nsections > MACHO_MAX_SECTIONS)
+		return diag_error(
+			m->arena->diag, at,
+			"the container would have more than %d load commands or %d sections",
+			MACHO_MAX_COMMANDS, MACHO_MAX_SECTIONS);
 	for (size_t i = 0; i < m->nsegments; i++)
 		commands_size += segment_command_size(&m->segments[i]);
 	symbols_off = MACHO_HEADER_SIZE + commands_size;

@@ -66,8 +66,7 @@ uint64_t weights_lane_need(const struct weights_layout *l, unsigned core);
 const char *weights_decode(const struct weights_layout *l, unsigned core, struct span lane,
 			   struct weight_arrays *w);
 
-/* The same for all cores, into arrays from `a`. With a phrase, `core` says whose lane it is about.
- */
+/* The same for all cores, into arrays from `a`. A phrase is about the lane of `core`. */
 const char *weights_read(const struct weights_layout *l, const struct span *lanes,
 			 struct weight_arrays *w, unsigned *core, struct arena *a);
 

@@ -12,8 +12,7 @@ enum {
 	MAX_PADDING_MIB = 256,
 };
 
-/* Stray bytes in padding rest only on the places of the payloads, and on the padding being there.
- */
+/* Stray bytes in padding rest only on the payloads' places, and on the padding being there. */
 static bool is_only_padding(const struct exact *exact, const struct file_image *image)
 {
 	struct span bytes = out_span(&image->bytes);

@@ -20,6 +20,11 @@ enum {
 	PAGE_BYTES = 0x4000,
 };
 
+enum {
+	MAX_PROCEDURES = 1024,
+	MAX_PORTS = 1024, /* in all procedures; those that they share count once */
+};
+
 enum role {
 	ROLE_OTHER,
 	ROLE_TASKS,

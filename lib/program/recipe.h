@@ -9,17 +9,15 @@
 #include "program/program.h"
 
 enum {
-	PLACEHOLDER_BYTES =
-		PAGE_BYTES, /* of zeros, which the compiler stores for want of weights */
-	SECTION_CONST = -1, /* __TEXT,__const; n is __KERN_n */
+	PLACEHOLDER_BYTES = PAGE_BYTES, /* the compiler's zeros, for want of weights */
+	SECTION_CONST = -1,		/* __TEXT,__const; n is __KERN_n */
 	MAX_KERN_SECTIONS = 32,
 };
 
 struct recipe_task {
 	struct task task;
 	unsigned stated;   /* 1 << COMPUTED_..., for ids that are not to be computed */
-	size_t dependency; /* 1 + the index, in its procedure, of the task whose id it holds; or 0
-			    */
+	size_t dependency; /* 1 + the index in its procedure of the task that it names, or 0 */
 	const char *kernel_label; /* for its symbols: NULL to make one up, "" for no symbols */
 	const char *file;	  /* where it was written, for messages */
 	unsigned line;
@@ -101,8 +99,7 @@ struct recipe {
 	struct weights *weights;
 	size_t nprocedures, nweights;
 	uint64_t scratch_size;
-	int64_t scratch_figure; /* an unexplained number in the descriptor; NOT_GIVEN for the size
-				 */
+	int64_t scratch_figure; /* the descriptor's, unexplained; NOT_GIVEN for the size */
 	int preamble;		/* its first word; NOT_GIVEN for the container's usual one */
 	struct hwx_recipe hwx;
 	struct span trailing;
@@ -153,6 +150,8 @@ struct file_image {
 	struct out bytes;
 	struct extent *payloads;
 	size_t npayloads;
+	const char
+		*misfit; /* what the container could not express; only `exact` can make up for it */
 };
 
 /* Release the image's `bytes` in any case. Its other parts live in the recipe's arena. */

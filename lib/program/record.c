@@ -5,14 +5,12 @@
  */
 #include "program/read.h"
 
-#include "base/number.h"
 #include "base/table.h"
 #include "base/text.h"
 #include "base/yaml_tree.h"
 
 enum {
 	MAX_STREAM_BYTES = 64 << 20, /* a wild link must not cost gigabytes of padding */
-	MAX_PROGRAMS = 1024,
 };
 
 struct rebuild {
@@ -54,11 +52,6 @@ static const struct node *require(const struct rebuild *b, const struct node *ma
 	return NULL;
 }
 
-static bool node_uint(const struct node *n, uint64_t *v)
-{
-	return n && parse_uint(span_of_string(n->text), v);
-}
-
 /* A NULL node has been reported already. */
 static int read_word(const struct rebuild *b, const struct node *n, uint32_t *word)
 {
@@ -75,12 +68,9 @@ static int read_word(const struct rebuild *b, const struct node *n, uint32_t *wo
 
 static int copy_word(struct rebuild *b, const struct node *n, uint32_t *word)
 {
-	uint8_t bytes[4];
-
 	if (read_word(b, n, word) < 0)
 		return -1;
-	store_le32(bytes, *word);
-	out_bytes(&b->bytes, bytes, sizeof(bytes));
+	out_le32(&b->bytes, *word);
 	return b->bytes.error ? diag_no_memory(b->p->arena.diag) : 0;
 }
 
@@ -230,9 +220,9 @@ static int add_program(struct rebuild *b, const struct node *descriptor)
 	uint32_t ntasks = UINT32_MAX, start = (uint32_t)round_up(b->bytes.len, SIZED_ALIGNMENT), i;
 	struct stream *stream;
 
-	if (b->nstreams == MAX_PROGRAMS)
+	if (b->nstreams == MAX_PROCEDURES)
 		return diag_error(b->diag, node_loc(descriptor), "more than %d programs",
-				  MAX_PROGRAMS);
+				  MAX_PROCEDURES);
 	if ((count && read_word(b, count, &ntasks) < 0) ||
 	    (offset && (read_word(b, offset, &start) < 0 || pad_to(b, start, offset) < 0)) ||
 	    !(stream = ARENA_PUSH(&b->scratch, b->streams, b->nstreams)))

@@ -4,21 +4,15 @@
  */
 #include "program/read.h"
 
-#include "base/number.h"
 #include "base/yaml_tree.h"
 #include "program/hwx/hwx.h"
-
-static bool read_number(const struct node *n, uint64_t *v)
-{
-	return n && parse_uint(span_of_string(n->text), v);
-}
 
 static bool read_axes(const struct node *list, uint64_t axes[NAXES])
 {
 	size_t n = 0;
 
 	NODE_EACH(extent, list)
-		if (n == NAXES || !read_number(extent, &axes[n++]))
+		if (n == NAXES || !node_uint(extent, &axes[n++]))
 			return false;
 	return n == NAXES;
 }
@@ -27,21 +21,14 @@ static bool read_descriptor(const struct node *descriptor, struct buffer *port)
 {
 	uint64_t direction, element;
 
-	if (!read_number(node_get(descriptor, "binding"), &direction) ||
-	    !read_number(node_get(descriptor, "element_code"), &element))
+	if (!node_uint(node_get(descriptor, "binding"), &direction) ||
+	    !node_uint(node_get(descriptor, "element_code"), &element))
 		return false;
 	port->role = direction == DIRECTION_OUTPUT ? ROLE_OUTPUT : ROLE_INPUT;
 	port->tensor.element = (uint32_t)element;
-	return read_number(node_get(descriptor, "total_bytes"), &port->size) &&
+	return node_uint(node_get(descriptor, "total_bytes"), &port->size) &&
 	       read_axes(node_get(descriptor, "shape"), port->tensor.shape) &&
 	       read_axes(node_get(descriptor, "strides"), port->tensor.strides);
-}
-
-static bool are_alike(const struct buffer *a, const struct buffer *b)
-{
-	return a->size == b->size && a->tensor.element == b->tensor.element &&
-	       !memcmp(a->tensor.shape, b->tensor.shape, sizeof(a->tensor.shape)) &&
-	       !memcmp(a->tensor.strides, b->tensor.strides, sizeof(a->tensor.strides));
 }
 
 /* How many descriptors have the role, if they are all like `model`; or else 0. */
@@ -56,7 +43,7 @@ static size_t count_alike(const struct node *descriptors, enum role role, struct
 			return 0;
 		if (port.role != role)
 			continue;
-		if (n++ && !are_alike(&port, model))
+		if (n++ && !ports_are_alike(&port, model))
 			return 0;
 		*model = port;
 	}

@@ -26,6 +26,9 @@ enum {
 	WRAPPER_FIRST_PORT = 4, /* the outputs, and then the inputs */
 	WRAPPER_HEADER_SIZE = 0x1000,
 	WRAPPER_OLD_HEADER_SIZE = 0x800,
+
+	DRIVER_WEIGHTS_ALIGNMENT = 16, /* after linked tasks, where the driver looks for them */
+	SIZED_WEIGHTS_ALIGNMENT = 64,
 };
 
 /* The slot that the wrapper gives one of these ports. Each kind keeps the order of its slots. */

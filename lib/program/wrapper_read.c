@@ -4,7 +4,6 @@
 
 enum {
 	SMALLEST_TASK = 28,
-	WEIGHTS_ALIGNMENT = 64,
 	CAPPED_FIRST_SIZE = 0x1f8, /* one converter states no more, whatever the task's size */
 };
 
@@ -41,7 +40,7 @@ static struct fault find_fault(struct span bytes)
 
 	if (l.payload_size > UINT32_MAX || l.stream_size > l.payload_size ||
 	    l.weights_size > l.payload_size - l.stream_size ||
-	    l.payload_size - l.stream_size - l.weights_size >= PAGE_BYTES + WEIGHTS_ALIGNMENT)
+	    l.payload_size - l.stream_size - l.weights_size >= PAGE_BYTES + SIZED_WEIGHTS_ALIGNMENT)
 		return (struct fault){
 			WRAPPER_PAYLOAD_SIZE,
 			"the sizes of the tasks and the weights do not add up to the payload's"
@@ -108,8 +107,8 @@ static int add_buffers(struct program *p, struct procedure *proc, const struct l
 	uint32_t noutputs = span_u32(p->bytes, WRAPPER_NOUTPUTS);
 	uint32_t nports = noutputs + span_u32(p->bytes, WRAPPER_NINPUTS);
 	/* Where the payload is a whole segment, zeros follow the weights. */
-	uint64_t weights_off =
-		MIN(l->payload_size - l->weights_size, round_up(l->stream_size, WEIGHTS_ALIGNMENT));
+	uint64_t weights_off = MIN(l->payload_size - l->weights_size,
+				   round_up(l->stream_size, SIZED_WEIGHTS_ALIGNMENT));
 	struct buffer *b = procedure_add_buffer(p, proc, "weights", ROLE_WEIGHTS, SLOT_WEIGHTS);
 
 	if (!b)

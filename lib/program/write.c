@@ -5,11 +5,6 @@
 #include "program/stream.h"
 #include "program/wrapper.h"
 
-enum {
-	DRIVER_WEIGHTS_ALIGNMENT = 16,
-	SIZED_WEIGHTS_ALIGNMENT = 64,
-};
-
 int file_image_add_payload(struct recipe *r, struct file_image *image, size_t file_off, size_t size)
 {
 	struct extent *e = ARENA_PUSH(&r->arena, image->payloads, image->npayloads);
@@ -21,8 +16,7 @@ int file_image_add_payload(struct recipe *r, struct file_image *image, size_t fi
 }
 
 /* Without any, it appends the compiler's placeholder. */
-static int file_image_add_weights(struct recipe *r, struct file_image *image,
-				  const struct weights *w)
+static int add_weights(struct recipe *r, struct file_image *image, const struct weights *w)
 {
 	size_t start = image->bytes.len;
 
@@ -132,7 +126,7 @@ static int bare_write(struct recipe *r, struct file_image *image)
 	if (!r->nweights || !r->weights[0].bytes.len)
 		return 0;
 	out_align(&image->bytes, DRIVER_WEIGHTS_ALIGNMENT);
-	return file_image_add_weights(r, image, &r->weights[0]);
+	return add_weights(r, image, &r->weights[0]);
 }
 
 static void put_pages(struct out *o, int slot, uint64_t size)
@@ -169,7 +163,7 @@ static int wrapper_write(struct recipe *r, struct file_image *image)
 	out_align(o, r->gen->framing == FRAMING_LINKED ? DRIVER_WEIGHTS_ALIGNMENT
 						       : SIZED_WEIGHTS_ALIGNMENT);
 	weights_off = o->len;
-	if (file_image_add_weights(r, image, r->nweights ? &r->weights[0] : NULL) < 0)
+	if (add_weights(r, image, r->nweights ? &r->weights[0] : NULL) < 0)
 		return -1;
 	out_put64(o, WRAPPER_WEIGHTS_SIZE, o->len - weights_off);
 	out_put64(o, WRAPPER_PAYLOAD_SIZE, o->len - WRAPPER_HEADER_SIZE);
@@ -198,5 +192,9 @@ int recipe_write(struct recipe *r, struct file_image *image)
 {
 	if (write_computed(r, image) < 0)
 		return -1;
-	return r->exact.present ? exact_apply(r, image) : 0;
+	if (r->exact.present && exact_apply(r, image) < 0)
+		return -1;
+	if (image->misfit && !r->exact.present)
+		return diag_error(r->arena.diag, loc_file(r->name), "%s", image->misfit);
+	return 0;
 }

@@ -1,10 +1,6 @@
 /* The top level of a program's source. */
 #include "text/parser.h"
 
-enum {
-	MAX_PROCEDURES = 1024,
-};
-
 static int parse_target(struct parser *p)
 {
 	struct span name = scan_token(&p->in);

@@ -4,7 +4,6 @@
 #include "base/number.h"
 
 enum {
-	MAX_PORTS = 1024,
 	MAX_TABLE_SLOT = 255,
 };
 

@@ -145,8 +145,8 @@ static void bind_fields(struct checker *c)
 
 static void remember_task(struct check_history *h, const struct operation *op)
 {
-	if (op->result.dma && slot_is_in(UINT64_MAX, op->result.slot))
-		h->written_slots |= UINT64_C(1) << op->result.slot;
+	if (op->result.dma)
+		h->written_slots |= slot_bit(op->result.slot);
 	h->fetched_kernel |= op->kind == KIND_NE && op->ne.lanes[0].enabled;
 	h->chained = op->result.route == ROUTE_CHAINED;
 }

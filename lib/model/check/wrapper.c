@@ -4,10 +4,6 @@
 #include "program/stream.h"
 #include "program/wrapper.h"
 
-enum {
-	DRIVER_WEIGHTS_ALIGNMENT = 16,
-};
-
 static void check_first_size(struct checker *c, const struct procedure *proc)
 {
 	const struct program *p = c->p;

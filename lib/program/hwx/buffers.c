@@ -59,7 +59,7 @@ static uint64_t slot_address(const struct macho_command *descriptor, int slot)
 
 static int count_slots(const struct macho_command *descriptor)
 {
-	return (int)(PROGRAM_SLOTS_SIZE / hwx_descriptor_layout(descriptor)->slot_stride);
+	return descriptor_slots(hwx_descriptor_layout(descriptor));
 }
 
 static uint64_t port_address(const struct macho_command *port)
@@ -132,8 +132,8 @@ static void read_tensor(const struct program *p, struct buffer *b, const struct 
 			    "%s has the unknown direction %" PRIu32 "; by its segment it is an %s",
 			    b->name, direction, role_name(b->role));
 	b->has_tensor = true;
-	b->tensor.word38 = span_u32(c->bytes, TENSOR_DEPTH) - 1;
-	b->tensor.word78 = span_u32(c->bytes, TENSOR_INTERLEAVE) - 1;
+	b->tensor.word38 = span_u32(c->bytes, TENSOR_WORD38) - 1;
+	b->tensor.word78 = span_u32(c->bytes, TENSOR_WORD78) - 1;
 	b->tensor.element = span_u32(c->bytes, TENSOR_ELEMENT);
 	for (size_t axis = 0; axis < NAXES; axis++) {
 		b->tensor.shape[axis] = span_u32(c->bytes, TENSOR_SHAPE + 4 * axis);

@@ -45,13 +45,20 @@ static void close_state(struct out *o)
 
 static void add_port(struct hwx_plan *plan, const struct planned_port *p, struct out *o)
 {
+	uint64_t addr = plan_section(plan, p->section)->addr;
 	bool old = plan->style->outputs_first;
 
+	if (old && addr > UINT32_MAX && !plan->misfit)
+		plan->misfit = arena_printf(
+			&plan->r->arena,
+			"the port %s would lie at 0x%" PRIx64
+			", but .layout %s has addresses of 32 bits; choose a later one",
+			p->port->name, addr, plan->style->version);
 	out_pad_to(o, PORT_ADDRESS + (old ? 4 : 8));
 	if (old)
-		out_put32(o, PORT_ADDRESS, (uint32_t)plan_section(plan, p->section)->addr);
+		out_put32(o, PORT_ADDRESS, (uint32_t)addr);
 	else
-		out_put64(o, PORT_ADDRESS, plan_section(plan, p->section)->addr);
+		out_put64(o, PORT_ADDRESS, addr);
 	put_string(o, PORT_NAME, p->port->name, "");
 	macho_plan_command(&plan->macho, old ? MACHO_LOADFVMLIB : HWX_PORT_COMMAND, o);
 }
@@ -107,16 +114,23 @@ static void add_attributes(const struct recipe *r, struct out *o,
 	add_attribute(o, layout, ATTRIBUTE_LONGEST_TASK, longest_task);
 }
 
-static void bind_slot(const struct hwx_plan *plan, struct out *o,
-		      const struct descriptor_layout *layout, int slot, size_t section)
+static void bind_slot(struct hwx_plan *plan, struct out *o, const struct descriptor_layout *layout,
+		      int slot, size_t section)
 {
-	if (section && slot >= 0 && slot < (int)(PROGRAM_SLOTS_SIZE / layout->slot_stride))
+	int nslots = descriptor_slots(layout);
+
+	if (!section || slot < 0)
+		return;
+	if (slot < nslots)
 		out_put64(o, THREAD_STATE + layout->slot_stride * (size_t)slot,
 			  plan_section(plan, section)->addr);
+	else if (!plan->misfit)
+		plan->misfit = arena_printf(&plan->r->arena, "an %s .hwx has slots 0 to %d, not %d",
+					    plan->r->gen->name, nslots - 1, slot);
 }
 
-static void bind_slots(const struct hwx_plan *plan, const struct recipe_procedure *proc,
-		       struct out *o, const struct descriptor_layout *layout)
+static void bind_slots(struct hwx_plan *plan, const struct recipe_procedure *proc, struct out *o,
+		       const struct descriptor_layout *layout)
 {
 	const struct recipe *r = plan->r;
 
@@ -185,8 +199,8 @@ static void add_tensor(struct hwx_plan *plan, const struct recipe_procedure *pro
 	open_thread(o, FLAVOUR_TENSOR, THREAD_STATE + 4 * (size_t)plan->style->tensor_words);
 	/* Nobody knows what these three are. */
 	out_put32(o, THREAD_STATE, 3);
-	out_put32(o, TENSOR_DEPTH, t->word38 + 1);
-	out_put32(o, TENSOR_INTERLEAVE, t->word78 + 1);
+	out_put32(o, TENSOR_WORD38, t->word38 + 1);
+	out_put32(o, TENSOR_WORD78, t->word78 + 1);
 	out_put32(o, TENSOR_DIRECTION, output ? DIRECTION_OUTPUT : DIRECTION_INPUT);
 	out_put32(o, TENSOR_ELEMENT, t->element);
 	for (size_t axis = 0; axis < NAXES; axis++) {

@@ -1,5 +1,4 @@
-/* Finds the parts of a real .hwx that the writer would not make by itself, so that they are kept.
- */
+/* Finds the parts of a real .hwx that the writer would not make by itself, to keep them. */
 #include "program/write.h"
 
 #include "base/macho_write.h"

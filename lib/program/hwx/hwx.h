@@ -44,13 +44,16 @@ enum {
 
 struct descriptor_layout {
 	unsigned slot_stride;
-	unsigned size; /* linked: the first task's words, less one. Sized: the whole stream's words
-			*/
+	unsigned size; /* in words: the first linked task's less one, or a sized stream's */
 	unsigned ntasks, core_mask, name;
 	unsigned scratch, debug_events, events; /* u64 each */
-	unsigned
-		nattributes; /* u64, and then the attributes; the oldest compilers stop before it */
+	unsigned nattributes; /* u64, and then the attributes; the oldest compilers have none */
 };
+
+static inline int descriptor_slots(const struct descriptor_layout *layout)
+{
+	return (int)(PROGRAM_SLOTS_SIZE / layout->slot_stride);
+}
 
 /* NULL unless it is a program descriptor. */
 const struct descriptor_layout *hwx_flavour_layout(uint32_t flavour);
@@ -62,10 +65,10 @@ enum {
 	TENSOR_NAME = 0x20,
 	TENSOR_ELEMENT = 0x24,
 	TENSOR_SHAPE = 0x28,
-	TENSOR_DEPTH = 0x38,
+	TENSOR_WORD38 = 0x38,
 	TENSOR_STRIDES = 0x50, /* u64 each */
 	TENSOR_SIZE = 0x70,    /* u64 */
-	TENSOR_INTERLEAVE = 0x78,
+	TENSOR_WORD78 = 0x78,
 	TENSOR_PORT = 0x7c,
 	TENSOR_EXTENT = 0x80, /* u64 */
 
@@ -84,8 +87,7 @@ enum {
 
 	HWX_NTYPES = 23,
 	HWX_USUAL_NOTE_SIZE = 40,
-	HWX_LABEL_LENGTH =
-		65, /* of a kernel's symbol: a K and 64 hex digits, then perhaps the core */
+	HWX_LABEL_LENGTH = 65, /* of a kernel's symbol, without its core: K and 64 hex digits */
 };
 
 #define HWX_CORE_SUFFIX "_ne_"
@@ -116,11 +118,10 @@ void hwx_weights_names(int n, char segment[static MACHO_NAME_SIZE],
 struct hwx_style {
 	const char *version;
 	unsigned ntypes, tensor_words;
-	bool outputs_first; /* in the slots; such compilers also have the old port command, and no
-			       attributes */
-	bool text_last;
-	bool output_extent; /* an output's descriptor ends with its last element's end, not its size
+	bool outputs_first; /* in the slots; this goes with the old port command and no attributes
 			     */
+	bool text_last;
+	bool output_extent; /* TENSOR_EXTENT is an output's last element's end, not its size */
 	bool marks_inputs;  /* in their symbols */
 	bool note;
 };

@@ -17,6 +17,7 @@ struct hwx_plan {
 	const struct hwx_style *style;
 	bool runtime;
 	struct macho_plan macho;
+	const char *misfit; /* for the image */
 
 	struct out text;
 	const struct extent *tasks; /* in `text`, through all procedures */

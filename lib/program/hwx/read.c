@@ -6,14 +6,14 @@
 #include "base/text.h"
 #include "program/hwx/buffers.h"
 
-enum {
-	MAX_PROCEDURES = 1024,
-	MAX_PORTS = 1024,
-};
-
 bool hwx_recognise(struct span bytes)
 {
 	return span_u32(bytes, 0) == HWX_MAGIC;
+}
+
+static int report_too_many(const struct reader *r, size_t file_off, int most, const char *what)
+{
+	return diag_error(r->diag, loc_offset(r->p->name, file_off), "more than %d %s", most, what);
 }
 
 static int read_banner(struct program *p)
@@ -168,9 +168,11 @@ static int read_marked_streams(const struct reader *r)
 	size_t nmarks = 0;
 	int status = 0;
 
-	for (size_t i = 0; i < p->macho.nsymbols && nmarks < MAX_PROCEDURES; i++) {
+	for (size_t i = 0; i < p->macho.nsymbols; i++) {
 		if (!span_starts_with(macho_symbol(&p->macho, i).name, HWX_STREAM_SYMBOL))
 			continue;
+		if (nmarks == MAX_PROCEDURES)
+			return report_too_many(r, MACHO_HEADER_SIZE, MAX_PROCEDURES, "procedures");
 		if (!(mark = ARENA_PUSH(&p->arena, marks, nmarks)))
 			return -1;
 		*mark = macho_symbol(&p->macho, i);
@@ -202,12 +204,12 @@ static int check_counts(const struct reader *r)
 	size_t nports = 0, nprocedures = 0;
 
 	ARRAY_EACH(const struct macho_command, c, m->commands, m->ncommands) {
-		nports += hwx_is_port(c) || hwx_is_tensor(c);
+		nports += hwx_is_port(c);
 		nprocedures += hwx_descriptor_layout(c) != NULL;
-		if (nports > 2 * (size_t)MAX_PORTS || nprocedures > MAX_PROCEDURES)
-			return diag_error(r->diag, loc_offset(r->p->name, c->file_off),
-					  "more than %d ports or %d procedures", MAX_PORTS,
-					  MAX_PROCEDURES);
+		if (nports > MAX_PORTS)
+			return report_too_many(r, c->file_off, MAX_PORTS, "ports");
+		if (nprocedures > MAX_PROCEDURES)
+			return report_too_many(r, c->file_off, MAX_PROCEDURES, "procedures");
 	}
 	return 0;
 }

@@ -103,6 +103,9 @@ static int list_ports(struct hwx_plan *plan, const struct recipe_procedure *proc
 
 		if (hwx_planned_port(plan, port))
 			continue;
+		if (plan->nports == MAX_PORTS)
+			return diag_error(plan->r->arena.diag, loc_file(plan->r->name),
+					  "more than %d ports", MAX_PORTS);
 		p = ARENA_PUSH(&plan->r->arena, plan->ports, plan->nports);
 		if (!p)
 			return -1;
@@ -242,6 +245,7 @@ int hwx_write(struct recipe *r, struct file_image *image)
 	};
 	int status = write_plan(&plan, image);
 
+	image->misfit = plan.misfit;
 	out_release(&plan.text);
 	macho_plan_release(&plan.macho);
 	return status;
