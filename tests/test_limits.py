@@ -64,6 +64,10 @@ class Programs(Limits):
         self.assert_fails("anedump", self.write("far", title * (4 * MIB // 11) + dump),
                           saying="no hex dump in its first 4 MiB")
 
+    def test_numbers_in_a_dump(self):
+        self.assert_fails("anedump", self.write("d", "1 2 3 4 5 6 7 8\n" * (4 * MIB + 1)),
+                          saying="d:4194305:1: error: more than 33554432 numbers")
+
     def test_zeros_in_a_stream(self):
         stream = programs.sized_stream([programs.h16_task()])
         self.assert_fails("anedump", self.sparse(4095 * MIB, stream), saying="more than 64 MiB")

@@ -4,8 +4,6 @@
  */
 #include "program/hex/private.h"
 
-#define PUNCTUATION ",;:=()[]{}\"'\\"
-
 enum {
 	MAX_DEPTH = 4,
 	ITEMS_PER_SLIP = 8,
@@ -84,7 +82,7 @@ static bool scan_quoted(struct hex_reader *r, struct scan *s)
 		note_fault(s, s->rest.data, "expected a number in these quotes");
 		s->nbad++;
 	}
-	while (hex_next_token(&inside, "", &item))
+	while (hex_next_token(&inside, HEX_SPACES, &item))
 		add_item(r, s, item, true);
 	s->rest = span_skip(s->rest, n + 2);
 	return true;
@@ -98,10 +96,10 @@ static bool scan_step(struct hex_reader *r, struct scan *s)
 
 	if (c == '"' || c == '\'')
 		return scan_quoted(r, s);
-	if (!is_one_of(c, PUNCTUATION)) {
+	if (!hex_separates(c, HEX_PUNCTUATION)) {
 		struct span rest = s->rest;
 
-		hex_next_token(&rest, PUNCTUATION, &item);
+		hex_next_token(&rest, HEX_PUNCTUATION, &item);
 		if (is_digit(c))
 			begin_item(s);
 		add_item(r, s, item, false);

@@ -4,14 +4,13 @@
  */
 #include "program/hex/private.h"
 
-#define SEPARATORS ",;\"'\\)]}"
-
 enum {
 	MIN_BYTES = 4,
 	MIN_LONG_TOKEN = 8, /* that is no word of prose */
 	MAX_WORD_CHARS = 18,
-	MIN_SURE_TOKENS = 8,  /* that make a line hex, whatever else is on it */
-	MAX_TITLE_NUMBER = 4, /* digits: a year or a size */
+	MIN_SURE_TOKENS = 8,	   /* that make a line hex, whatever else is on it */
+	MAX_TITLE_NUMBER = 4,	   /* digits: a year or a size */
+	NOTATION_SAMPLE = 1 << 20, /* characters */
 };
 
 struct census {
@@ -45,13 +44,24 @@ static struct census take_census(struct span line)
 	struct census c = { .first = { line.data, 0 } };
 	struct span token;
 
-	for (line = without_column(line); hex_next_token(&line, SEPARATORS, &token); c.ntokens++) {
+	for (line = without_column(line); hex_next_token(&line, HEX_CLOSERS, &token); c.ntokens++) {
 		if (!c.ntokens)
 			c.first = token;
-		c.nhex += is_hex_token(token);
-		c.nnumeric += is_hex_token(token) && count_digits(token, 10);
+		if (is_hex_token(token)) {
+			c.nhex++;
+			c.nnumeric += count_digits(token, 10) > 0;
+		}
 	}
 	return c;
+}
+
+static size_t first_width(struct span line)
+{
+	struct span token;
+
+	line = without_column(line);
+	hex_next_token(&line, HEX_CLOSERS, &token);
+	return token.len;
 }
 
 static bool opens_array(struct span line)
@@ -97,10 +107,10 @@ static struct span skip_label(struct span line)
 static struct span take_run(struct span line, struct span *rest)
 {
 	struct span run = line, ahead = *rest;
-	size_t width = take_census(line).first.len;
+	size_t width = first_width(line);
 
 	while (hex_next_line(&ahead, &line) && (is_star(line) || is_nearly_hex(line))) {
-		size_t next_width = take_census(line).first.len;
+		size_t next_width = first_width(line);
 		bool may_be_offset = next_width != width || span_u8(line, width - 1) == ':';
 
 		if (may_be_offset && hex_table_starts(span_between(line.data, span_end(ahead))))
@@ -119,7 +129,7 @@ static void collect_items(struct hex_reader *r, struct span run)
 	while (hex_next_line(&run, &line)) {
 		if (is_star(line))
 			continue;
-		for (line = without_column(line); hex_next_token(&line, SEPARATORS, &token);)
+		for (line = without_column(line); hex_next_token(&line, HEX_CLOSERS, &token);)
 			hex_add_item(r, token);
 	}
 }
@@ -137,9 +147,10 @@ static struct notation notation_of(struct hex_reader *r, struct span run)
 	size_t nprefixed = 0, nplain = 0;
 	struct span token;
 
+	run = span_clip(run, 0, NOTATION_SAMPLE);
 	collect_items(r, run);
 	n.width = hex_usual_width(r);
-	while (hex_next_token(&run, SEPARATORS, &token)) {
+	while (hex_next_token(&run, HEX_CLOSERS, &token)) {
 		nprefixed += has_0x(token);
 		nplain += token.len > 1 && all_digits(token, 16);
 		n.ragged &= token.len == 1 || *token.data != '0';
@@ -168,7 +179,7 @@ static bool is_title(struct span line, const struct notation *n)
 {
 	struct span token;
 
-	for (line = without_column(line); hex_next_token(&line, SEPARATORS, &token);)
+	for (line = without_column(line); hex_next_token(&line, HEX_CLOSERS, &token);)
 		if (resembles_item(token, n))
 			return false;
 	return true;
@@ -191,8 +202,8 @@ static bool ends_stream(struct span run, struct span line, size_t width)
 
 	before.len -= before.len > 0;
 	before = last_line(before);
-	return width > MAX_WORD_CHARS && take_census(before).first.len == width && c.ntokens == 1 &&
-	       c.nhex && (c.nnumeric || c.first.len % 2 == 0);
+	return width > MAX_WORD_CHARS && first_width(before) == width && c.ntokens == 1 && c.nhex &&
+	       (c.nnumeric || c.first.len % 2 == 0);
 }
 
 /* A title that is all numbers could as well be a row cut short. */

@@ -120,32 +120,30 @@ static void choose(struct hex_reader *r, struct find *best, struct find *other)
 	}
 }
 
-static int copy_out(const struct out *o, struct arena *a, struct span *bytes)
+static int take_bytes(struct out *o, struct arena *a, struct span *bytes)
 {
-	const uint8_t *copy = arena_copy(a, o->buf, o->len);
-
-	*bytes = (struct span){ copy, copy ? o->len : 0 };
-	return copy ? 0 : -1;
+	*bytes = arena_take(a, o);
+	return bytes->data ? 0 : -1;
 }
 
-static int deliver(const struct hex_reader *r, struct hex_dump *dump, struct arena *a)
+static int deliver(struct hex_reader *r, struct hex_dump *dump, struct arena *a)
 {
 	static const char *const phrases[] = { "bytes in the order written",
 					       "little-endian words" };
-	const struct out *readings[] = { &r->written, &r->little };
+	struct out *readings[] = { &r->written, &r->little };
 	bool little = r->order == HEX_LITTLE || r->order == HEX_LIKELY_LITTLE;
 	bool certain = r->order == HEX_LITTLE || r->order == HEX_AS_WRITTEN;
 
 	dump->form = r->form;
 	if (r->written.error || r->little.error)
 		return diag_no_memory(r->diag);
-	if (copy_out(readings[little], a, &dump->bytes) < 0)
+	if (take_bytes(readings[little], a, &dump->bytes) < 0)
 		return -1;
-	if (certain || span_equal(out_span(&r->written), out_span(&r->little)))
+	if (certain || span_equal(dump->bytes, out_span(readings[!little])))
 		return 0;
 	dump->order = phrases[little];
 	dump->other_order = phrases[!little];
-	return copy_out(readings[!little], a, &dump->other_bytes);
+	return take_bytes(readings[!little], a, &dump->other_bytes);
 }
 
 static int read_find(struct hex_reader *r, const struct find *find, const struct find *other)

@@ -24,17 +24,9 @@ struct number {
 	size_t size; /* the least that holds it, leading zeros included */
 };
 
-static struct span item_at(const struct hex_reader *r, size_t i)
-{
-	struct span item;
-
-	memcpy(&item, r->items.buf + i * sizeof(item), sizeof(item));
-	return item;
-}
-
 static bool is_stored(const struct hex_reader *r, const struct hex_list *list, size_t i)
 {
-	return i < hex_count_items(r) && (!list->end || item_at(r, i).data < list->end);
+	return i < hex_count_items(r) && (!list->end || hex_item_at(r, i).data < list->end);
 }
 
 /* Boyer and Moore's majority vote. */
@@ -43,7 +35,7 @@ size_t hex_usual_width(const struct hex_reader *r)
 	size_t width = 0, lead = 0;
 
 	for (size_t i = 0; i < hex_count_items(r); i++) {
-		size_t len = item_at(r, i).len;
+		size_t len = hex_item_at(r, i).len;
 
 		if (len == width) {
 			lead += len;
@@ -63,14 +55,15 @@ static struct survey survey_items(const struct hex_reader *r)
 	size_t n = hex_count_items(r);
 
 	for (size_t i = 0; i < n; i++) {
-		struct span item = item_at(r, i);
+		struct span item = hex_item_at(r, i);
+		unsigned top = top_digit(item);
 
 		s.nprefixed += has_0x(item);
-		s.nlettered += all_digits(item, 16) && !all_digits(item, 10);
+		s.nlettered += top >= 10 && top < 16;
 		s.nodd += item.len != s.width && i + 1 < n;
 		s.nchars += item.len;
-		s.padded |= item.len > 1 && *item.data == '0' && all_digits(item, 16);
-		s.octal &= all_digits(item, 8);
+		s.padded |= item.len > 1 && *item.data == '0' && top < 16;
+		s.octal &= top < 8;
 	}
 	return s;
 }
@@ -91,10 +84,9 @@ static int store_groups(struct hex_reader *r, struct hex_list *list, const struc
 	r->weight = s->nchars / 2;
 	r->order = !words ? HEX_AS_WRITTEN : format.radix == 16 ? HEX_LIKELY_LITTLE : HEX_LITTLE;
 	list->size = format.size;
-	for (size_t i = 0; is_stored(r, list, i); i++) {
-		struct span item = item_at(r, i);
-		/* xxd leaves its last group short; a short 32-bit word is likelier a paste cut off.
-		 */
+	for (size_t i = 0; r->keep && is_stored(r, list, i); i++) {
+		struct span item = hex_item_at(r, i);
+		/* xxd leaves its last group short; a short 32-bit word is likelier a cut. */
 		bool may_be_short = i + 1 == hex_count_items(r) && format.size != 4;
 
 		if (!format.radix)
@@ -156,11 +148,11 @@ static const uint8_t *infer_size(const struct hex_reader *r, struct hex_list *li
 	for (size_t i = 0; i < hex_count_items(r); i++) {
 		struct number n;
 
-		if (!parse_number(item_at(r, i), list, radix, &n))
+		if (!parse_number(hex_item_at(r, i), list, radix, &n))
 			continue;
 		if (n.size > list->size) {
 			list->size = n.size;
-			first = item_at(r, i).data;
+			first = hex_item_at(r, i).data;
 			nwidest = 0;
 		}
 		nwidest += n.size == list->size;
@@ -172,7 +164,7 @@ static void put_number(struct hex_reader *r, const struct number *n, size_t size
 {
 	uint64_t v = n->negative ? 0 - n->magnitude : n->magnitude;
 
-	for (size_t i = 0; r->keep && i < size; i++, v >>= 8)
+	for (size_t i = 0; i < size; i++, v >>= 8)
 		out_char(&r->little, (char)(uint8_t)v);
 }
 
@@ -187,8 +179,8 @@ static int store_numbers(struct hex_reader *r, struct hex_list *list, unsigned r
 				  "this value is wider than the others; "
 				  "correct it, or declare a type such as uint%zu_t",
 				  8 * list->size);
-	for (size_t i = 0; is_stored(r, list, i); i++) {
-		struct span item = item_at(r, i);
+	for (size_t i = 0; r->keep && is_stored(r, list, i); i++) {
+		struct span item = hex_item_at(r, i);
 		struct number n;
 
 		if (!parse_number(item, list, radix, &n))
@@ -211,7 +203,7 @@ static void note_lost_digit(struct hex_reader *r, const struct survey *s)
 	if (s->nodd > MAX_TYPOS || s->nprefixed < MIN_SAMPLE || s->width < strlen("0x00000000"))
 		return;
 	for (size_t i = 0; i < hex_count_items(r); i++) {
-		struct span item = item_at(r, i);
+		struct span item = hex_item_at(r, i);
 
 		if (item.len + 1 == s->width)
 			diag_remark(r->diag, hex_loc(r, item.data),
@@ -235,7 +227,7 @@ static int store_items(struct hex_reader *r, struct hex_list *list)
 	if (s.padded || s.width > MAX_WORD_DIGITS || (!s.nodd && s.width % 2 == 0))
 		return store_groups(r, list, &s);
 	if (!lettered && hex_count_items(r))
-		diag_remark(r->diag, hex_loc(r, item_at(r, 0).data),
+		diag_remark(r->diag, hex_loc(r, hex_item_at(r, 0).data),
 			    "these numbers have no hex letters or leading zeros, "
 			    "and are read as decimal");
 	return store_numbers(r, list, lettered ? 16 : 10);
@@ -243,8 +235,14 @@ static int store_items(struct hex_reader *r, struct hex_list *list)
 
 int hex_store_list(struct hex_reader *r, struct hex_list *list)
 {
-	int result = store_items(r, list);
+	int result;
 
+	if (hex_count_items(r) > HEX_MAX_ITEMS) {
+		r->weight = HEX_MAX_ITEMS;
+		return diag_error(r->diag, hex_loc(r, hex_item_at(r, HEX_MAX_ITEMS).data),
+				  "more than %d numbers in one dump", HEX_MAX_ITEMS);
+	}
+	result = store_items(r, list);
 	r->form = form_for(list);
 	return result;
 }

@@ -8,6 +8,7 @@
 
 enum {
 	HEX_CONVINCING = 40, /* bytes: a task's header, and more than a SHA-256 in a title */
+	HEX_MAX_ITEMS = 1 << 25,
 };
 
 #define HEX_MAX_BYTES ((uint64_t)HEX_MAX_MIB << 20)
@@ -20,7 +21,10 @@ enum hex_order {
 	HEX_LIKELY_LITTLE,
 };
 
-/* Each dump is first read as a trial, with no `diag` and without `keep`, to find its weight. */
+/*
+ * Each dump is first read as a trial, with no `diag` and without `keep`, to find its extent and its
+ * weight. A trial need not notice every fault.
+ */
 struct hex_reader {
 	size_t horizon; /* the offset in the text from which no dump is looked for */
 	const char *file;
@@ -29,7 +33,7 @@ struct hex_reader {
 	struct diag *diag;
 	bool keep;
 
-	struct out items;	    /* scratch: a struct span for each number of a list */
+	struct out items;	    /* scratch: a struct hex_item for each number of a list */
 	struct out written, little; /* the bytes, with groups taken in either order */
 	enum hex_order order;
 	const char *form;
@@ -57,8 +61,41 @@ bool hex_has_column(struct span line);
 /* The next line that is not blank, without the blanks at its ends. */
 bool hex_next_line(struct span *rest, struct span *line);
 
-/* The next run of characters that are neither white space nor among `separators`. */
-bool hex_next_token(struct span *rest, const char *separators, struct span *token);
+/* What parts tokens. Each includes those before it. */
+enum hex_separators {
+	HEX_SPACES = 1,
+	HEX_COMMAS,
+	HEX_CLOSERS, /* and quotes, semicolons and backslashes: what may lie around bare hex */
+	HEX_PUNCTUATION,
+};
+
+/* For each character: the first of those that has it, or 0; and 1 + its value as a digit, or 0. */
+extern const uint8_t hex_separator_ranks[256], hex_digit_ranks[256];
+
+static inline bool hex_separates(uint8_t c, enum hex_separators separators)
+{
+	return hex_separator_ranks[c] - 1U < separators;
+}
+
+/* Not below any radix if it is no digit. Branches would be mispredicted on every other one. */
+static inline unsigned hex_value(uint8_t c)
+{
+	return hex_digit_ranks[c] - 1U;
+}
+
+static inline bool hex_next_token(struct span *rest, enum hex_separators separators,
+				  struct span *token)
+{
+	const uint8_t *p = rest->data, *end = p + rest->len, *start;
+
+	while (p < end && hex_separates(*p, separators))
+		p++;
+	for (start = p; p < end && !hex_separates(*p, separators);)
+		p++;
+	*token = (struct span){ start, (size_t)(p - start) };
+	*rest = (struct span){ p, (size_t)(end - p) };
+	return token->len > 0;
+}
 
 /* What precedes `p` on its line, and on the line before if that is unfinished; not all of it. */
 struct span hex_lead_in(const struct hex_reader *r, const uint8_t *p);
@@ -121,14 +158,30 @@ struct hex_list {
 	const uint8_t *end; /* if set, items from here on are weighed but not stored */
 };
 
-static inline void hex_add_item(struct hex_reader *r, struct span item)
+/* Half the size of a span, since every other character may be one. */
+struct hex_item {
+	uint32_t off, len;
+};
+
+static inline void hex_add_item(struct hex_reader *r, struct span text)
 {
-	out_bytes(&r->items, &item, sizeof(item));
+	struct hex_item item = { (uint32_t)(text.data - r->text.data), (uint32_t)text.len };
+
+	if (r->items.len <= HEX_MAX_ITEMS * sizeof(item))
+		out_bytes(&r->items, &item, sizeof(item));
+}
+
+static inline struct span hex_item_at(const struct hex_reader *r, size_t i)
+{
+	struct hex_item item;
+
+	memcpy(&item, r->items.buf + i * sizeof(item), sizeof(item));
+	return (struct span){ r->text.data + item.off, item.len };
 }
 
 static inline size_t hex_count_items(const struct hex_reader *r)
 {
-	return r->items.len / sizeof(struct span);
+	return r->items.len / sizeof(struct hex_item);
 }
 
 /* The commonest length among the items, by characters spent on it. */
@@ -202,13 +255,23 @@ static inline size_t count_digits(struct span s, unsigned radix)
 	size_t n = 0;
 
 	for (size_t i = 0; i < s.len; i++)
-		n += (unsigned)hex_digit(s.data[i]) < radix;
+		n += hex_value(s.data[i]) < radix;
 	return n;
+}
+
+/* The highest hex_value() in it. */
+static inline unsigned top_digit(struct span s)
+{
+	unsigned top = 0;
+
+	for (size_t i = 0; i < s.len; i++)
+		top = MAX(top, hex_value(s.data[i]));
+	return top;
 }
 
 static inline bool all_digits(struct span s, unsigned radix)
 {
-	return s.len && count_digits(s, radix) == s.len;
+	return s.len && top_digit(s) < radix;
 }
 
 static inline const char *radix_name(unsigned radix)

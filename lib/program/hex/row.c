@@ -31,7 +31,7 @@ bool hex_parse_digits(struct span digits, unsigned radix, uint64_t *v)
 {
 	*v = 0;
 	for (size_t i = 0; i < digits.len; i++) {
-		unsigned digit = (unsigned)hex_digit(digits.data[i]);
+		unsigned digit = hex_value(digits.data[i]);
 
 		if (digit >= radix || __builtin_mul_overflow(*v, radix, v) ||
 		    __builtin_add_overflow(*v, digit, v))
@@ -64,8 +64,11 @@ static void decode_group(struct span digits, struct hex_format format, uint8_t *
 	if (format.radix != 16)
 		hex_parse_digits(digits, format.radix, &v);
 	for (size_t i = 0; i < size; i++, v >>= 8) {
-		if (format.radix == 16)
-			hex_parse_digits(span_clip(digits, digits.len - 2 * i - 2, 2), 16, &v);
+		if (format.radix == 16) {
+			const uint8_t *pair = span_end(digits) - 2 * i - 2;
+
+			v = hex_value(pair[0]) << 4 | hex_value(pair[1]);
+		}
 		little[i] = written[size - 1 - i] = (uint8_t)v;
 	}
 }
@@ -170,7 +173,7 @@ static bool is_damaged(const struct hex_row *row, struct span token, size_t gap,
 		return false;
 	if (gap > MAX(row->gap, 1) && !row->layout.column_at)
 		return same_width && count_digits(digits, 10);
-	if (hex_next_token(&rest, "", &next) && continues_groups(row, next, 0))
+	if (hex_next_token(&rest, HEX_SPACES, &next) && continues_groups(row, next, 0))
 		return true;
 	return (same_width && is_name_char(*token.data)) ||
 	       (count_digits(digits, 10) && 2 * count_digits(digits, 16) >= digits.len);
@@ -183,7 +186,7 @@ static void parse_groups(struct hex_row *row, struct span rest)
 	struct span token;
 
 	row->groups = (struct span){ rest.data, 0 };
-	while (hex_next_token(&rest, "", &token)) {
+	while (hex_next_token(&rest, HEX_SPACES, &token)) {
 		size_t gap = (size_t)(token.data - span_end(row->groups));
 		bool is_group;
 
@@ -254,7 +257,7 @@ int hex_open_star(struct hex_reader *r, const uint8_t *star, struct span row)
 {
 	struct span token;
 
-	while (hex_next_token(&row, ",", &token))
+	while (hex_next_token(&row, HEX_COMMAS, &token))
 		if (!all_digits(without_0x(token), 1))
 			return diag_error(
 				r->diag, hex_loc(r, star),

@@ -104,7 +104,7 @@ static int not_a_group(struct walk *w, const struct hex_row *row)
 {
 	struct span rest = row->tail, token;
 
-	hex_next_token(&rest, "", &token);
+	hex_next_token(&rest, HEX_SPACES, &token);
 	if (!row->layout.format.radix || (!row->nbytes && !w->size))
 		return diag_error(w->r->diag, hex_loc(w->r, token.data),
 				  "expected hex bytes or words, not '%.*s'", SPAN_ARG(token));
@@ -146,7 +146,7 @@ static void put_row(struct walk *w, const struct hex_row *row)
 {
 	struct span rest = row->groups, token;
 
-	while (w->r->keep && hex_next_token(&rest, "", &token))
+	while (w->r->keep && hex_next_token(&rest, HEX_SPACES, &token))
 		hex_put_group(w->r, without_0x(token), row->layout.format);
 	w->size += row->nbytes;
 	w->for_written += row->fits_written && !row->fits_little;
@@ -267,8 +267,8 @@ static const unsigned *radixes_for(const struct hex_row *first)
 	return first->layout.format.digits == 4 ? hexdump : od;
 }
 
-/* The radix that gets furthest. Only a dump that is nearly all `*` can add up in two. */
-static unsigned choose_radix(const struct walk *start)
+/* In the radix that gets furthest. Only a dump that is nearly all `*` can add up in two. */
+static struct walk best_trial(const struct walk *start)
 {
 	struct hex_reader silent = { .text = start->r->text, .shown = start->r->shown };
 	struct walk best = { 0 }, rival = { 0 };
@@ -293,7 +293,8 @@ static unsigned choose_radix(const struct walk *start)
 			    "the offsets are read as %s, giving %" PRIu64
 			    " bytes; as %s they would give %" PRIu64,
 			    radix_name(best.radix), best.size, radix_name(rival.radix), rival.size);
-	return best.radix;
+	best.r = start->r;
+	return best;
 }
 
 static bool is_chexdump32(const struct hex_row *row)
@@ -354,7 +355,7 @@ static int review(const struct walk *w)
 
 int hex_read_table(struct hex_reader *r, struct span *rest)
 {
-	struct walk w = { .r = r, .rest = *rest };
+	struct walk w = { .r = r, .rest = *rest }, trial;
 	struct span line;
 
 	/* Skipping blank lines here would be done again for each of them. */
@@ -363,8 +364,12 @@ int hex_read_table(struct hex_reader *r, struct span *rest)
 	w.rest = *rest;
 	hex_next_line(&w.rest, &line);
 	hex_parse_row(line, (struct hex_layout){ 0 }, &w.first);
-	w.radix = choose_radix(&w);
-	w.result = walk_rows(&w);
+	trial = best_trial(&w);
+	w.radix = trial.radix;
+	if (r->keep)
+		w.result = walk_rows(&w);
+	else
+		w = trial;
 	r->order = order_of(&w);
 	if (w.result == 0)
 		w.result = review(&w);

@@ -11,10 +11,26 @@ enum {
 
 struct cleaner {
 	uint8_t *text;
-	const uint8_t
-		*last_close; /* of any block comment: one that opens later is something else */
+	const uint8_t *last_close; /* of any block comment, so none opens later */
 	bool in_comment;
 	bool in_python_session;
+};
+
+const uint8_t hex_separator_ranks[256] = {
+	[' '] = HEX_SPACES,	 ['\t'] = HEX_SPACES,	  ['\n'] = HEX_SPACES,
+	['\v'] = HEX_SPACES,	 ['\f'] = HEX_SPACES,	  ['\r'] = HEX_SPACES,
+	[','] = HEX_COMMAS,	 [';'] = HEX_CLOSERS,	  ['"'] = HEX_CLOSERS,
+	['\''] = HEX_CLOSERS,	 ['\\'] = HEX_CLOSERS,	  [')'] = HEX_CLOSERS,
+	[']'] = HEX_CLOSERS,	 ['}'] = HEX_CLOSERS,	  [':'] = HEX_PUNCTUATION,
+	['='] = HEX_PUNCTUATION, ['('] = HEX_PUNCTUATION, ['['] = HEX_PUNCTUATION,
+	['{'] = HEX_PUNCTUATION,
+};
+
+const uint8_t hex_digit_ranks[256] = {
+	['0'] = 1,  ['1'] = 2,	['2'] = 3,  ['3'] = 4,	['4'] = 5,  ['5'] = 6,
+	['6'] = 7,  ['7'] = 8,	['8'] = 9,  ['9'] = 10, ['a'] = 11, ['b'] = 12,
+	['c'] = 13, ['d'] = 14, ['e'] = 15, ['f'] = 16, ['A'] = 11, ['B'] = 12,
+	['C'] = 13, ['D'] = 14, ['E'] = 15, ['F'] = 16,
 };
 
 bool hex_next_line(struct span *rest, struct span *line)
@@ -29,19 +45,6 @@ bool hex_next_line(struct span *rest, struct span *line)
 	*rest = span_skip(*rest, line->len + 1);
 	*line = trim_end(*line);
 	return true;
-}
-
-bool hex_next_token(struct span *rest, const char *separators, struct span *token)
-{
-	const uint8_t *p = rest->data, *end = span_end(*rest), *start;
-
-	while (p < end && (is_space(*p) || is_one_of(*p, separators)))
-		p++;
-	for (start = p; p < end && !is_space(*p) && !is_one_of(*p, separators);)
-		p++;
-	*token = span_between(start, p);
-	*rest = span_between(p, end);
-	return token->len > 0;
 }
 
 struct loc hex_loc(const struct hex_reader *r, const uint8_t *p)
