@@ -1,5 +1,6 @@
 """`anedump --asm` and then `aneasm` give the same bytes again."""
 
+import functools
 import random
 import struct
 
@@ -51,6 +52,26 @@ class Built(AssemblyCase):
     def test_odd_ids(self):
         source = self.assert_round_trip(poke(linked_stream(CHAIN), 0x300, b"\x09"))
         self.assertIn("TID=9", source)
+
+    def test_the_hash_in_a_saved_dump_still_holds(self):
+        def mix(state, value):
+            state = (state ^ value) * 0x9e3779b97f4a7c15 % 2**64
+            return state ^ state >> 32
+
+        def mix_bytes(state, data):
+            whole = len(data) // 8
+            values = [len(data), *struct.unpack_from(f"<{whole}Q", data), *data[8 * whole:]]
+            return functools.reduce(mix, values, state)
+
+        plain = programs.wrapper(linked_stream([h13_task()]), 0x274, 1)
+        tasks, gap, weights = (0x1000, 0x274), plain[0x1274:0x1280], (0x1280, 64)
+        places = functools.reduce(mix, tasks + weights, len(plain))
+        contents = mix(mix_bytes(len(plain), plain[:0x1000]), tasks[1])
+        contents = mix_bytes(mix(mix_bytes(contents, gap), weights[1]), b"")
+        # A stray byte in padding, and a count of pages that differs from the computed one.
+        for offset, expected in (0x700, places), (0x28, contents):
+            self.assertIn(f".exact layout={expected % 2**32:#010x} ",
+                          self.assert_round_trip(poke(plain, offset, b"\7")))
 
     def test_large_weights_are_compact(self):
         weights = random.Random(1).randbytes(300_000) + bytes(1_000_000)
