@@ -1,6 +1,7 @@
 /* Binds the names that lift() reads, once for a generation. */
 #include "model/lifter.h"
 
+#include "program/kernel.h"
 #include "regdb/value.h"
 
 #define MEANINGS(...) ((const char *const[MAX_MEANINGS]){ __VA_ARGS__ })
@@ -84,6 +85,8 @@ static void bind_operands(struct lifter *l, const struct regmap *map)
 
 static struct ne_fields bind_ne(const struct regmap *map)
 {
+	struct kernel_fields lanes = kernel_bind(map);
+
 	return (struct ne_fields){
 		.mode = choice(find(map, "NE.OpMode"),
 			       MEANINGS([NE_CONV] = "conv", [NE_ELEMENT_MULTIPLY] = "elem_mult",
@@ -93,7 +96,7 @@ static struct ne_fields bind_ne(const struct regmap *map)
 			       MEANINGS([ACTIVATION_NONE] = "none", [ACTIVATION_RELU] = "relu",
 					[ACTIVATION_TABLE] = "lut")),
 		.kernel_format = format(find(map, "NE.KernelFmt")),
-		.unity = choice(find(map, "NE.KernelMode"), MEANINGS([true] = "unity")),
+		.unity = choice(lanes.mode, MEANINGS([true] = "unity")),
 		.stream_bias = choice(find(map, "NE.BiasMode"), MEANINGS([true] = "in_kernel")),
 		.stream_scale =
 			choice(find(map, "NE.PostScaleMode"), MEANINGS([true] = "in_kernel")),
@@ -116,9 +119,9 @@ static struct ne_fields bind_ne(const struct regmap *map)
 		.runtime_layout = find(map, "NE.AlignmentFmt"),
 		.bias = find(map, "NE.AccBias"),
 		.scale = find(map, "NE.PostScale"),
-		.lane_enable = find(map, "KernelDMASrc.CoeffDMAConfig.En"),
-		.lane_offset = find(map, "KernelDMASrc.CoeffBaseAddr.Addr"),
-		.lane_size = find(map, "KernelDMASrc.CoeffBfrSize.MemBfrSize"),
+		.lane_enable = lanes.enable,
+		.lane_offset = lanes.addr,
+		.lane_size = lanes.size,
 		.kernel = address(map, "KernelDMASrc."),
 		.table = address(map, "KernelDMASrc.NonlinearLUT"),
 	};

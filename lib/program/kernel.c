@@ -2,12 +2,13 @@
 
 #include "regdb/value.h"
 
-struct kernel_fields kernel_bind(const struct generation *gen)
+struct kernel_fields kernel_bind(const struct regmap *map)
 {
 	struct kernel_fields fields = {
-		.enable = name_bind(gen->map, "KernelDMASrc.CoeffDMAConfig.En", NULL),
-		.addr = name_bind(gen->map, "KernelDMASrc.CoeffBaseAddr.Addr", NULL),
-		.mode = name_bind(gen->map, "NE.KernelMode", NULL),
+		.enable = name_bind(map, "KernelDMASrc.CoeffDMAConfig.En", NULL),
+		.addr = name_bind(map, "KernelDMASrc.CoeffBaseAddr.Addr", NULL),
+		.size = name_bind(map, "KernelDMASrc.CoeffBfrSize.MemBfrSize", NULL),
+		.mode = name_bind(map, "NE.KernelMode", NULL),
 	};
 
 	if (fields.addr && fields.addr->reg->origin.base)

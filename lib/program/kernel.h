@@ -1,4 +1,4 @@
-/* Where a task's cores fetch their weights from, as far as a container's symbols need it. */
+/* Where a task's cores fetch their weights from: the fields, and what a container needs of them. */
 #ifndef ANE_PROGRAM_KERNEL_H
 #define ANE_PROGRAM_KERNEL_H
 
@@ -6,10 +6,12 @@
 #include "program/state.h"
 
 struct kernel_fields {
-	const struct field *enable, *addr, *base, *mode; /* any may be missing */
+	const struct field *enable, *addr, *size; /* one element for each core */
+	const struct field *base, *mode;
 };
 
-struct kernel_fields kernel_bind(const struct generation *gen);
+/* Any of them may be missing. */
+struct kernel_fields kernel_bind(const struct regmap *map);
 
 /* One core's share. */
 struct kernel_tile {
