@@ -183,10 +183,10 @@ fieldsets:
       bits: [15, 0]
       type: fp16
       doc: The bias under unity (vane). On an M1 a bypass ignores it.
-    AccBiasShift: {bits: [20, 16]}
+    AccBiasShift: {bits: [20, 16], doc: It is 0 in every H13 task seen.}
   post_scale:
     PostScale: {bits: [15, 0], type: fp16, doc: Multiplies the sum before the activation.}
-    PostRightShift: {bits: [20, 16]}
+    PostRightShift: {bits: [20, 16], doc: It is 0 in every H13 task seen.}
 
   # DMA. The config word has this shape from H14 on.
   dma_config:

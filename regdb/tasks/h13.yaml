@@ -188,7 +188,7 @@ blocks:
         confidence: reported
         sources: [tg]
         fields:
-          Exceptions: {bits: [23, 0], type: raw}
+          Exceptions: {bits: [23, 0], type: raw, doc: The compiler leaves 0.}
       W4:
         offset: 0x10
         confidence: seen
@@ -203,12 +203,13 @@ blocks:
         confidence: reported
         sources: [tg]
         fields:
-          DebugExceptions: {bits: [23, 0], type: raw}
+          DebugExceptions: {bits: [23, 0], type: raw, doc: The compiler leaves 0.}
       W6:
         offset: 0x18
         fieldset: linked_flags
         confidence: seen
         sources: [tg, real]
+        doc: A lone task has 0x30009800. In a chain bits 15:8 vary, by a rule that is unknown.
         fields:
           DisallowAbort: {bits: 8}
           TDSkip: {bits: 9, confidence: reported, sources: [tg]}
@@ -249,6 +250,7 @@ blocks:
         offset: 0x24
         confidence: reported
         sources: [tg]
+        doc: The compiler leaves all but KBase0 and KBE0 at 0.
         fields:
           KBase0:
             bits: [4, 0]

@@ -65,7 +65,7 @@ blocks:
         confidence: reported
         sources: [ft]
         fields:
-          Exceptions: {bits: [23, 0], type: raw}
+          Exceptions: {bits: [23, 0], type: raw, doc: The compiler leaves 0.}
       W4:
         offset: 0x10
         confidence: seen
@@ -77,7 +77,7 @@ blocks:
         confidence: reported
         sources: [ft]
         fields:
-          DebugExceptions: {bits: [23, 0], type: raw}
+          DebugExceptions: {bits: [23, 0], type: raw, doc: The compiler leaves 0.}
       W6:
         offset: 0x18
         confidence: seen
