@@ -145,6 +145,7 @@ class Mistakes(AssemblyCase):
             "task { }": ".target h13",
             ".format 2\n": "format 2",
             H13_HEAD: "no task",
+            ".target h13\n.procedure a\n.procedure b\ntask { }": "procedure 'a' has no task",
             H13_HEAD + ".inptu c [1,1,1,1]": ".input",
             H13_HEAD + ".input a [1,1,1,1]": "already",
             H13_HEAD + ".input c [1,1,1]": "n, c, h and w",

@@ -98,6 +98,10 @@ int stream_write(struct recipe *r, const struct recipe_procedure *proc, struct o
 
 	if (links_bind(&links, r->gen, r->arena.diag) < 0)
 		return -1;
+	if (r->gen->framing == FRAMING_LINKED && !proc->ntasks && r->nprocedures > 1)
+		return diag_error(r->arena.diag, loc_file(r->name),
+				  "procedure '%s' has no task, and an %s stream cannot be empty",
+				  proc->name ? proc->name : "", r->gen->name);
 	if (r->gen->framing == FRAMING_SIZED) {
 		out_le32(o, r->preamble != NOT_GIVEN ? (uint32_t)r->preamble
 						     : r->container != CONTAINER_ANE);
