@@ -99,7 +99,9 @@ static inline uint32_t span_u32(struct span s, uint64_t off)
 
 static inline uint64_t span_u64(struct span s, uint64_t off)
 {
-	return span_u32(s, off) | (uint64_t)span_u32(s, off + 4) << 32;
+	if (!span_holds(s, off, 8))
+		return span_u32(s, off);
+	return load_le32(s.data + off) | (uint64_t)load_le32(s.data + off + 4) << 32;
 }
 
 static inline uint32_t span_be32(struct span s, uint64_t off)

@@ -169,13 +169,22 @@ struct plain_line *plain_lines_new(struct arena *a)
 	return arena_alloc(a, NREMEMBERED, sizeof(struct plain_line));
 }
 
+/* A sample of the name and of the values tells most lines apart, at a fifth of the cost. */
+static uint64_t hash_line(struct span line)
+{
+	uint64_t name = hash_mix(span_u64(line, 8), span_u64(line, 16) << 1);
+	uint64_t values = hash_mix(span_u64(line, line.len - 16), span_u64(line, line.len - 8) * 3);
+
+	return hash_mix(name + line.len, values + span_u64(line, line.len * 5 / 8));
+}
+
 bool take_plain_line(struct parser *p)
 {
 	const uint8_t *start = p->in.at;
 	const uint8_t *end =
 		memchr(start, '\n', MIN((size_t)(p->in.end - start), MAX_REMEMBERED_LINE));
 	struct span line = { start, end ? (size_t)(end - start) : 0 };
-	struct plain_line *known = &p->plain_lines[hash_bytes(0, line) % NREMEMBERED];
+	struct plain_line *known = &p->plain_lines[hash_line(line) % NREMEMBERED];
 	const struct setting *set = &known->setting;
 
 	__builtin_prefetch(start + MIN(p->in.end - start, READ_AHEAD));
