@@ -4,7 +4,10 @@
 
 #include "base/span.h"
 
-/* Each put_ function writes fewer bytes than this, with no NUL, and returns its end. */
+/*
+ * Each put_ function returns the end of its text, which has no NUL. It may spoil up to seven bytes
+ * after that, but needs less room than this in all.
+ */
 enum {
 	NUMBER_MAX = 32
 };

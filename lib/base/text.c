@@ -193,14 +193,6 @@ const uint8_t *span_find(struct span s, const char *wanted)
 	return NULL;
 }
 
-bool name_is(const char *name, struct span text)
-{
-	for (size_t i = 0; i < text.len; i++)
-		if (!name[i] || ascii_lower((uint8_t)name[i]) != ascii_lower(text.data[i]))
-			return false;
-	return name[text.len] == '\0';
-}
-
 bool glob_matches(const char *glob, const char *name)
 {
 	const char *after_star = NULL, *retry = NULL;

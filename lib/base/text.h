@@ -49,7 +49,14 @@ static inline bool is_name_char(int c)
 }
 
 /* These ignore letter case. A glob has `*` and `?`; brackets stand for themselves. */
-bool name_is(const char *name, struct span text);
+static inline bool name_is(const char *name, struct span text)
+{
+	for (size_t i = 0; i < text.len; i++)
+		if (!name[i] || ascii_lower((uint8_t)name[i]) != ascii_lower(text.data[i]))
+			return false;
+	return name[text.len] == '\0';
+}
+
 bool glob_matches(const char *glob, const char *name);
 
 /* Finds the closest of several names to a misspelt one. Set `wanted`, and offer each in turn. */

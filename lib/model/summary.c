@@ -8,7 +8,7 @@
 #include "regdb/value.h"
 
 enum {
-	OPERATION_SIZE = SUMMARY_SIZE - OPERANDS_SIZE - sizeof(": "),
+	OPERATION_SIZE = SUMMARY_SIZE - SUMMARY_OPERANDS_SIZE - sizeof(": "),
 };
 
 static bool is_pointwise(const struct ne_operation *ne)

@@ -5,8 +5,8 @@
 #include "model/operation.h"
 
 enum {
-	OPERANDS_SIZE = 704, /* four of them, each with a name, an offset, a task and a shape */
 	SUMMARY_SIZE = 1024,
+	SUMMARY_OPERANDS_SIZE = 704, /* four, each with a name, an offset, a task and a shape */
 };
 
 /* Those that take `text` return it, cut off what does not fit, and write plain ASCII. */

@@ -19,6 +19,7 @@ struct printer {
 	struct labels labels;
 	struct shortcuts shortcuts;
 	struct arena *arena;
+	size_t ntasks; /* so far */
 
 	/* Of the task in hand. A listing has `context.proc`, and source has `symbols`. */
 	struct context context;

@@ -3,6 +3,7 @@
 
 enum {
 	RUN_ROOM = 4096,
+	SHORT_PROGRAM = 8, /* tasks, for which shortcuts cost more than they save */
 };
 
 struct printer *printer_new(const struct generation *gen, enum print_mode mode,
@@ -11,8 +12,7 @@ struct printer *printer_new(const struct generation *gen, enum print_mode mode,
 	struct printer *pr = ARENA_NEW(a, struct printer);
 
 	if (!pr || labels_make(&pr->labels, gen, colour, a) < 0 ||
-	    shortcuts_make(&pr->shortcuts, &pr->labels, gen->map,
-			   mode == PRINT_NONZERO && !selection, a) < 0)
+	    shortcuts_init(&pr->shortcuts, gen->map->ncells, a) < 0)
 		return NULL;
 	pr->gen = gen;
 	pr->arena = a;
@@ -196,6 +196,8 @@ static void print_from(struct printer *pr, struct out *o, const struct state *s,
 static void begin(struct printer *pr, const struct state *s, const struct procedure *proc,
 		  const struct symbols *symbols)
 {
+	if (s && pr->ntasks++ == SHORT_PROGRAM && pr->mode == PRINT_NONZERO && !pr->selection)
+		shortcuts_find(&pr->shortcuts, &pr->labels, pr->arena);
 	if (proc != pr->context.proc)
 		shortcuts_forget_lines(&pr->shortcuts);
 	context_set(&pr->context, s, proc);

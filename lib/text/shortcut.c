@@ -40,23 +40,22 @@ static uint32_t find_number_bits(const struct reg_labels *l)
 	return wide && !((l->at_reset | l->always) & ~bits) ? bits : 0;
 }
 
-static int label_numbers(struct shortcut *s, const struct reg_labels *l, struct arena *a)
+static void label_numbers(struct shortcut *s, const struct reg_labels *l, struct arena *a)
 {
 	const struct reg *r = l->reg;
-	size_t count = 1; /* one more, into which put_numbers() may read */
-	struct number_label *n;
+	uint32_t bits = find_number_bits(l);
+	/* With one to spare, into which put_numbers() may read. */
+	struct number_label *n = bits ? arena_alloc(a, r->nfields + 1, sizeof(*n)) : NULL;
 
-	s->number_bits = find_number_bits(l);
+	if (!n)
+		return;
+	s->numbers = n;
+	s->number_bits = bits;
 	s->always = l->at_reset | l->always;
-	if (r->guessed & s->number_bits || r->origin.l2 || r->origin.slot || r->origin.base)
+	if (r->guessed & bits || r->origin.l2 || r->origin.slot || r->origin.base)
 		s->remarked = r;
-	ARRAY_EACH(const struct piece_labels, piece, l->pieces, l->reg->npieces)
-		count += (piece->mask & s->number_bits) != 0;
-	if (s->number_bits && !(s->numbers = arena_alloc(a, count, sizeof(*s->numbers))))
-		return -1;
-	n = s->numbers;
-	ARRAY_EACH(const struct piece_labels, piece, l->pieces, l->reg->npieces) {
-		if (!(piece->mask & s->number_bits))
+	ARRAY_EACH(const struct piece_labels, piece, l->pieces, r->npieces) {
+		if (!(piece->mask & bits))
 			continue;
 		*n = (struct number_label){ .mask = piece->mask,
 					    .len = (uint8_t)(l->name.len + piece->name.len),
@@ -66,11 +65,10 @@ static int label_numbers(struct shortcut *s, const struct reg_labels *l, struct 
 		memcpy(n->lead, l->name.text, l->name.len);
 		memcpy(n++->lead + l->name.len, piece->name.text, piece->name.len);
 	}
-	return 0;
 }
 
-static int find_shortcut(struct shortcuts *all, const struct labels *labels, unsigned cell,
-			 struct arena *a)
+static void find_shortcut(struct shortcuts *all, const struct labels *labels, unsigned cell,
+			  struct arena *a)
 {
 	const struct reg_labels *l = labels->of_cell[cell];
 	const struct reg *r = l->reg;
@@ -83,29 +81,28 @@ static int find_shortcut(struct shortcuts *all, const struct labels *labels, uns
 
 	if (!l->at_reset && !may_be_in_use)
 		all->silent[cell] = (struct cell){ 0, usual, NO_SLOT };
-	if (stands_alone(r) && !(s->kept = arena_alloc(a, 1 << KEPT_LINE_BITS, sizeof(*s->kept))))
-		return -1;
-	if (r->count > 1 || labels->plain.len || l->name.len != labels->field_column)
-		return 0;
-	return label_numbers(s, l, a);
+	if (stands_alone(r))
+		s->kept = arena_alloc(a, 1 << KEPT_LINE_BITS, sizeof(*s->kept));
+	if (r->count == 1 && !labels->plain.len && l->name.len == labels->field_column)
+		label_numbers(s, l, a);
 }
 
-int shortcuts_make(struct shortcuts *all, const struct labels *labels, const struct regmap *map,
-		   bool wanted, struct arena *a)
+int shortcuts_init(struct shortcuts *all, size_t ncells, struct arena *a)
 {
 	*all = (struct shortcuts){
-		.of_cell = arena_alloc(a, map->ncells, sizeof(*all->of_cell)),
-		.silent = arena_alloc(a, map->ncells + 1, sizeof(*all->silent)),
-		.ncells = map->ncells,
+		.of_cell = arena_alloc(a, ncells, sizeof(*all->of_cell)),
+		.silent = arena_alloc(a, ncells + 1, sizeof(*all->silent)),
+		.ncells = ncells,
 	};
-	if (!all->of_cell || !all->silent)
-		return -1;
-	for (unsigned cell = 0; cell <= map->ncells; cell++)
+	for (size_t cell = 0; all->silent && cell <= ncells; cell++)
 		all->silent[cell].status = UINT16_MAX; /* as no cell has */
-	for (unsigned cell = 0; wanted && cell < map->ncells; cell++)
-		if (find_shortcut(all, labels, cell, a) < 0)
-			return -1;
-	return 0;
+	return all->of_cell && all->silent ? 0 : -1;
+}
+
+void shortcuts_find(struct shortcuts *all, const struct labels *labels, struct arena *a)
+{
+	for (unsigned cell = 0; cell < all->ncells; cell++)
+		find_shortcut(all, labels, cell, a);
 }
 
 void shortcuts_keep(struct shortcuts *all, struct kept_line *kept, struct cell cell,

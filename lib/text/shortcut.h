@@ -41,9 +41,9 @@ struct shortcuts {
 	size_t ncells, nkept;
 };
 
-/* Unless `wanted`, none of them applies. */
-int shortcuts_make(struct shortcuts *all, const struct labels *labels, const struct regmap *map,
-		   bool wanted, struct arena *a);
+/* None applies until they have been found. If memory then runs out, some stay missing. */
+int shortcuts_init(struct shortcuts *all, size_t ncells, struct arena *a);
+void shortcuts_find(struct shortcuts *all, const struct labels *labels, struct arena *a);
 
 /* The first cell from `i` on that may get a line; at the latest, the one past the last. */
 static inline size_t shortcuts_skip(const struct shortcuts *all, const struct cell *cells, size_t i)
