@@ -2,7 +2,7 @@
  * The top level of a patch. Task numbers are those of the program before it, so new tasks wait at
  * the end of their procedure, and all are put in order once the whole patch is read.
  */
-#include "text/parser.h"
+#include "text/parse/parser.h"
 
 #include <stdlib.h>
 

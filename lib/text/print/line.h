@@ -2,10 +2,10 @@
 #ifndef ANE_TEXT_LINE_H
 #define ANE_TEXT_LINE_H
 
-#include "text/comment.h"
-#include "text/labels.h"
 #include "text/print.h"
-#include "text/shortcut.h"
+#include "text/print/comment.h"
+#include "text/print/labels.h"
+#include "text/print/shortcut.h"
 
 enum {
 	STYLE_BYTES = 32, /* the most that colour adds to one name or value */

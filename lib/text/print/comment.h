@@ -3,7 +3,7 @@
 #define ANE_TEXT_COMMENT_H
 
 #include "program/program.h"
-#include "text/labels.h"
+#include "text/print/labels.h"
 
 enum {
 	BUFFER_NAME_SIZE = 256,

@@ -10,7 +10,7 @@
  * A plain line means the same wherever it stands, and most come again in later tasks, so their
  * effects are remembered.
  */
-#include "text/parser.h"
+#include "text/parse/parser.h"
 
 #include "base/number.h"
 

@@ -1,5 +1,5 @@
 /* Blocks of bytes, such as weights: listed numbers, hex, base64, runs and files. */
-#include "text/parser.h"
+#include "text/parse/parser.h"
 
 #include <math.h>
 

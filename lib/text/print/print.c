@@ -1,5 +1,5 @@
 /* Chooses the lines that a task gets. */
-#include "text/line.h"
+#include "text/print/line.h"
 
 enum {
 	RUN_ROOM = 4096,

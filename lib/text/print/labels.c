@@ -1,4 +1,4 @@
-#include "text/labels.h"
+#include "text/print/labels.h"
 
 enum {
 	MAX_NAME_COLUMNS = 38,

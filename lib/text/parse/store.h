@@ -3,7 +3,7 @@
 #define ANE_TEXT_STORE_H
 
 #include "model/operation.h"
-#include "text/parser.h"
+#include "text/parse/parser.h"
 
 enum {
 	TABLE_STREAM = MAX_LANES, /* from H14 on, the table is fetched by itself */

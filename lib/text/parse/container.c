@@ -1,6 +1,6 @@
 /* The directives that describe the file around the tasks. A dump has them; a new program needs
  * none. */
-#include "text/parser.h"
+#include "text/parse/parser.h"
 
 #include "base/macho_write.h"
 #include "program/hwx/hwx.h"

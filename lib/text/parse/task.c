@@ -1,5 +1,5 @@
 /* Task blocks: how one starts, the directives inside it, and how tasks name one another. */
-#include "text/parser.h"
+#include "text/parse/parser.h"
 
 enum {
 	MAX_TASKS = 1 << 20,

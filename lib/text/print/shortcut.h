@@ -7,7 +7,7 @@
 #ifndef ANE_TEXT_SHORTCUT_H
 #define ANE_TEXT_SHORTCUT_H
 
-#include "text/labels.h"
+#include "text/print/labels.h"
 
 enum {
 	KEPT_LINE_BITS = 5,

@@ -12,7 +12,7 @@
 #include "program/pack.h"
 #include "regdb/value.h"
 #include "text/assemble.h"
-#include "text/budget.h"
+#include "text/parse/budget.h"
 #include "text/scan.h"
 
 /* A mention of a task, which may be defined further down. */

@@ -2,7 +2,7 @@
  * `.weights` in a task: a kernel, biases and a table as plain arrays. They are laid out when the
  * block closes, since only then are the fields known that decide how.
  */
-#include "text/store.h"
+#include "text/parse/store.h"
 
 #include "model/activation.h"
 #include "model/weights.h"

@@ -1,4 +1,4 @@
-#include "text/budget.h"
+#include "text/parse/budget.h"
 
 enum {
 	FREE_MIB = 128,

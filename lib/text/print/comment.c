@@ -1,4 +1,4 @@
-#include "text/comment.h"
+#include "text/print/comment.h"
 
 #include "base/phrase.h"
 

@@ -4,7 +4,7 @@
  *     REGISTER FIELD=VALUE [4:2]=VALUE ... [in BUFFER]
  *     NAME=VALUE ... [in BUFFER]
  */
-#include "text/parser.h"
+#include "text/parse/parser.h"
 
 #include "base/number.h"
 

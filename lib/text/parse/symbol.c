@@ -1,5 +1,5 @@
 /* What a name means in an expression: a constant, a port or one of its measures, or a built-in. */
-#include "text/parser.h"
+#include "text/parse/parser.h"
 
 struct constant {
 	const char *name;

@@ -2,7 +2,7 @@
  * Expressions, with C's operators and precedence, on 64-bit integers and doubles. One ends where no
  * operator follows, so `Win=W * 2 Hin=1` needs no parentheses.
  */
-#include "text/parser.h"
+#include "text/parse/parser.h"
 
 enum {
 	MAX_NESTING = 64,

@@ -1,4 +1,4 @@
-#include "text/store.h"
+#include "text/parse/store.h"
 
 #include "model/lifter.h"
 #include "program/kernel.h"

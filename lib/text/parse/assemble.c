@@ -1,5 +1,5 @@
 /* The top level of a program's source. */
-#include "text/parser.h"
+#include "text/parse/parser.h"
 
 static int parse_target(struct parser *p)
 {

@@ -1,5 +1,5 @@
 /* The statement loop, with the directives that work anywhere: constants, includes and loops. */
-#include "text/parser.h"
+#include "text/parse/parser.h"
 
 enum {
 	MAX_DEPTH = 32,

@@ -1,4 +1,4 @@
-#include "text/line.h"
+#include "text/print/line.h"
 
 enum {
 	COMMENT_COLUMN = 68,

@@ -1,5 +1,5 @@
 /* The directives that declare buffers, in a program or a patch: ports, scratch and weights. */
-#include "text/parser.h"
+#include "text/parse/parser.h"
 
 #include "base/number.h"
 

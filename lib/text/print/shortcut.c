@@ -1,4 +1,4 @@
-#include "text/shortcut.h"
+#include "text/print/shortcut.h"
 
 #include "text/print.h"
 
