@@ -222,6 +222,9 @@ class Database(Limits):
                 many(1000, "R#: {offset: @, fields: {A: {bits: [31, 0], enum: E}}}")),
             "descendants": "generation: h16\n" + block(many(2000, "R#: {offset: @}")) + "".join(
                 f"---\ngeneration: g{n}\nextends: h16\n" for n in range(200)),
+            "list of generations": "generation: g0\nextends: h11\n" + "".join(
+                f"---\ngeneration: g{n + 1}\nextends: g{min(n, 60)}\n" for n in range(200)
+            ) + f"---\ngeneration: [{many(100000, 'h11')}]\n",
         }.items():
             with self.subTest(name):
                 self.assert_bad_overlay(text, "2^28 steps")

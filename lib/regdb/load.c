@@ -162,19 +162,23 @@ static void read_generation_file(struct regdb *db, struct generation *gen)
 }
 
 /* With no `gen`: whether it is for all generations. */
-static bool layer_is_for(const struct layer *layer, const struct generation *gen)
+static bool layer_is_for(struct regdb *db, const struct layer *layer, const struct generation *gen)
 {
 	const struct node *names = node_get(layer->root, "generation");
 
-	SCHEMA_EACH(name, names)
-		if (gen && strcasecmp(name->text, gen->name) == 0)
+	if (!gen)
+		return !names && !node_get(layer->root, "soc");
+	SCHEMA_EACH(name, names) {
+		if (!schema_spend(db, name, 8))
+			return false;
+		if (strcasecmp(name->text, gen->name) == 0)
 			return true;
-	return !gen && !names && !node_get(layer->root, "soc");
+	}
+	return false;
 }
 
 /* What the last of a generation's files that has this key says. */
-static const struct node *setting(const struct regdb *db, const struct generation *gen,
-				  const char *key)
+static const struct node *setting(struct regdb *db, const struct generation *gen, const char *key)
 {
 	const struct node *value = NULL;
 
@@ -182,7 +186,7 @@ static const struct node *setting(const struct regdb *db, const struct generatio
 		const struct layer *layer =
 			i < gen->file.n ? gen->file.at[i] : db->top.at[i - gen->file.n];
 
-		if (layer_is_for(layer, gen) && node_get(layer->root, key))
+		if (layer_is_for(db, layer, gen) && node_get(layer->root, key))
 			value = node_get(layer->root, key);
 	}
 	return value;
@@ -198,7 +202,7 @@ static void report_cycle(struct regdb *db, struct generation *const *cycle, size
 
 		out_printf(&names, "%s extends ", cycle[i]->name);
 		/* Blame the overlay, if there is one. */
-		if (!at || strncmp(extends->file, db->folder, strlen(db->folder)) != 0)
+		if (extends && (!at || strncmp(extends->file, db->folder, strlen(db->folder)) != 0))
 			at = extends;
 	}
 	if (at)
@@ -237,7 +241,8 @@ static size_t find_ancestors(struct regdb *db, struct generation *gen, struct ge
 static void merge_layers(struct draft *dr, const struct generation *gen, bool overlay)
 {
 	for (size_t i = 0; i < dr->db->top.n; i++)
-		if (dr->db->top.at[i]->overlay == overlay && layer_is_for(dr->db->top.at[i], gen))
+		if (dr->db->top.at[i]->overlay == overlay &&
+		    layer_is_for(dr->db, dr->db->top.at[i], gen))
 			draft_merge(dr, dr->db->top.at[i]);
 }
 
