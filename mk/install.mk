@@ -9,6 +9,13 @@ LIBDIR ?= lib
 ZSHDIR ?= share/zsh/site-functions
 INSTALL ?= install
 
+# Packagers often give them in full.
+override LIBDIR := $(patsubst $(PREFIX:%/=%)/%,%,$(LIBDIR))
+override ZSHDIR := $(patsubst $(PREFIX:%/=%)/%,%,$(ZSHDIR))
+ifneq ($(filter install uninstall,$(MAKECMDGOALS)),)
+$(foreach name,LIBDIR ZSHDIR,$(if $(filter /%,$($(name))),$(error $(name)=$($(name)) is outside PREFIX=$(PREFIX))))
+endif
+
 # The shared library. It shows only what lib/api/anekit.h declares.
 ABI = 0
 ifeq ($(shell uname),Darwin)
@@ -83,7 +90,7 @@ install: tools library manuals $(SMALL_SAMPLES)
 	@echo "Installed in $(ROOT)."
 
 uninstall:
-	$(Q)cd "$(ROOT)" && rm -rf $(OWN_FOLDERS) && rm -f $(TOOLS:%=bin/%) $(TOOLS:%=share/man/man1/%.1) \
+	$(Q)cd "$(ROOT)/" && rm -rf $(OWN_FOLDERS) && rm -f $(TOOLS:%=bin/%) $(TOOLS:%=share/man/man1/%.1) \
 		$(TOOLS:%=share/bash-completion/completions/%) $(TOOLS:%=$(ZSHDIR)/_%) include/anekit.h \
 		$(addprefix $(LIBDIR)/,$(LIBRARY) $(LIBRARY_LINK) pkgconfig/anekit.pc)
 
@@ -91,10 +98,13 @@ DIST = anekit-$(VERSION)
 DIST_FILES = .ci .clang-format .clang-tidy .flake8 .gitattributes .gitignore LICENSE Makefile README.md \
 	bench debian disasm docs dumps examples fuzz lib mk regdb scripts tests tools
 
+# A checkout may hold other people's programs, so there only what git tracks goes in.
+list_files = $(if $(wildcard .git),git ls-files,find $(DIST_FILES) -type f ! -name '*.pyc')
+
 dist:
-	$(Q)rm -rf $(BUILD)/dist && mkdir -p $(BUILD)/dist/$(DIST) && cp -pR $(DIST_FILES) $(BUILD)/dist/$(DIST)
-	$(Q)find $(BUILD)/dist -name __pycache__ -prune -exec rm -r {} +
-	$(Q)cd $(BUILD)/dist && tar cf - $(DIST) | gzip -n >../$(DIST).tar.gz
+	$(Q)rm -rf $(BUILD)/dist && mkdir -p $(BUILD)/dist/$(DIST) && $(list_files) >$(BUILD)/dist/files
+	$(Q)tar cf $(BUILD)/dist/files.tar -T $(BUILD)/dist/files
+	$(Q)cd $(BUILD)/dist && tar xf files.tar -C $(DIST) && tar cf - $(DIST) | gzip -n >../$(DIST).tar.gz
 	$(Q)rm -r $(BUILD)/dist
 	@echo "Made $(BUILD)/$(DIST).tar.gz."
 

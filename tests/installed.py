@@ -56,6 +56,29 @@ class Installed(Case):
         self.assertEqual(self.sh("find prefix ! -type d -o -name '*ane*'"), "prefix/bin/other\n")
         self.assertEqual((self.dir / "prefix/bin").stat().st_mode & 0o777, 0o770)
 
+    def test_a_libdir_given_in_full(self):
+        places = f"DESTDIR={self.dir}/stage PREFIX={self.dir}/usr LIBDIR={self.dir}/usr/lib64"
+        unstaged = self.dir / self.write("usr/lib64/libanekit.so", "")
+        self.make(f"install {places}")
+        self.assertEqual(self.sh("find stage -name libanekit.so"),
+                         f"stage{self.dir}/usr/lib64/libanekit.so\n")
+        self.make(f"uninstall {places}")
+        self.assertEqual(self.sh("find stage ! -type d"), "")
+        self.assertTrue(unstaged.exists())
+        self.assertIn("is outside PREFIX",
+                      self.make(f"install {places} PREFIX={self.dir}/opt 2>&1 || true"))
+
+    def test_the_library_finds_its_database_after_a_chdir(self):
+        self.make(f"install PREFIX={self.dir}/prefix")
+        self.write("away.c", """#include <anekit.h>
+            #include <unistd.h>
+            int main(void) {
+                struct anekit *kit = anekit_new();
+                return chdir("/") || anekit_use_database(kit, NULL, NULL);
+            }""")
+        self.sh("cc away.c -Iprefix/include -Lprefix/lib -lanekit && ./a.out",
+                LD_LIBRARY_PATH="prefix/lib")
+
     def test_the_library_shows_its_header_and_no_more(self):
         declared = re.findall(r"\b(anekit_\w+)\(", (ROOT / "lib/api/anekit.h").read_text())
         shown = self.sh(f"nm -D --defined-only {BUILD}/lib/libanekit.so")
@@ -65,8 +88,12 @@ class Installed(Case):
     def test_the_tarball_has_every_file(self):
         self.make("dist")
         listed = self.sh(f"tar tzf {BUILD}/anekit-*.tar.gz").split()
-        self.assertLessEqual(set(self.sh(f"git -C {ROOT} ls-files").split()),
-                             {name.partition("/")[2] for name in listed})
+        files = {name for name in listed if not name.endswith("/")}
+        self.assertEqual({name.partition("/")[2] for name in files},
+                         set(self.sh(f"git -C {ROOT} ls-files").split()))
+        # Without git, it makes itself again.
+        self.sh(f"tar xzf {BUILD}/anekit-*.tar.gz && make -s -C anekit-* BUILD=build dist")
+        self.assertCountEqual(self.sh("tar tzf anekit-*/build/*.tar.gz").split(), listed)
 
     @needs("dh", "lintian")
     def test_the_packages(self):

@@ -20,7 +20,7 @@ NO_CORPUS = "other people's programs are missing (ANE_SHARED in docs/install.md)
 for setting in "ANE_REGDB ANE_HISTORY ANE_SYSFS M1N1DEVICE M1N1TIMEOUT M1N1WAIT NO_COLOR".split():
     os.environ.pop(setting, None)
 
-needs_corpus = unittest.skipUnless(CORPUS.is_dir(), NO_CORPUS)
+needs_corpus = unittest.skipUnless(CORPUS.is_dir() and (SHARED / "facts").is_dir(), NO_CORPUS)
 
 
 def needs(*things):

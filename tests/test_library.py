@@ -42,7 +42,8 @@ class Library(Case):
         self.assertEqual(self.on_sample(("text", LISTING)), self.run_tool("anedump", ADD).out)
         self.assertEqual(self.on_sample(("text", SOURCE)),
                          self.run_tool("anedump", "--asm", ADD).out)
-        self.assertIn('"PE.Cfg.OpMode":"add"', self.on_sample(("text", JSON)).replace(" ", ""))
+        self.assertEqual(self.on_sample(("text", JSON)),
+                         self.run_tool("anedump", "--json", ADD).out)
 
     def test_edits_and_conversions(self):
         for container, kind in ((SAME, "hwx"), (ANE, "ane"), (TD, "td")):

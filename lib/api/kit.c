@@ -19,12 +19,16 @@ const char *anekit_version(void)
 struct anekit *anekit_new(void)
 {
 	struct anekit *kit = calloc(1, sizeof(*kit));
+	Dl_info library;
 
 	if (!kit || !(kit->c_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0))) {
 		free(kit);
 		return NULL;
 	}
 	kit->arena.diag = &kit->diag;
+	/* Now, since the loader's name for it may be relative and the caller may move on. */
+	if (dladdr(version, &library))
+		kit->library = realpath(library.dli_fname, NULL);
 	return kit;
 }
 
@@ -37,6 +41,7 @@ void anekit_free(struct anekit *kit)
 	diag_release(&kit->diag);
 	out_release(&kit->messages);
 	freelocale(kit->c_locale);
+	free(kit->library);
 	free(kit);
 }
 
@@ -57,10 +62,8 @@ const char *anekit_messages(struct anekit *kit)
 
 static const char *own_database(struct anekit *kit)
 {
-	Dl_info library;
-
-	if (dladdr(version, &library))
-		return regdb_locate(library.dli_fname, &kit->arena);
+	if (kit->library)
+		return regdb_locate(kit->library, &kit->arena);
 	diag_error(&kit->diag, LOC_NONE, "cannot tell where the library is, to find its database");
 	return NULL;
 }

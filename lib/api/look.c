@@ -82,6 +82,7 @@ static int write_text(struct out *o, const struct program *p, enum anekit_form f
 	case ANEKIT_JSON:
 		j = json_begin(o);
 		status = listing_write_json(&j, p, &options, d);
+		json_messages(&j, d);
 		json_end(&j);
 		return status;
 	case ANEKIT_SOURCE:

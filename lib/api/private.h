@@ -16,6 +16,7 @@ struct anekit {
 	struct diag diag;
 	struct arena arena;
 	struct regdb *db;
+	char *library; /* its own path, or NULL */
 	struct out messages;
 	locale_t c_locale;
 };
