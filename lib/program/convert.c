@@ -150,7 +150,8 @@ static int ready_for_hwx(struct recipe *r, bool is_new)
 		return 0;
 	if (r->gen->container == CONTAINER_UNKNOWN || r->gen->subtype == NOT_GIVEN)
 		return diag_error(
-			d, at, "nobody has described the .hwx of %s; --to td writes a bare stream",
+			d, at,
+			"nobody has described the .hwx of %s; --to td or '.container td' gives a bare stream",
 			gen);
 	if (r->gen->container == CONTAINER_REPORTED)
 		diag_remark(
@@ -185,9 +186,10 @@ int recipe_convert(struct recipe *r, enum container to)
 		return ready_for_hwx(r, !r->hwx.banner.len && !r->exact.present &&
 						!recipe_has_runtime(r));
 	if (r->nprocedures > 1)
-		return diag_error(r->arena.diag, at,
-				  "only an .hwx holds %zu procedures; choose one with --procedure",
-				  r->nprocedures);
+		return diag_error(
+			r->arena.diag, at,
+			"only an .hwx holds %zu procedures; choose one with aneasm --procedure",
+			r->nprocedures);
 	if (r->nweights > 1 && (to == CONTAINER_ANE || r->gen->framing == FRAMING_LINKED))
 		return diag_error(r->arena.diag, at, "only an .hwx holds %zu sections of weights",
 				  r->nweights);
