@@ -11,7 +11,6 @@
 enum {
 	A64_SIZE = 4,
 	A64_ARGUMENTS = 8, /* x0 to x7 */
-	A64_FP = 29,
 	A64_LR = 30,
 	A64_SP = 31,
 	A64_ZR = 32, /* also where there is no such operand */

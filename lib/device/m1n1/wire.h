@@ -9,7 +9,6 @@ enum {
 	WIRE_REQUEST_WORDS = 7,
 	WIRE_REPLY_SIZE = 36,
 	WIRE_REPLY_WORDS = 3,
-	WIRE_MAX_FRAME = 8 + UINT16_MAX + 4, /* an event */
 };
 
 /* With this feature the data checksum is a constant, and a mark follows bulk data instead. */
