@@ -48,7 +48,9 @@ def main(build, seconds, *names):
     unknown = set(names) - set(seeds.TARGETS)
     if unknown:
         sys.exit(f"there is no target {min(unknown)}; there are {', '.join(seeds.TARGETS)}")
-    return not all([fuzz(pathlib.Path(build), int(seconds), name) for name in names])
+    # In full, since a target fails, and its input is saved, while it is in another folder.
+    build = pathlib.Path(build).resolve()
+    return not all([fuzz(build, int(seconds), name) for name in names])
 
 
 if __name__ == "__main__":

@@ -113,7 +113,7 @@ static void write_heading(struct out *o, enum style style, struct task_pair pair
 {
 	out_style(o, style);
 	out_str(o, "task ");
-	if (pair.old != pair.new && pair.old != NO_TASK && pair.new != NO_TASK)
+	if (pair.old != NO_TASK && pair.new != NO_TASK && pair.new != pair.old)
 		out_printf(o, "%zu -> ", pair.old);
 	out_printf(o, "%zu%s: %s", pair.new == NO_TASK ? pair.old : pair.new, event, meaning);
 	out_style(o, STYLE_PLAIN);
