@@ -69,9 +69,10 @@ static int choose_generation(const struct reader *r)
 static int locate_stream(const struct reader *r, uint64_t addr, size_t stated_at,
 			 struct stream *stream)
 {
-	const struct macho_section *s = macho_section_at(&r->p->macho, addr);
+	const struct macho *m = &r->p->macho;
+	const struct macho_section *s = macho_section_at(m, addr);
 
-	if (!s || !s->file_off || addr - s->addr > UINT32_MAX)
+	if (!s || !s->file_off || !m->segments[s->segment].file_size || addr - s->addr > UINT32_MAX)
 		return diag_error(r->diag, loc_offset(r->p->name, stated_at),
 				  "the tasks are said to be at address 0x%" PRIx64
 				  ", which is in no section of the file",

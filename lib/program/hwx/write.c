@@ -86,10 +86,11 @@ static int add_kern_sections(struct hwx_plan *plan)
 	return 0;
 }
 
+/* Ports that have no slot go as a dump lists them, inputs first. */
 static bool segment_goes_before(const struct hwx_plan *plan, const struct buffer *a,
 				const struct buffer *b)
 {
-	if (plan->style->outputs_first && a->role != b->role)
+	if (a->role != b->role && (plan->style->outputs_first || a->slot == b->slot))
 		return a->role == ROLE_INPUT;
 	return (unsigned)a->slot < (unsigned)b->slot;
 }

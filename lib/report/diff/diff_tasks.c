@@ -111,9 +111,11 @@ static void write_field_changes(struct diff_report *r, struct out *o, enum effec
 static void write_heading(struct out *o, enum style style, struct task_pair pair, const char *event,
 			  const char *meaning)
 {
+	bool in_both = pair.old != NO_TASK && pair.new != NO_TASK;
+
 	out_style(o, style);
 	out_str(o, "task ");
-	if (pair.old != NO_TASK && pair.new != NO_TASK && pair.new != pair.old)
+	if (in_both && pair.old != pair.new)
 		out_printf(o, "%zu -> ", pair.old);
 	out_printf(o, "%zu%s: %s", pair.new == NO_TASK ? pair.old : pair.new, event, meaning);
 	out_style(o, STYLE_PLAIN);
