@@ -107,7 +107,7 @@ static bool parse_result(struct span line, struct result *r, struct arena *a)
 			r->verdict = v;
 	if (digest.len == DIGEST_SIZE - 1)
 		memcpy(r->digest, digest.data, digest.len);
-	else if (!name_is("-", digest))
+	if (strspn(r->digest, "0123456789abcdef") != DIGEST_SIZE - 1 && !name_is("-", digest))
 		return false;
 	for (size_t i = 0; i < ARRAY_LEN(figures); i++)
 		if (!parse_figure(next_column(&line), figures[i]))
