@@ -291,7 +291,7 @@ static const struct node *blamed_node(const struct merge *mg, const char *block)
 	const struct node *root = NULL;
 
 	for (size_t i = mg->nlayers; i-- > 0;) {
-		const struct layer *layer = mg->layers[i];
+		const struct regdb_document *layer = mg->layers[i];
 		const struct node *n = node_get(node_get(layer->root, "blocks"), block);
 
 		if (layer->overlay && n)

@@ -223,7 +223,7 @@ void harmless_finish(struct merge *mg, const struct regmap *map)
 {
 	struct entry_reader e = { .mg = mg, .map = map };
 
-	ARRAY_EACH(const struct layer *const, layer, mg->layers, mg->nlayers) {
+	ARRAY_EACH(const struct regdb_document *const, layer, mg->layers, mg->nlayers) {
 		const struct node *gen = node_get((*layer)->root, "generation");
 
 		e.strict =

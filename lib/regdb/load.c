@@ -65,9 +65,9 @@ static bool check_root(struct regdb *db, const struct node *root)
 	       check_owner(db, root, map_keys, gen || soc, "'generation' or 'soc'");
 }
 
-static void add_layer(struct regdb *db, struct layer_list *list, struct layer *layer)
+static void add_layer(struct regdb *db, struct layer_list *list, struct regdb_document *layer)
 {
-	struct layer **entry = ARENA_PUSH(&db->arena, list->at, list->n);
+	struct regdb_document **entry = ARENA_PUSH(&db->arena, list->at, list->n);
 
 	if (entry)
 		*entry = layer;
@@ -79,7 +79,7 @@ static void parse_layers(struct regdb *db, const char *name, struct span bytes, 
 	const struct node *documents = node_parse(name, bytes, &db->arena);
 
 	NODE_EACH(root, documents) {
-		struct layer *layer = ARENA_NEW(&db->arena, struct layer);
+		struct regdb_document *layer = ARENA_NEW(&db->arena, struct regdb_document);
 
 		if (list->n == MAX_LAYERS) {
 			(void)schema_error(db, root, "more than %d documents in the database",
@@ -88,7 +88,7 @@ static void parse_layers(struct regdb *db, const char *name, struct span bytes, 
 		}
 		if (!layer || !check_root(db, root))
 			continue;
-		*layer = (struct layer){ root, overlay };
+		*layer = (struct regdb_document){ root, overlay };
 		add_layer(db, list, layer);
 	}
 }
@@ -163,7 +163,8 @@ static void read_generation_file(struct regdb *db, struct generation *gen)
 }
 
 /* With no `gen`: whether it is for all generations. */
-static bool layer_is_for(struct regdb *db, const struct layer *layer, const struct generation *gen)
+static bool layer_is_for(struct regdb *db, const struct regdb_document *layer,
+			 const struct generation *gen)
 {
 	const struct node *names = node_get(layer->root, "generation");
 
@@ -184,7 +185,7 @@ static const struct node *setting(struct regdb *db, const struct generation *gen
 	const struct node *value = NULL;
 
 	for (size_t i = 0; i < gen->file.n + db->top.n; i++) {
-		const struct layer *layer =
+		const struct regdb_document *layer =
 			i < gen->file.n ? gen->file.at[i] : db->top.at[i - gen->file.n];
 
 		if (layer_is_for(db, layer, gen) && node_get(layer->root, key))

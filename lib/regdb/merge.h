@@ -68,7 +68,7 @@ struct merge {
 	struct shared_list enums, fieldsets;
 	struct reset reset;
 	const struct node *destination, *kernel, *order;
-	const struct layer **layers; /* merged so far; the last is the one in hand */
+	const struct regdb_document **layers; /* merged so far; the last is the one in hand */
 	size_t nlayers;
 };
 
@@ -87,7 +87,7 @@ static inline struct pending_field *field_at(const struct pending_reg *r, size_t
 	return (struct pending_field *)r->fields.at[i];
 }
 
-static inline const struct layer *current_layer(const struct merge *mg)
+static inline const struct regdb_document *current_layer(const struct merge *mg)
 {
 	return mg->layers[mg->nlayers - 1];
 }
@@ -131,7 +131,7 @@ bool merge_excuses(const struct merge *mg, const struct node *n);
 void item_add_alias(struct merge *mg, struct item *item, const char *alias);
 
 /* merge.c */
-void merge_layer(struct merge *mg, const struct layer *layer);
+void merge_layer(struct merge *mg, const struct regdb_document *layer);
 void fieldsets_check(struct merge *mg);
 const struct shared *shared_require(struct merge *mg, const struct shared_list *list,
 				    const struct node *name, const char *what);

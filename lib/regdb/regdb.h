@@ -52,7 +52,7 @@ enum known_kernels {
 
 /* Some of the database's files, as the documents that they hold. Most are read on first use. */
 struct layer_list {
-	struct layer **at;
+	struct regdb_document **at;
 	size_t n;
 	bool read, broken;
 };

@@ -39,7 +39,8 @@ struct item {
 	const char *name, *doc;
 	struct names aliases;
 	struct evidence evidence;
-	const struct layer *layer; /* the file that gave it its place, and where in that file */
+	const struct regdb_document
+		*layer; /* the file that gave it its place, and where in that file */
 	const struct node *node;
 	bool removed, removed_by_overlay;
 };

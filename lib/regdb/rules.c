@@ -78,7 +78,7 @@ static bool section_is_for(const struct node *section, const char *name)
 }
 
 /* The shipped rules come before what the other files say of them. */
-static const struct layer *layer_at(const struct regdb *db, size_t i)
+static const struct regdb_document *layer_at(const struct regdb *db, size_t i)
 {
 	return i < db->checks.n ? db->checks.at[i] : db->top.at[i - db->checks.n];
 }

@@ -10,7 +10,7 @@
 #include "regdb/regdb.h"
 
 /* One YAML document. */
-struct layer {
+struct regdb_document {
 	const struct node *root;
 	bool overlay;
 };

@@ -195,7 +195,8 @@ int regdb_read_socs(struct regdb *db)
 	return db->mmio.broken ? -1 : 0;
 }
 
-static bool layer_is_for(struct regdb *db, const struct layer *layer, const struct soc *soc)
+static bool layer_is_for(struct regdb *db, const struct regdb_document *layer,
+			 const struct soc *soc)
 {
 	SCHEMA_EACH(name, node_get(layer->root, "soc"))
 		if (schema_spend(db, name, db->nsocs) &&

@@ -7,7 +7,7 @@ enum {
 	MAX_CELLS = 1 << 14,
 };
 
-static size_t layer_rank(struct merge *mg, const struct layer *layer)
+static size_t layer_rank(struct merge *mg, const struct regdb_document *layer)
 {
 	size_t rank = 0;
 

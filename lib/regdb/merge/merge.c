@@ -399,9 +399,9 @@ static void merge_stream(struct merge *mg, const struct node *n)
 	rules_merge(mg, node_get(n, "rules"));
 }
 
-void merge_layer(struct merge *mg, const struct layer *layer)
+void merge_layer(struct merge *mg, const struct regdb_document *layer)
 {
-	const struct layer **entry = ARENA_PUSH(&mg->db->arena, mg->layers, mg->nlayers);
+	const struct regdb_document **entry = ARENA_PUSH(&mg->db->arena, mg->layers, mg->nlayers);
 	const struct node *root = layer->root;
 
 	if (!entry)
