@@ -1,4 +1,4 @@
-# make fuzz    run each target under libFuzzer, ASan and UBSan; docs/limits.md says more
+# make fuzz    run each target under libFuzzer, ASan and UBSan; docs/reference/limits.md says more
 
 FUZZ_CC ?= clang
 FUZZ_SECONDS ?= 60

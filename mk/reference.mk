@@ -1,7 +1,7 @@
-# make reference    remake docs/registers/ after a change to regdb/; a test fails until then
+# make reference    remake docs/reference/registers/ after a change to regdb/; a test fails until then
 
 reference: $(BUILD)/bin/anereg
-	$(Q)rm -f docs/registers/*.md
-	ANE_REGDB= $(BUILD)/bin/anereg doc docs/registers
+	$(Q)rm -f docs/reference/registers/*.md
+	ANE_REGDB= $(BUILD)/bin/anereg doc docs/reference/registers
 
 .PHONY: reference

@@ -1,4 +1,4 @@
-# The chips, and what is known of their speed. docs/cost.md says how the figures are used.
+# The chips, and what is known of their speed. docs/reference/cost.md says how the figures are used.
 format: 1
 
 chips:

@@ -1,4 +1,4 @@
-# Who found out what. docs/evidence.md says which reading is taken where they disagree.
+# Who found out what. docs/reference/evidence.md says which reading is taken where they disagree.
 format: 1
 
 sources:

@@ -1,4 +1,4 @@
-"""Checks the layout that docs/architecture.md describes. `make lint-layout` runs it.
+"""Checks the layout that docs/reference/architecture.md describes. `make lint-layout` runs it.
 
 - A folder includes only folders that come before it in ORDER.
 - A header is private if its name ends in private.h, or its opening comment says "Private to". Only

@@ -14,7 +14,7 @@ TOOLS = sorted(path.stem for path in (ROOT / "tools").glob("*.c"))
 TARGET_CC = os.environ.get("ANE_TARGET_CC", "cc")  # for code that the commands load
 SHARED = pathlib.Path(os.environ.get("ANE_SHARED", ROOT.parent / "shared"))
 CORPUS = SHARED / "corpus"
-NO_CORPUS = "other people's programs are missing (ANE_SHARED in docs/install.md)"
+NO_CORPUS = "other people's programs are missing (ANE_SHARED in docs/reference/install.md)"
 
 # The user's own settings must not reach the commands: M1N1DEVICE may name a real Mac.
 for setting in "ANE_REGDB ANE_HISTORY ANE_SYSFS M1N1DEVICE M1N1TIMEOUT M1N1WAIT NO_COLOR".split():

@@ -281,7 +281,7 @@ class Report(CheckCase):
         relu, h15 = self.sample("relu"), self.assemble(".target h15\ntask { Win=1 }")
         rules = [self.run_json("anedump", "--check", self.write("p", p), status=(0, 1))["check"]
                  for p in (relu, h15, self.sample("mul-h16"))]
-        manual = (ROOT / "docs" / "checks.md").read_text()
+        manual = (ROOT / "docs/reference/checks.md").read_text()
         self.assertEqual(set(re.findall(r"^\| `(\w+-[\w-]+)` \|", manual, re.M)),
                          {name for check in rules for name in check["rules"]})
 

@@ -12,7 +12,8 @@ import subprocess
 
 from support import BIN, ROOT, Case
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")),
+         *sorted(ROOT.glob("docs/reference/*.md"))]
 OPTIONAL_PROGRAMS = {"dot", "gdb-multiarch", "xxd"}
 
 
@@ -58,7 +59,7 @@ class Manual(Case):
         environment = {**os.environ, "PATH": f"{BIN}:{os.environ['PATH']}", "HOME": str(self.dir)}
         count = 0
         for page in PAGES:
-            folder = self.checkout(page.stem)
+            folder = self.checkout(f"{page.parent.name}-{page.stem}")
             for command, expected in examples(page):
                 count += 1
                 with self.subTest(page=page.name, command=command):

@@ -118,7 +118,7 @@ class Damage(Case):
 
 
 class Counts(Case):
-    """Just past what docs/limits.md allows. test_firmware_funcs has too many functions."""
+    """Just past the documented limits. test_firmware_funcs has too many functions."""
 
     def refuses_dump(self, data, saying, *more, base=0):
         self.assert_fails("anefw", "funcs", self.write("dump", data), "--base", base, *more,

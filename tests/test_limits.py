@@ -1,4 +1,4 @@
-"""Each limit of docs/limits.md ends in a refusal that names it."""
+"""Each limit of docs/reference/limits.md ends in a refusal that names it."""
 
 import struct
 import subprocess

@@ -106,7 +106,7 @@ class Measured(SimulationCase):
         self.assertEqual(result[:2 * 77], b"\x9f\x3b" * 77)
 
     def test_the_other_rows_are_as_the_manual_says(self):
-        manual = (ROOT / "docs" / "simulator.md").read_text()
+        manual = (ROOT / "docs/reference/simulator.md").read_text()
         known = re.findall(r"^\| `(\S+)` \| (.*?) \| .*? \| (refuses|gives) `(.*?)`", manual, re.M)
         rows = self.rows(agreeing=False)
         self.assertEqual([(program, edits.strip("`@")) for program, edits, _, _ in known],

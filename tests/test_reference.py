@@ -1,11 +1,11 @@
-"""anereg doc, and the pages in docs/registers/ that it wrote."""
+"""anereg doc, and the pages in docs/reference/registers/ that it wrote."""
 
 import re
 
 from elements import render_markdown
 from support import ROOT, Case, needs
 
-COMMITTED = ROOT / "docs/registers"
+COMMITTED = ROOT / "docs/reference/registers"
 RENDERABLE = 400_000  # bytes; code-hosting sites give up at about 512 KiB
 
 
@@ -30,7 +30,7 @@ class Reference(Case):
         committed = {path.name: path.read_text("utf-8") for path in COMMITTED.iterdir()}
         stale = sorted(name for name in {*pages, *committed}
                        if pages.get(name) != committed.get(name))
-        self.assertEqual(stale, [], "docs/registers/ is stale: run `make reference`")
+        self.assertEqual(stale, [], "docs/reference/registers/ is stale: run `make reference`")
         self.assertLess(max(map(len, pages.values())), RENDERABLE)
 
     @needs("cmark-gfm")

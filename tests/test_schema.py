@@ -140,7 +140,8 @@ class Schema(Case):
     def test_shipped_files_and_the_manuals_overlays(self):
         jsonschema.Draft7Validator.check_schema(SCHEMA)
         texts = {path: path.read_text("utf-8") for path in (ROOT / "regdb").rglob("*.yaml")}
-        for path in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
+        for path in [ROOT / "README.md", *ROOT.glob("docs/*.md"),
+                     *ROOT.glob("docs/reference/*.md")]:
             blocks = re.findall(r"^```yaml\n(.*?)^```", path.read_text("utf-8"), re.M | re.S)
             for command, output in examples(path):
                 if re.match(r"cat .*\.yaml", command) and "..." not in output:  # written or shown

@@ -1,4 +1,5 @@
-/* Between a program and the bytes of its file, in any container. docs/formats.md describes them. */
+/* Between a program and the bytes of its file, in any container. docs/reference/formats.md
+ * describes them. */
 #ifndef ANE_CONTAINER_CONTAINER_H
 #define ANE_CONTAINER_CONTAINER_H
 

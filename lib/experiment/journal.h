@@ -1,6 +1,6 @@
 /*
  * The results of a sweep's trials, in memory and in a file that outlasts the machine: each trial is
- * on the disk before it starts. docs/experiments.md has the format.
+ * on the disk before it starts. docs/reference/experiments.md has the format.
  */
 #ifndef ANE_EXPERIMENT_JOURNAL_H
 #define ANE_EXPERIMENT_JOURNAL_H

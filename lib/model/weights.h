@@ -6,7 +6,8 @@
  *     block  = [n scales] [n biases] [n zero points]  weights[input channel][tap][n][phase]
  *
  * A block holds n consecutive output channels. There is one stream for each team of cores, and one
- * lane of the kernel DMA engine for each core. docs/weights.md has the details and the evidence.
+ * lane of the kernel DMA engine for each core. docs/reference/weights.md has the details and the
+ * evidence.
  */
 #ifndef ANE_MODEL_WEIGHTS_H
 #define ANE_MODEL_WEIGHTS_H

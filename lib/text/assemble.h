@@ -1,4 +1,5 @@
-/* Reads assembler text: whole programs, patches, and single edits. docs/text.md is the language. */
+/* Reads assembler text: whole programs, patches, and single edits. docs/reference/text.md is the
+ * language. */
 #ifndef ANE_TEXT_ASSEMBLE_H
 #define ANE_TEXT_ASSEMBLE_H
 

@@ -1,4 +1,4 @@
-# Which checks apply, and on what evidence. docs/checks.md says what each one looks for.
+# Which checks apply, and on what evidence. docs/reference/checks.md says what each one looks for.
 #
 # Those under `all` need only arithmetic or the container, and apply to every generation. Each
 # section that names a generation amends them, in order. They hold for its descendants too, down to

@@ -1,6 +1,6 @@
 /*
- * What Apple's .hwx container adds to Mach-O; docs/formats.md has the whole picture. Offsets count
- * from the start of a load command, and fields are 32 bits wide unless marked.
+ * What Apple's .hwx container adds to Mach-O; docs/reference/formats.md has the whole picture.
+ * Offsets count from the start of a load command, and fields are 32 bits wide unless marked.
  */
 #ifndef ANE_CONTAINER_HWX_HWX_H
 #define ANE_CONTAINER_HWX_HWX_H

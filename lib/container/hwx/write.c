@@ -1,4 +1,5 @@
-/* Lays out the segments of an .hwx as Apple's compiler does; docs/formats.md has the rules. */
+/* Lays out the segments of an .hwx as Apple's compiler does; docs/reference/formats.md has the
+ * rules. */
 #include "container/hwx/plan.h"
 
 #include "program/stream.h"

@@ -1,4 +1,4 @@
-/* The JSON form of a comparison; docs/diff.md describes its keys, which are a promise. */
+/* The JSON form of a comparison; docs/reference/diff.md describes its keys, which are a promise. */
 #include "report/diff/diff.h"
 
 #include "regdb/value.h"

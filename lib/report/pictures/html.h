@@ -1,4 +1,5 @@
-/* One page that loads nothing, with an article for each program; docs/pictures.md describes it. */
+/* One page that loads nothing, with an article for each program; docs/reference/pictures.md
+ * describes it. */
 #ifndef ANE_REPORT_HTML_H
 #define ANE_REPORT_HTML_H
 

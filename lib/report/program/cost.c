@@ -1,4 +1,5 @@
-/* The cost of each task and of them all; docs/cost.md describes the columns and the JSON keys. */
+/* The cost of each task and of them all; docs/reference/cost.md describes the columns and the JSON
+ * keys. */
 #include "report/program/analysis.h"
 
 #include <math.h>

@@ -1,4 +1,4 @@
-/* The JSON form of a listing; docs/json.md describes its keys, which are a promise. */
+/* The JSON form of a listing; docs/reference/json.md describes its keys, which are a promise. */
 #include "report/program/listing.h"
 
 #include "container/hwx/hwx.h"
