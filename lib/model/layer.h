@@ -16,6 +16,12 @@ enum axis {
 	AXIS_W,
 };
 
+#define AXIS_LETTERS "nchw"
+
+enum {
+	MAX_TENSOR_ELEMENTS = 1 << 30,
+};
+
 /* The bits of each number, in C order. With extents but no bits, the program lacked them. */
 struct layer_array {
 	enum format format;
@@ -44,7 +50,10 @@ struct layer_tensor {
 	/* The input or output that holds it, with its slot, type and strides; or NULL. */
 	const struct buffer *port;
 
-	/* Tasks that are not layers use it, so it lies in memory as a port of its shape would. */
+	/*
+	 * Tasks that are not layers use it. It lies in memory as a port of its shape would, and has
+	 * that place to itself for the whole program.
+	 */
 	bool is_shared;
 };
 
@@ -98,11 +107,24 @@ enum layer_kind {
 
 	/*
 	 * One task that is not a layer: written by hand, or not understood. It may read or write
-	 * each of its operands, and any of L2. It has no result.
+	 * any port, any shared tensor and any of L2. It has no result.
 	 */
 	LAYER_TASK,
 	NLAYER_KINDS
 };
+
+/* Sets of kinds. */
+#define KIND_BIT(kind) (UINT32_C(1) << (kind))
+#define KIND_RANGE(first, last) (KIND_BIT((last) + 1) - KIND_BIT(first))
+#define KINDS_CONV KIND_RANGE(LAYER_CONV, LAYER_DECONV)
+#define KINDS_POOL KIND_RANGE(LAYER_MAX_POOL, LAYER_AVG_POOL)
+#define KINDS_ELEMENTWISE KIND_RANGE(LAYER_ADD, LAYER_MIN)
+#define KINDS_REDUCING KIND_RANGE(LAYER_SUM, LAYER_REDUCE_MIN)
+
+static inline bool kind_is_in(enum layer_kind kind, uint32_t kinds)
+{
+	return kinds & KIND_BIT(kind);
+}
 
 /* Along the height, or the width. */
 struct layer_window {
@@ -143,6 +165,9 @@ struct layer {
 	struct layer_range ranges[NAXES];
 	uint8_t order[NAXES]; /* the operand's axis that each of the result's is */
 
+	bool needs_task;      /* it has a block of lines for its tasks, so it cannot be a mere view */
+	const char *obstacle; /* why a LAYER_TASK of a program that was read is not a layer */
+
 	struct loc at;	     /* for messages */
 	const size_t *tasks; /* of a program that was read: those that do its work, in order */
 	size_t ntasks;
@@ -176,5 +201,24 @@ static inline bool tensor_is_constant(const struct layer_tensor *t)
 
 /* The elements of such a shape. It saturates. */
 uint64_t axes_count(const uint32_t shape[static NAXES]);
+
+/* For messages, as axes_text(shape).text: "[1,16,32,32]". */
+struct axes_text {
+	char text[NAXES * 11 + 2];
+};
+
+struct axes_text axes_text(const uint32_t shape[static NAXES]);
+
+/* The word after `layer NAME =`, without a function's parameters. */
+static inline const char *layer_operation_name(const struct layer *l)
+{
+	return l->kind == LAYER_FUNCTION && l->act.name ? l->act.name : layer_kind_names[l->kind];
+}
+
+/* From its first tap to its last. */
+static inline uint64_t layer_window_reach(const struct layer_window *w)
+{
+	return (uint64_t)(w->size - 1) * w->dilation + 1;
+}
 
 #endif
