@@ -26,28 +26,6 @@ enum {
 	SYMMETRY_MASK = 7,
 };
 
-enum mode {
-	MODE_FROM_ZERO,
-	MODE_AROUND_ZERO,
-	MODE_UP_TO_ZERO,
-	MODE_FRACTION,
-	MODE_INTEGER,
-	MODE_SQRT,
-	MODE_RSQRT,
-	MODE_RECIPROCAL,
-	MODE_LOG2 = 9,
-	MODE_EXP2,
-};
-
-enum symmetry {
-	SYMMETRY_NONE,
-	SYMMETRY_EVEN,
-	SYMMETRY_ODD = 3,
-	SYMMETRY_NEGATED,
-	SYMMETRY_NEGATED_ODD,
-	SYMMETRY_POSITIVE, /* zero for a negative input */
-};
-
 static double half(struct span bytes, size_t index)
 {
 	double v = float_from_bits(span_u16(bytes, 2 * index), 16);
@@ -76,6 +54,22 @@ bool table_read(struct activation_table *t, struct span bytes)
 	for (size_t i = 0; i < TABLE_KNOTS; i++)
 		t->knots[i] = half(bytes, KNOTS + i);
 	return table_is_whole(bytes);
+}
+
+void table_write(const struct activation_table *t, uint16_t bits[static TABLE_HALFWORDS])
+{
+	double numbers[RESOLUTION] = {
+		[LOW] = t->low,		  [HIGH] = t->high,
+		[BELOW] = t->below,	  [ABOVE] = t->above,
+		[LEFT] = t->left_slope,	  [LEFT + 1] = t->left_intercept,
+		[RIGHT] = t->right_slope, [RIGHT + 1] = t->right_intercept,
+	};
+
+	memcpy(numbers + KNOTS, t->knots, sizeof(t->knots));
+	for (size_t i = 0; i < RESOLUTION; i++)
+		bits[i] = (uint16_t)float_to_bits(numbers[i] + 0.0, 16);
+	bits[RESOLUTION] = (uint16_t)t->resolution;
+	bits[MODE_WORD] = (uint16_t)(t->mode | t->symmetry << SYMMETRY_SHIFT);
 }
 
 bool table_is_understood(const struct activation_table *t)

@@ -10,6 +10,28 @@ enum {
 	TABLE_BYTES = 128, /* with its padding */
 };
 
+enum table_mode {
+	MODE_FROM_ZERO,
+	MODE_AROUND_ZERO,
+	MODE_UP_TO_ZERO,
+	MODE_FRACTION,
+	MODE_INTEGER,
+	MODE_SQRT,
+	MODE_RSQRT,
+	MODE_RECIPROCAL,
+	MODE_LOG2 = 9,
+	MODE_EXP2,
+};
+
+enum table_symmetry {
+	SYMMETRY_NONE,
+	SYMMETRY_EVEN,
+	SYMMETRY_ODD = 3,
+	SYMMETRY_NEGATED,
+	SYMMETRY_NEGATED_ODD,
+	SYMMETRY_POSITIVE, /* zero for a negative input */
+};
+
 struct activation_table {
 	double low, high, below,
 		above; /* at and beyond the first two, the result is the next two */
@@ -28,6 +50,9 @@ static inline bool table_is_whole(struct span bytes)
 
 /* False unless it is whole. */
 bool table_read(struct activation_table *t, struct span bytes);
+
+/* The inverse, which rounds each number to fp16. */
+void table_write(const struct activation_table *t, uint16_t bits[static TABLE_HALFWORDS]);
 
 /* Whether its mode and symmetry are known ones. Only then may it be evaluated. */
 bool table_is_understood(const struct activation_table *t);

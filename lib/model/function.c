@@ -157,10 +157,11 @@ static const struct known_function functions[] = {
 	{ "fraction", fraction, EVERYWHERE, .relative = true, .period_to = 4 },
 	{ "trunc", trunc, EVERYWHERE, .relative = true, .period_to = 4 },
 	{ "floor", floor, EVERYWHERE, .relative = true, .period_to = 4 },
+	{ "ceil", ceil, EVERYWHERE, .relative = true, .period_to = 4 },
 	{ "leaky_relu", NULL, EVERYWHERE, .relative = true, .family = leaky_relu },
 	{ "clamp", NULL, EVERYWHERE, .relative = true, .family = clamp },
 	{ "sigmoid", sigmoid, EVERYWHERE, .relative = false },
-	{ "sigmoid - 0.5", centred_sigmoid, EVERYWHERE, .relative = false },
+	{ "centred_sigmoid", centred_sigmoid, EVERYWHERE, .relative = false },
 	{ "tanh", tanh, EVERYWHERE, .relative = false },
 	{ "erf", erf, EVERYWHERE, .relative = false },
 	{ "hard_sigmoid", hard_sigmoid, EVERYWHERE, .relative = false },
@@ -200,6 +201,49 @@ static double value_at(const struct known_function *f, struct ends ends, double 
 double table_match_value(const struct table_match *m, double x)
 {
 	return value_at(m->function, m->ends, x);
+}
+
+const struct known_function *function_at(size_t index)
+{
+	return index < ARRAY_LEN(functions) ? &functions[index] : NULL;
+}
+
+const struct known_function *function_named(struct span name)
+{
+	ARRAY_EACH(const struct known_function, f, functions, ARRAY_LEN(functions))
+		if (span_equal(name, span_of_string(f->name)))
+			return f;
+	return NULL;
+}
+
+const char *function_name(const struct known_function *f)
+{
+	return f->name;
+}
+
+unsigned function_nparameters(const struct known_function *f)
+{
+	return f->family == clamp ? 2 : f->family != NULL;
+}
+
+double function_value(const struct known_function *f, const double parameters[static 2], double x)
+{
+	struct ends ends = { parameters[0], parameters[1] };
+
+	if (f->family != clamp)
+		ends.low *= f->family == elu ? -1 : -HUGE_HALF;
+	return value_at(f, ends, x);
+}
+
+void table_match_parameters(const struct table_match *m, double parameters[static 2])
+{
+	const struct known_function *f = m->function;
+
+	parameters[0] = f->family == clamp ? m->ends.low
+			: f->family == elu ? -m->ends.low
+			: f->family	   ? leaky_slope(m->ends)
+					   : 0;
+	parameters[1] = f->family == clamp ? m->ends.high : 0;
 }
 
 /* The table and the function at one input. */
@@ -334,13 +378,16 @@ static double worst_error(const struct function_fit *t, double worst)
 	return worst;
 }
 
-static void write_name(struct table_match *m, const struct known_function *f, struct ends ends)
+static void write_name(struct table_match *m)
 {
+	const struct known_function *f = m->function;
+	double p[2];
+
+	table_match_parameters(m, p);
 	if (f->family == clamp)
-		(void)snprintf(m->name, sizeof(m->name), "clamp(%.4g,%.4g)", ends.low, ends.high);
+		(void)snprintf(m->name, sizeof(m->name), "clamp(%.4g,%.4g)", p[0], p[1]);
 	else if (f->family)
-		(void)snprintf(m->name, sizeof(m->name), "%s(%.3g)", f->name,
-			       f->family == elu ? -ends.low : leaky_slope(ends));
+		(void)snprintf(m->name, sizeof(m->name), "%s(%.3g)", f->name, p[0]);
 	else
 		(void)snprintf(m->name, sizeof(m->name), "%s", f->name);
 }
@@ -374,7 +421,7 @@ static bool identify(const struct activation_table *table, double scale, struct 
 				   .to = best->to,
 				   .function = best,
 				   .ends = t.ends };
-	write_name(m, best, t.ends);
+	write_name(m);
 	return true;
 }
 

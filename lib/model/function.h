@@ -26,4 +26,15 @@ struct table_match table_identify(const struct activation_table *t, double scale
 /* The function that `m` names, at `x`. */
 double table_match_value(const struct table_match *m, double x);
 
+/* Those of a family, as `struct layer_function` has them; else zeros. */
+void table_match_parameters(const struct table_match *m, double parameters[static 2]);
+
+/* Each gives NULL if there is none. */
+const struct known_function *function_at(size_t index);
+const struct known_function *function_named(struct span name);
+
+const char *function_name(const struct known_function *f);
+unsigned function_nparameters(const struct known_function *f);
+double function_value(const struct known_function *f, const double parameters[static 2], double x);
+
 #endif

@@ -9,7 +9,7 @@
 #include "base/diag.h"
 #include "model/weights.h"
 
-enum axis {
+enum {
 	AXIS_N,
 	AXIS_C,
 	AXIS_H,
