@@ -31,6 +31,13 @@ struct printer *printer_new(const struct generation *gen, enum print_mode mode,
 void print_task(struct printer *pr, struct out *o, const struct state *s,
 		const struct procedure *proc);
 
+/*
+ * What that prints, if anything, for the word at `index`, as state_at() counts. With `fold` the
+ * equal elements after it share its line. Returns the number of words that it has dealt with.
+ */
+unsigned print_word(struct printer *pr, struct out *o, const struct state *s,
+		    const struct procedure *proc, size_t index, bool fold);
+
 /* The names to print in place of numbers. Each is at most NAME_MAX_LEN long, or NULL. */
 struct symbols {
 	const char *slots[MAX_SLOTS];

@@ -93,15 +93,17 @@ static unsigned count_equal(const struct printer *pr, const struct reg *r, unsig
 	return end - element;
 }
 
-/* Prints the line, if any, of the equal cells from `cell` on. Returns their number. */
-static inline unsigned print_run(const struct printer *pr, struct out *o, unsigned cell)
+/* Prints the line, if any, of `cell` and with `fold` the equal ones after it. Returns how many. */
+static inline unsigned print_run(const struct printer *pr, struct out *o, unsigned cell, bool fold)
 {
 	const struct reg_labels *l = pr->labels.of_cell[cell];
 	const struct state *s = pr->context.state;
 	const struct reg *r = l->reg;
 	struct printed_line line = { .reg = r,
 				     .element = cell - r->cell,
-				     .count = r->count > 1 ? count_equal(pr, r, cell - r->cell) : 1,
+				     .count = fold && r->count > 1
+						      ? count_equal(pr, r, cell - r->cell)
+						      : 1,
 				     .cell = s->cells[cell],
 				     .target = state_address_slot(s, r, cell - r->cell) };
 
@@ -118,7 +120,7 @@ static unsigned print_cells(const struct printer *pr, struct out *o, unsigned ce
 	const struct cell *cells = pr->context.state->cells, *blank = pr->blank;
 
 	while (cell < end)
-		cell += cells_equal(cells[cell], blank[cell]) ? 1 : print_run(pr, o, cell);
+		cell += cells_equal(cells[cell], blank[cell]) ? 1 : print_run(pr, o, cell, true);
 	return cell;
 }
 
@@ -154,6 +156,17 @@ void print_task(struct printer *pr, struct out *o, const struct state *s,
 	context_set(&pr->context, s, proc);
 	pr->symbols = NULL;
 	print_state(pr, o, s);
+}
+
+unsigned print_word(struct printer *pr, struct out *o, const struct state *s,
+		    const struct procedure *proc, size_t index, bool fold)
+{
+	context_set(&pr->context, s, proc);
+	pr->symbols = NULL;
+	if (index < pr->gen->map->ncells)
+		return print_run(pr, o, (unsigned)index, fold);
+	print_stray(pr, o, &s->strays[index - pr->gen->map->ncells]);
+	return 1;
 }
 
 void print_source(struct printer *pr, struct out *o, const struct state *s,
