@@ -18,6 +18,17 @@ enum {
 struct recipe *assemble(struct regdb *db, const char *name, struct span text,
 			const struct generation *gen, struct diag *d);
 
+/* Where the text gives an array by this name in double quotes, no file is looked for. */
+struct named_array {
+	const char *name;
+	struct npy array;
+};
+
+/* The same. The arrays are borrowed only during the call. */
+struct recipe *assemble_with_arrays(struct regdb *db, const char *name, struct span text,
+				    const struct generation *gen, const struct named_array *arrays,
+				    size_t narrays, struct diag *d);
+
 /* After an error, the recipe is fit only to be freed. */
 int patch_apply(struct recipe *r, struct regdb *db, const char *name, struct span text);
 

@@ -3,11 +3,6 @@
 #include <math.h>
 
 #include "base/number.h"
-#include "model/activation.h"
-
-enum {
-	TABLE_INTEGERS = 2, /* its last halfwords: the resolution and the mode */
-};
 
 static const char *const shape_meanings[NPARTS] = {
 	[PART_KERNEL] = "NumGroups * Cout (* Oy * Ox), Cin (UnicastCin if depthwise), Kh and Kw",
@@ -18,7 +13,25 @@ static const char *const shape_meanings[NPARTS] = {
 	[PART_TABLE] = "4 limits, 33 knots, 2 lines, the resolution and the mode",
 };
 
-static int parse_array(struct parser *p, struct given_array *given)
+static bool scan_named_array(struct parser *p, struct given_array *given)
+{
+	const struct named_array *named = NULL;
+	struct scanner ahead = p->in;
+	struct out name = { 0 };
+
+	if (scan_string(&ahead, &name, NULL) == 0)
+		named = table_get(&p->named_arrays, hash_bytes(0, out_span(&name)));
+	out_release(&name);
+	if (!named)
+		return false;
+	p->in = ahead;
+	p->budget.spent += named->array.data.len;
+	given->path = named->name;
+	given->array = &named->array;
+	return true;
+}
+
+int parse_array(struct parser *p, struct given_array *given)
 {
 	struct file file;
 
@@ -27,6 +40,8 @@ static int parse_array(struct parser *p, struct given_array *given)
 		return parse_listed_data(p, &given->data);
 	if (scan_peek(&p->in) != '"')
 		return expected(p, "a .npy file's name in double quotes, or numbers in { }");
+	if (scan_named_array(p, given))
+		return 0;
 	if (parse_file_name(p, &file) < 0)
 		return -1;
 	given->path = file.name;
@@ -113,39 +128,38 @@ static int report_shape(const struct given_array *given, const struct part_shape
 			  shape_meanings[need->part]);
 }
 
-static int convert_array(const struct given_array *given, const struct npy *a,
-			 const struct part_shape *need, struct out *o, struct diag *d)
+int array_open(const struct given_array *given, struct file *file, struct npy *a, struct diag *d)
 {
-	return has_shape(a, need) ? elements_from_npy(a, array_type(need->format), given->path, o,
-						      given->at, d)
-				  : report_shape(given, need, a, d);
+	*file = (struct file){ 0 };
+	if (given->array) {
+		*a = *given->array;
+		return 0;
+	}
+	return file_open(file, given->path, given->at, d) < 0 ? -1 : npy_parse(a, file->bytes, given->path, d);
 }
 
-static int convert_file(const struct given_array *given, const struct part_shape *need,
-			struct out *o, struct diag *d)
+static int convert_file(const struct given_array *given, enum format format,
+			const struct part_shape *need, struct out *o, struct diag *d)
 {
 	struct file file;
 	struct npy a;
-	int status;
+	int status = array_open(given, &file, &a, d);
 
-	if (given->array)
-		return convert_array(given, given->array, need, o, d);
-	if (file_open(&file, given->path, given->at, d) < 0)
-		return -1;
-	status = npy_parse(&a, file.bytes, given->path, d);
+	if (status == 0 && need && !has_shape(&a, need))
+		status = report_shape(given, need, &a, d);
 	if (status == 0)
-		status = convert_array(given, &a, need, o, d);
+		status = elements_from_npy(&a, array_type(format), given->path, o, given->at, d);
 	file_close(&file);
 	return status;
 }
 
-static int convert_block(const struct given_array *given, const struct part_shape *need,
-			 struct out *o, struct diag *d)
+static int convert_block(const struct given_array *given, enum format format, struct out *o,
+			 struct diag *d)
 {
 	const struct listed_data *data = &given->data;
 	const struct extent *raw = data->raw, *end = raw + data->nraw;
 
-	if (need->format == FORMAT_FP16) {
+	if (format == FORMAT_FP16) {
 		out_bytes(o, data->bytes.data, data->bytes.len);
 		return 0;
 	}
@@ -156,20 +170,28 @@ static int convert_block(const struct given_array *given, const struct part_shap
 		if (raw < end && raw->file_off == at) {
 			out_bytes(o, data->bytes.data + at, raw->size);
 			at += raw++->size;
-		} else if (weights_bits_of_value(need->format, value, &stored)) {
+		} else if (weights_bits_of_value(format, value, &stored)) {
 			out_char(o, (char)stored);
 			at += 2;
 		} else {
 			return diag_error(d, given->at,
 					  "element %zu of this block is %g, which %s cannot hold",
-					  o->len, value, array_type(need->format)->name);
+					  o->len, value, array_type(format)->name);
 		}
 	}
 	return 0;
 }
 
+int array_convert(const struct given_array *given, enum format format,
+		  const struct part_shape *need, struct out *o, struct diag *d)
+{
+	if ((given->path ? convert_file(given, format, need, o, d) : convert_block(given, format, o, d)) < 0)
+		return -1;
+	return o->error ? diag_no_memory(d) : 0;
+}
+
 /* The bits of a small integer never spell a whole fp16 number, so either may stand for it. */
-static void make_table_integers(uint16_t table[static TABLE_HALFWORDS])
+void make_table_integers(uint16_t table[static TABLE_HALFWORDS])
 {
 	for (size_t i = TABLE_HALFWORDS - TABLE_INTEGERS; i < TABLE_HALFWORDS; i++) {
 		double value = float_from_bits(table[i], 16);
@@ -187,11 +209,9 @@ uint16_t *array_load(const struct given_array *given, const struct part_shape *n
 	uint16_t *numbers = NULL;
 	struct out o = { 0 };
 
-	if ((given->path ? convert_file : convert_block)(given, need, &o, a->diag) < 0)
+	if (array_convert(given, need->format, need, &o, a->diag) < 0)
 		goto out;
-	if (o.error)
-		diag_no_memory(a->diag);
-	else if (o.len == need->count * size)
+	if (o.len == need->count * size)
 		numbers = array_of_bytes(out_span(&o), need, a);
 	else
 		diag_error(

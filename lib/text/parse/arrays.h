@@ -2,6 +2,7 @@
 #ifndef ANE_TEXT_ARRAYS_H
 #define ANE_TEXT_ARRAYS_H
 
+#include "model/activation.h"
 #include "model/weights.h"
 #include "text/parse/elements.h"
 #include "text/parse/parser.h"
@@ -12,12 +13,29 @@ struct given_array {
 	struct listed_data data; /* ...a block */
 	struct loc at;		 /* of the array in the text */
 	bool is_given;
+
+	/* In place of all those, a layer's numbers, for a task that had this shape for them. */
+	uint16_t *lowered;
+	struct part_shape lowered_shape;
 };
 
 struct kernel_request {
 	struct given_array parts[NPARTS];
 	struct loc at;
 };
+
+/* A file's name, the name of an array in memory, or a block. */
+int parse_array(struct parser *p, struct given_array *given);
+
+/* Of one that has a `path`. Close the file in any case. */
+int array_open(const struct given_array *given, struct file *file, struct npy *a, struct diag *d);
+
+/* Appends its numbers in `format`. Unless `need` is NULL, a file must have that shape. */
+int array_convert(const struct given_array *given, enum format format,
+		  const struct part_shape *need, struct out *o, struct diag *d);
+
+/* Makes the last two numbers of a table the integers that they stand for. */
+void make_table_integers(uint16_t table[static TABLE_HALFWORDS]);
 
 /* The bits of each number, in the format that the task needs. NULL after an error. */
 uint16_t *array_load(const struct given_array *given, const struct part_shape *need,

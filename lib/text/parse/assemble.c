@@ -1,5 +1,5 @@
 /* The top level of a program's source. */
-#include "text/parse/parser.h"
+#include "text/parse/layers.h"
 
 static int parse_target(struct parser *p)
 {
@@ -24,24 +24,25 @@ static int parse_procedure(struct parser *p)
 
 	if (!name)
 		return -1;
-	if (!proc->name && !proc->ntasks) {
+	if (!proc->name && !proc->ntasks && !layers_have_begun(p)) {
 		proc->name = name;
 		return 0;
 	}
 	if (p->r->nprocedures == MAX_PROCEDURES)
 		return parse_error(p, start, "more than %d procedures", MAX_PROCEDURES);
 	tasks_resolve_dependencies(p);
+	layers_end_procedure(p);
 	if (!recipe_add_procedure(p->r, name))
 		return -1;
 	p->procedure++;
 	p->slots_fixed = false;
-	return 0;
+	return layers_begin_procedure(p);
 }
 
 static int program_statement(struct parser *p)
 {
 	static const struct directive own[] = { { "target", parse_target },
-						{ "procedure", parse_procedure },
+						{ "procedure", parse_procedure }, { "tensor", parse_tensor },
 						{ 0 } };
 	static const struct directive *const directives[] = { own, buffer_directives,
 							      container_directives, slot_directives,
@@ -53,13 +54,15 @@ static int program_statement(struct parser *p)
 		return parse_task(p, false);
 	if (scan_keyword(&p->in, "template"))
 		return parse_task(p, true);
+	if (scan_keyword(&p->in, "layer"))
+		return parse_layer(p);
 	return expected(p,
-			"'task', 'template' or a directive (registers go inside a task's braces)");
+			"'layer', 'task', 'template' or a directive (registers go inside a task's braces)");
 }
 
 static void check_whole(struct parser *p, const char *name)
 {
-	size_t ntasks = 0;
+	size_t ntasks = p->layers->any && !layers_are_known(p); /* layers will have some */
 
 	for (size_t i = 0; i < p->r->nprocedures; i++)
 		ntasks += p->r->procedures[i].ntasks;
@@ -70,25 +73,81 @@ static void check_whole(struct parser *p, const char *name)
 		tasks_check_dependencies(p);
 }
 
-struct recipe *assemble(struct regdb *db, const char *name, struct span text,
-			const struct generation *gen, struct diag *d)
+struct source {
+	struct regdb *db;
+	const char *name;
+	struct span text;
+	const struct generation *gen;
+	struct table named_arrays;
+	uint64_t earned; /* of the budget, by the arrays that were read */
+	struct source_layers layers;
+};
+
+static struct recipe *read_source(struct source *s, struct diag *d)
 {
-	struct recipe *r = recipe_new(name, d);
+	struct recipe *r = recipe_new(s->name, d);
 	struct parser p;
 
 	if (!r)
 		return NULL;
-	parser_init(&p, db, r);
-	p.target_given = gen != NULL;
-	if (recipe_add_procedure(r, NULL) && (!gen || parser_set_target(&p, gen) == 0))
-		parse_text(&p, name, text, program_statement);
+	parser_init(&p, s->db, r);
+	p.target_given = s->gen != NULL;
+	p.named_arrays = s->named_arrays;
+	p.budget.earned = s->earned;
+	p.layers = &s->layers;
+	if (recipe_add_procedure(r, NULL) && layers_begin_procedure(&p) == 0 &&
+	    (!s->gen || parser_set_target(&p, s->gen) == 0))
+		parse_text(&p, s->name, s->text, program_statement);
 	if (!p.stopped)
 		tasks_resolve_dependencies(&p);
+	layers_end_procedure(&p);
+	r->scratch_size = MAX(r->scratch_size, s->layers.scratch_size);
 	if (!parser_failed(&p))
-		check_whole(&p, name);
+		check_whole(&p, s->name);
+	s->earned = p.budget.earned;
 	out_release(&p.path);
 	if (!parser_failed(&p))
 		return r;
 	recipe_free(r);
 	return NULL;
+}
+
+static int name_arrays(struct source *s, const struct named_array *arrays, size_t narrays)
+{
+	struct budget budget = { 0 };
+
+	ARRAY_EACH(const struct named_array, named, arrays, narrays) {
+		void **entry = table_entry(&s->named_arrays, hash_bytes(0, span_of_string(named->name)),
+					   s->layers.arena);
+
+		if (!entry || !(*entry = arena_copy(s->layers.arena, named, sizeof(*named))))
+			return -1;
+		budget_earn(&budget, named->array.data.len);
+	}
+	s->earned = budget.earned;
+	return 0;
+}
+
+struct recipe *assemble_with_arrays(struct regdb *db, const char *name, struct span text,
+				    const struct generation *gen, const struct named_array *arrays,
+				    size_t narrays, struct diag *d)
+{
+	struct arena arena = { .diag = d };
+	struct source s = { db, name, text, gen, .layers.arena = &arena };
+	struct recipe *first = name_arrays(&s, arrays, narrays) < 0 ? NULL : read_source(&s, d);
+	struct recipe *r = first;
+
+	if (first && s.layers.any) {
+		s.layers.first = first;
+		r = read_source(&s, d);
+		recipe_free(first);
+	}
+	arena_release(&arena);
+	return r;
+}
+
+struct recipe *assemble(struct regdb *db, const char *name, struct span text,
+			const struct generation *gen, struct diag *d)
+{
+	return assemble_with_arrays(db, name, text, gen, NULL, 0, d);
 }

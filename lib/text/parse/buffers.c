@@ -1,5 +1,5 @@
 /* The directives that declare buffers, in a program or a patch: ports, scratch and weights. */
-#include "text/parse/parser.h"
+#include "text/parse/layers.h"
 
 #include "base/number.h"
 #include "container/container.h"
@@ -45,6 +45,14 @@ static int parse_element(struct parser *p, uint32_t *element)
 				   SPAN_ARG(word), NEAREST_HINT(&nearest));
 	*element = (uint32_t)number;
 	return 0;
+}
+
+int parse_tensor_type(struct parser *p, struct tensor *t)
+{
+	int status = parse_element(p, &t->element) < 0 ? -1 : parse_axes(p, "an extent", UINT64_MAX, t->shape);
+
+	tensor_set_strides(t);
+	return status;
 }
 
 static int parse_slot(struct parser *p, int *slot)
@@ -146,7 +154,7 @@ static int declare_port(struct parser *p, struct buffer port, struct loc at)
 
 	if (entry && !p->patch)
 		return diag_error(p->diag, at, "there is a port called %s already", port.name);
-	if (p->slots_fixed && !p->patch)
+	if (p->slots_fixed && !p->patch && !p->layers->any && !port_awaits_layer(&port))
 		return diag_error(
 			p->diag, at,
 			"declare all ports before the first task: each may change the others' slots");
@@ -160,7 +168,22 @@ static int declare_port(struct parser *p, struct buffer port, struct loc at)
 		return -1;
 	*entry = port;
 	p->slots_fixed = false;
-	return 0;
+	return p->patch ? 0 : layers_note_port(p, at);
+}
+
+static bool lacks_shape(const struct parser *p)
+{
+	struct scanner ahead = p->in;
+
+	return scan_statement_ends(&ahead) || scan_option(&ahead, "slot");
+}
+
+/* Its element stays 0 until the procedure ends, when it takes the type and shape of its tensor. */
+static int parse_layer_output(struct parser *p, struct buffer port, struct loc at)
+{
+	if (scan_option(&p->in, "slot") && parse_slot(p, &port.slot) < 0)
+		return -1;
+	return declare_port(p, port, at);
 }
 
 /* NAME [TYPE] [n,c,h,w] [slot=N] [strides=[...]] [size=N] */
@@ -172,17 +195,19 @@ static int parse_port(struct parser *p, enum role role)
 	struct scanner ahead;
 	int status = 0;
 
+	if (layers_are_known(p)) {
+		scan_skip_statement(&p->in);
+		return 0;
+	}
 	if (parser_need_target(p) < 0 ||
 	    !(port.name = scan_name(&p->in, "the port's name", p->arena)))
 		return -1;
 	ahead = p->in;
 	port.has_tensor = !scan_option(&ahead, "size"); /* one without a descriptor has only that */
-	if (port.has_tensor) {
-		if (parse_element(p, &port.tensor.element) < 0 ||
-		    parse_axes(p, "an extent", UINT64_MAX, port.tensor.shape) < 0)
-			status = -1;
-		tensor_set_strides(&port.tensor);
-	}
+	if (role == ROLE_OUTPUT && !p->patch && lacks_shape(p))
+		return parse_layer_output(p, port, at);
+	if (port.has_tensor)
+		status = parse_tensor_type(p, &port.tensor);
 	for (size_t axis = 0; status == 0 && p->r->container == CONTAINER_HWX && axis < NAXES;
 	     axis++)
 		if (port.tensor.shape[axis] > UINT32_MAX)
@@ -295,7 +320,7 @@ static int parse_weights(struct parser *p)
 	if (w && !p->patch)
 		return diag_error(
 			p->diag, at, "these weights were given already; one block holds them all%s",
-			p->store ? ", and it goes above any task that has its own .weights" : "");
+			layers_are_known(p) ? ", and it goes above the layers" : p->store ? ", and it goes above any task that has its own .weights" : "");
 	if (uses_note_edit(p, "weights", at, false) < 0 || !(w = recipe_add_weights(p->r, section)))
 		return -1;
 	w->bytes = bytes;

@@ -39,6 +39,21 @@ static bool is_given(const struct kernel_statement *job, enum weights_part part)
 	return job->request && job->request->parts[part].is_given;
 }
 
+/* A layer's block may have changed the task since its numbers were made. They are only read. */
+static uint16_t *take_lowered(const struct kernel_statement *job, const struct given_array *given,
+			      const struct part_shape *need)
+{
+	const struct part_shape *made = &given->lowered_shape;
+
+	if (made->format == need->format &&
+	    memcmp(made->extents, need->extents, sizeof(need->extents)) == 0)
+		return given->lowered;
+	refuse(job, "the block changes the shape or the type of the %s; change the layer's options "
+	       "instead, or give another with .weights %s=", weights_part_names[need->part],
+	       weights_part_names[need->part]);
+	return NULL;
+}
+
 static int load_part(struct kernel_statement *job, enum weights_part part)
 {
 	struct part_shape need = weights_part_shape(&job->layout, part);
@@ -46,7 +61,9 @@ static int load_part(struct kernel_statement *job, enum weights_part part)
 	uint16_t **array = &job->arrays.parts[part];
 	char shape[NPY_SHAPE_TEXT];
 
-	if (is_given(job, part))
+	if (is_given(job, part) && job->request->parts[part].lowered)
+		*array = take_lowered(job, &job->request->parts[part], &need);
+	else if (is_given(job, part))
 		*array = array_load(&job->request->parts[part], &need, &job->arena);
 	else if (!*array)
 		refuse(job, "the task needs a %s of the shape %s; give it with %s%s=%s", name,
@@ -169,6 +186,14 @@ static int load_table(struct kernel_statement *job)
 	return load_part(job, PART_TABLE);
 }
 
+/* Numbers that are converted already cost far less. */
+static uint64_t cost_of_kernel(const struct kernel_statement *job)
+{
+	uint64_t count = weights_part_shape(&job->layout, PART_KERNEL).count;
+
+	return job->request && job->request->parts[PART_KERNEL].lowered ? count / 8 : 2 * count;
+}
+
 static int make_kernel_streams(struct kernel_statement *job, struct task_streams *streams)
 {
 	struct weights_layout *l = &job->layout;
@@ -176,7 +201,7 @@ static int make_kernel_streams(struct kernel_statement *job, struct task_streams
 
 	if (why)
 		return refuse(job, "%s%s", job->request ? "cannot lay this kernel out: " : "", why);
-	if (parser_spend(job->p, 2 * (uint64_t)weights_part_shape(l, PART_KERNEL).count) < 0 ||
+	if (parser_spend(job->p, cost_of_kernel(job)) < 0 ||
 	    keep_earlier(job) < 0)
 		return -1;
 	for (enum weights_part part = 0; part < PART_PALETTE; part++)

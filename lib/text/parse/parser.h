@@ -45,7 +45,7 @@ struct open_task {
 	struct kernel_request *kernel; /* what its `.weights` statement asks for, if it has one */
 	struct task origin;	       /* what it started from; with no bytes for a blank task */
 	struct stream_basis basis;
-	bool is_copy;
+	bool is_copy, is_lowered;
 	bool by_address, poked; /* the name in hand is an address; such a write changed something */
 };
 
@@ -111,6 +111,8 @@ struct parser {
 	uint32_t *poked_bits;		   /* of each cell, in the open task */
 	struct buffer_edits *buffer_edits; /* NULL until a patch changes a buffer */
 	struct data *data;		   /* the block of bytes that is open */
+	struct table named_arrays;	   /* by the hash of their names */
+	struct source_layers *layers;	   /* NULL in a patch */
 };
 
 typedef int statement_fn(struct parser *p);
@@ -173,6 +175,7 @@ int parse_integer(struct parser *p, const char *what, uint64_t min, uint64_t max
 int symbol_define(struct parser *p, struct span name, const uint8_t *where, struct number value);
 int symbol_value(struct parser *p, struct span name, const uint8_t *where, struct number *n);
 bool symbol_is_constant(struct parser *p, struct span name);
+const struct buffer *symbol_port(struct parser *p, struct span name, bool exactly);
 uint64_t symbol_hash(struct span name);
 void parser_fix_slots(struct parser *p);
 
@@ -185,6 +188,8 @@ void task_begin(struct parser *p, const struct recipe_task *from, struct stream_
 		bool is_copy);
 int task_statement(struct parser *p);
 int task_end(struct parser *p, size_t index, struct recipe_task *result);
+int task_count(struct parser *p, struct loc at); /* against the limit */
+int task_add(struct parser *p, struct span name, bool is_template); /* ends the open one, too */
 int parse_task(struct parser *p, bool is_template);
 int tasks_resolve_dependencies(struct parser *p);
 int tasks_check_dependencies(struct parser *p);
@@ -226,6 +231,7 @@ int parse_listed_data(struct parser *p, struct listed_data *listed);
 
 /* buffers.c, container.c */
 extern const struct directive buffer_directives[], container_directives[], slot_directives[];
+int parse_tensor_type(struct parser *p, struct tensor *t); /* [TYPE] [n,c,h,w] */
 int parse_weights_section(struct parser *p, int *section);
 int buffers_check(struct parser *p, const char *file);
 

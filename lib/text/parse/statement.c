@@ -3,6 +3,7 @@
 
 enum {
 	MAX_DEPTH = 32,
+	MAX_QUOTED = 1024, /* bytes of a line, on each side of the place */
 	MAX_SOURCE_MIB = 768, /* the dump of 250,000 tasks */
 };
 
@@ -84,9 +85,11 @@ int parser_spend(struct parser *p, uint64_t cost)
 struct loc parser_lasting_place(struct parser *p)
 {
 	struct loc at = scan_here(&p->in);
-	struct span rest = at.quote, line;
+	struct span rest = span_clip(at.quote, 0, at.column + MAX_QUOTED), line;
 
+	/* A layer's line may hold megabytes of numbers, and is then not quoted. */
 	span_cut(&rest, '\n', &line);
+	line.len = at.column > MAX_QUOTED ? 0 : line.len;
 	p->budget.spent += line.len;
 	at.quote.data = arena_copy(p->arena, line.data, line.len);
 	at.quote.len = at.quote.data ? line.len : 0;

@@ -4,6 +4,10 @@
 #include "container/container.h"
 #include "program/kernel.h"
 
+enum {
+	HASHED_BYTES = 512, /* of each stream, to find one that may be the same */
+};
+
 /* Sets the open task's fields. A failure sticks. */
 struct setter {
 	struct parser *p;
@@ -100,6 +104,16 @@ static uint8_t *own_section(struct parser *p, struct weights *w, size_t size)
 	}
 	w->bytes = (struct span){ s->bytes, size };
 	return s->bytes;
+}
+
+int store_constants(struct parser *p, uint64_t offset, struct span bytes)
+{
+	struct weights *w = bytes.len ? recipe_add_weights(p->r, recipe_main_section(p->r)) : NULL;
+	uint8_t *all = w ? own_section(p, w, offset + bytes.len) : NULL;
+
+	if (all)
+		memcpy(all + offset, bytes.data, bytes.len);
+	return all || !bytes.len ? 0 : -1;
 }
 
 /* A value that is there already is not written, so that a sized task need not grow. */
@@ -301,6 +315,32 @@ static int add_streams(struct setter *s, struct weights *w, const struct span *s
 	return 0;
 }
 
+/* The tasks of a batch, and layers with one table, fetch the same bytes. */
+static int share_streams(struct setter *s, struct weights *w, const struct span *streams,
+			 uint64_t offsets[static NKERNEL_LANES])
+{
+	const size_t size = NKERNEL_LANES * sizeof(*offsets);
+	struct table *shared = &s->p->store->shared;
+	const uint64_t *earlier;
+	uint64_t hash = 0;
+	void **entry;
+
+	for (unsigned i = 0; i < NKERNEL_LANES; i++)
+		hash = hash_bytes(hash_mix(hash, streams[i].len), span_clip(streams[i], 0, HASHED_BYTES));
+	earlier = table_get(shared, hash);
+	for (unsigned i = 0; earlier && i < NKERNEL_LANES; i++)
+		if (!span_equal(span_clip(w->bytes, earlier[i], streams[i].len), streams[i]))
+			earlier = NULL;
+	if (earlier) {
+		memcpy(offsets, earlier, size);
+		return 0;
+	}
+	if (add_streams(s, w, streams, offsets) < 0 || !(entry = table_entry(shared, hash, s->p->arena)))
+		return -1;
+	*entry = arena_copy(s->p->arena, offsets, size);
+	return *entry ? 0 : -1;
+}
+
 static void point_lanes(struct setter *s, const struct span *streams, const uint64_t *offsets,
 			int slot)
 {
@@ -368,7 +408,7 @@ static int append(struct setter *s, const struct earlier_task *earlier,
 	if (!w && !(w = recipe_add_weights(p->r, recipe_main_section(p->r))))
 		return -1;
 	choose_slot(p, w);
-	if (add_streams(s, w, streams, offsets) < 0)
+	if ((p->open.is_lowered ? share_streams : add_streams)(s, w, streams, offsets) < 0)
 		return -1;
 	slot = recipe_weights_slot(p->r, proc, w);
 	if (slot >= MAX_SLOTS)

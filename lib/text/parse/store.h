@@ -28,6 +28,7 @@ struct weights_store {
 	struct state *earlier, *other;
 	uint8_t *bytes; /* a section's, with room to grow */
 	size_t capacity;
+	struct table shared; /* the offsets of the streams that layers have stored, by a hash of them */
 	struct section_readers *readers; /* NULL until they are counted */
 };
 
@@ -60,6 +61,9 @@ void readers_forget(struct parser *p);
 
 /* Sets a field of the open task to an enum's name, or a number. */
 int store_set(struct parser *p, const char *field, const char *value, struct loc at);
+
+/* Puts bytes that layers read as sources at an offset past the end of the weights. */
+int store_constants(struct parser *p, uint64_t offset, struct span bytes);
 
 /*
  * Overwrites what the task fetched before, if there is room and no other task fetches it too.

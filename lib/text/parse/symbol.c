@@ -1,5 +1,5 @@
-/* What a name means in an expression: a constant, a port or one of its measures, or a built-in. */
-#include "text/parse/parser.h"
+/* What a name means in an expression: a constant, a port or a tensor, a measure of one, or a built-in. */
+#include "text/parse/layers.h"
 
 #include "container/container.h"
 
@@ -34,7 +34,7 @@ static struct text_constant *find_constant(struct parser *p, struct span name, b
 	return c;
 }
 
-static const struct buffer *find_port(struct parser *p, struct span name, bool exactly)
+const struct buffer *symbol_port(struct parser *p, struct span name, bool exactly)
 {
 	const struct recipe_procedure *proc = parser_procedure(p);
 
@@ -56,7 +56,7 @@ int symbol_define(struct parser *p, struct span name, const uint8_t *where, stru
 	const char **listed;
 	void **entry;
 
-	if (find_port(p, name, true))
+	if (symbol_port(p, name, true))
 		return parse_error(p, where, "%.*s is already the name of a port", SPAN_ARG(name));
 	if (!c) {
 		c = ARENA_NEW(p->arena, struct text_constant);
@@ -79,12 +79,18 @@ void parser_fix_slots(struct parser *p)
 	p->slots_fixed = true;
 }
 
-static int port_value(struct parser *p, const struct buffer *port, const uint8_t *where, int64_t *v)
+/* `tensor` is NULL unless `port` stands for one that layers know. */
+static int port_value(struct parser *p, const struct buffer *port, struct layer_tensor *tensor,
+		      const uint8_t *where, int64_t *v)
 {
 	static const char *const measures[] = {
 		"n",	"c", "h", "w", "batch_stride", "plane_stride", "row_stride", "element_size",
-		"size",
+		"size", "offset",
 	};
+	const struct tensor *t = &port->tensor;
+	uint64_t values[] = { t->shape[0], t->shape[1], t->shape[2], t->shape[3], t->strides[0],
+			      t->strides[1], t->strides[2], t->strides[3], port->size, 0 };
+	uint64_t *offset = &values[ARRAY_LEN(values) - 1];
 	struct scanner before = p->in;
 	struct span measure;
 
@@ -92,23 +98,32 @@ static int port_value(struct parser *p, const struct buffer *port, const uint8_t
 		p->in = before;
 		parser_fix_slots(p);
 		*v = port->slot;
+		if (tensor && layers_share(p, tensor, where, offset) < 0)
+			return -1;
 		return port->slot >= 0
 			       ? 0
 			       : parse_error(p, where, "the port %s has no slot", port->name);
 	}
 	measure = scan_word(&p->in);
 	for (size_t i = 0; i < ARRAY_LEN(measures); i++) {
-		if (name_is(measures[i], measure)) {
-			*v = (int64_t)(i < NAXES	       ? port->tensor.shape[i]
-				       : i < 2 * (size_t)NAXES ? port->tensor.strides[i - NAXES]
-							       : port->size);
-			return 0;
-		}
+		if (!name_is(measures[i], measure))
+			continue;
+		if (tensor && i >= NAXES && layers_share(p, tensor, where, offset) < 0)
+			return -1;
+		*v = (int64_t)values[i];
+		return 0;
 	}
 	return parse_error(p, measure.data,
 			   "a port has n, c, h, w, batch_stride, plane_stride, row_stride, "
-			   "element_size and size, but no '%.*s'",
+			   "element_size, size and offset, but no '%.*s'",
 			   SPAN_ARG(measure));
+}
+
+static int tensor_value(struct parser *p, struct layer_tensor *t, const uint8_t *where, int64_t *v)
+{
+	struct buffer as_port = layers_buffer(t);
+
+	return port_value(p, &as_port, t, where, v);
 }
 
 static bool built_in_value(struct parser *p, struct span name, int64_t *v)
@@ -154,6 +169,7 @@ static int report_unknown(struct parser *p, struct span name, const uint8_t *whe
 		nearest_offer(&nearest, proc->ports[i].name);
 	for (size_t i = 0; i < MIN(p->constant_names.n, MAX_SUGGESTED); i++)
 		nearest_offer(&nearest, p->constant_names.at[i]);
+	layers_offer_tensors(p, &nearest);
 	nearest_offer(&nearest, "weights");
 	nearest_offer(&nearest, "scratch");
 	return parse_error(p, where, "no constant or port above is called '%.*s'%s%s%s",
@@ -166,12 +182,17 @@ int symbol_value(struct parser *p, struct span name, const uint8_t *where, struc
 	*n = (struct number){ 0 };
 	for (int exactly = 1; exactly >= 0; exactly--) {
 		const struct text_constant *c = find_constant(p, name, exactly);
-		const struct buffer *port = c ? NULL : find_port(p, name, exactly);
+		struct layer_tensor *tensor;
+		const struct buffer *port;
 
-		if (c)
+		if (c) {
 			*n = c->value;
-		if (c || port)
-			return c ? 0 : port_value(p, port, where, &n->integer);
+			return 0;
+		}
+		if ((tensor = layers_named_tensor(p, name, exactly)))
+			return tensor_value(p, tensor, where, &n->integer);
+		if ((port = symbol_port(p, name, exactly)))
+			return port_value(p, port, NULL, where, &n->integer);
 	}
 	return built_in_value(p, name, &n->integer) ? 0 : report_unknown(p, name, where);
 }

@@ -340,13 +340,35 @@ static int parse_origin(struct parser *p)
 	return 0;
 }
 
-/* [NAME] [: ORIGIN] { ... }. A task goes to the end of the procedure. */
+int task_count(struct parser *p, struct loc at)
+{
+	if (++p->ntasks <= MAX_TASKS)
+		return 0;
+	p->stopped = true;
+	return diag_error(p->diag, at, "more than %d tasks", MAX_TASKS);
+}
+
+/* A task goes to the end of the procedure. */
+int task_add(struct parser *p, struct span name, bool is_template)
+{
+	struct recipe_procedure *proc = parser_procedure(p);
+	struct named_task named = { .is_template = is_template,
+				    .procedure = p->procedure,
+				    .index = proc->ntasks };
+
+	if (task_end(p, is_template ? NO_INDEX : named.index, &named.task) < 0)
+		return -1;
+	named.dependency = p->open.dependency;
+	named.basis = p->open.basis;
+	if (!is_template && ARENA_APPEND(p->arena, proc->tasks, proc->ntasks, named.task) < 0)
+		return -1;
+	return name.len ? remember(p, name, named) : 0;
+}
+
+/* [NAME] [: ORIGIN] { ... } */
 int parse_task(struct parser *p, bool is_template)
 {
-	struct named_task named = { .is_template = is_template, .procedure = p->procedure };
 	const uint8_t *start = next_token(p);
-	struct recipe_procedure *proc;
-	struct recipe_task *task;
 	struct span name;
 
 	if (parser_need_target(p) < 0 || parse_name(p, &name) < 0)
@@ -357,21 +379,8 @@ int parse_task(struct parser *p, bool is_template)
 				   p->patch ? ""
 					    : "; if this is a patch, give the program with --base");
 	}
-	if (++p->ntasks > MAX_TASKS) {
-		p->stopped = true;
-		return parse_error(p, start, "more than %d tasks", MAX_TASKS);
-	}
-	named.index = parser_procedure(p)->ntasks;
-	if (parse_origin(p) < 0 || parse_block(p, task_statement) < 0 ||
-	    task_end(p, is_template ? NO_INDEX : named.index, &named.task) < 0)
+	if (task_count(p, scan_loc(&p->in, start)) < 0 || parse_origin(p) < 0 ||
+	    parse_block(p, task_statement) < 0)
 		return -1;
-	named.dependency = p->open.dependency;
-	named.basis = p->open.basis;
-	proc = parser_procedure(p);
-	if (!is_template) {
-		if (!(task = ARENA_PUSH(p->arena, proc->tasks, proc->ntasks)))
-			return -1;
-		*task = named.task;
-	}
-	return name.len ? remember(p, name, named) : 0;
+	return task_add(p, name, is_template);
 }
