@@ -8,7 +8,7 @@ enum {
 	TABLE_KNOTS = 33,
 	TABLE_HALFWORDS = 43,
 	TABLE_INTEGERS = 2, /* the last of those: the resolution and the mode */
-	TABLE_BYTES = 128, /* with its padding */
+	TABLE_BYTES = 128,  /* with its padding */
 };
 
 enum table_mode {

@@ -33,7 +33,7 @@ static void write_real(struct out *o, double v)
 static void write_element(struct out *o, enum format format, uint16_t bits)
 {
 	static const struct field fp16 = { .mask = 0xffff, .width = 16, .type = TYPE_FP16 };
-	char text[MAX(VALUE_SIZE, NUMBER_MAX)];
+	char text[VALUE_SIZE];
 
 	out_str(o, format == FORMAT_FP16 ? value_text(&fp16, bits, text)
 					 : element_text(text, format, bits & UINT8_MAX));
@@ -86,7 +86,8 @@ static void write_numbers(struct out *o, const struct dumped_array *d)
 	out_str(o, " }");
 }
 
-static void write_array(struct layer_writer *w, const char *part, struct layer_array array, size_t ndims)
+static void write_array(struct layer_writer *w, const char *part, struct layer_array array,
+			size_t ndims)
 {
 	struct dumped_array d = { w->layer, part, array, ndims };
 	bool has_numbers = array.bits && !w->is_outline;
@@ -112,7 +113,8 @@ static void write_per_output(struct layer_writer *w, const char *part, struct la
 		return;
 	array.shape[1] = array.shape[2] = array.shape[3] = 1;
 	out_printf(w->out, " %s=", part);
-	if (strcmp(part, "bias") != 0 && is_uniform(&array) && isfinite(weights_value(array.format, array.bits[0])))
+	if (strcmp(part, "bias") != 0 && is_uniform(&array) &&
+	    isfinite(weights_value(array.format, array.bits[0])))
 		write_element(w->out, array.format, array.bits[0]);
 	else
 		write_array(w, part, array, 1);
@@ -150,19 +152,21 @@ static void write_table(struct layer_writer *w)
 
 	if (!f->name || w->is_outline || (!f->table && strcmp(f->name, "table") != 0))
 		return;
-	if (f->table && table_fit_function(f, &ours) && ours.factor == 1 && ours.scale == f->table_scale &&
-	    memcmp(ours.bits, f->table, sizeof(ours.bits)) == 0)
+	if (f->table && table_fit_function(f, &ours) && ours.factor == 1 &&
+	    ours.scale == f->table_scale && memcmp(ours.bits, f->table, sizeof(ours.bits)) == 0)
 		return;
 	if (f->table_scale != 1) {
 		out_str(w->out, " table_scale=");
 		write_real(w->out, f->table_scale);
 	}
 	out_str(w->out, " table=");
-	write_array(w, "table", (struct layer_array){ FORMAT_FP16, { TABLE_HALFWORDS, 1, 1, 1 }, f->table }, 1);
+	write_array(w, "table",
+		    (struct layer_array){ FORMAT_FP16, { TABLE_HALFWORDS, 1, 1, 1 }, f->table }, 1);
 }
 
 /* It is left out if both are `usual`. */
-static void write_pair(struct out *o, const char *name, uint32_t height, uint32_t width, uint32_t usual)
+static void write_pair(struct out *o, const char *name, uint32_t height, uint32_t width,
+		       uint32_t usual)
 {
 	if (height != width)
 		out_printf(o, " %s=[%" PRIu32 ",%" PRIu32 "]", name, height, width);
@@ -181,7 +185,9 @@ static void write_window(struct out *o, const struct layer *l)
 	if (y->before == y->after && x->before == x->after)
 		write_pair(o, "pad", y->before, x->before, l->kind == LAYER_PAD ? UINT32_MAX : 0);
 	else
-		out_printf(o, " pad=%s", axes_text((uint32_t[]){ y->before, x->before, y->after, x->after }).text);
+		out_printf(
+			o, " pad=%s",
+			axes_text((uint32_t[]){ y->before, x->before, y->after, x->after }).text);
 	out_str(o, l->repeats_edge ? " pad_mode=edge" : "");
 	out_str(o, l->skips_pad ? " count_pad=0" : "");
 	write_pair(o, "output_pad", y->extra, x->extra, 0);

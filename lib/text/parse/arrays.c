@@ -135,7 +135,9 @@ int array_open(const struct given_array *given, struct file *file, struct npy *a
 		*a = *given->array;
 		return 0;
 	}
-	return file_open(file, given->path, given->at, d) < 0 ? -1 : npy_parse(a, file->bytes, given->path, d);
+	return file_open(file, given->path, given->at, d) < 0
+		       ? -1
+		       : npy_parse(a, file->bytes, given->path, d);
 }
 
 static int convert_file(const struct given_array *given, enum format format,
@@ -185,7 +187,8 @@ static int convert_block(const struct given_array *given, enum format format, st
 int array_convert(const struct given_array *given, enum format format,
 		  const struct part_shape *need, struct out *o, struct diag *d)
 {
-	if ((given->path ? convert_file(given, format, need, o, d) : convert_block(given, format, o, d)) < 0)
+	if ((given->path ? convert_file(given, format, need, o, d)
+			 : convert_block(given, format, o, d)) < 0)
 		return -1;
 	return o->error ? diag_no_memory(d) : 0;
 }

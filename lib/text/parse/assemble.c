@@ -42,7 +42,8 @@ static int parse_procedure(struct parser *p)
 static int program_statement(struct parser *p)
 {
 	static const struct directive own[] = { { "target", parse_target },
-						{ "procedure", parse_procedure }, { "tensor", parse_tensor },
+						{ "procedure", parse_procedure },
+						{ "tensor", parse_tensor },
 						{ 0 } };
 	static const struct directive *const directives[] = { own, buffer_directives,
 							      container_directives, slot_directives,
@@ -56,8 +57,9 @@ static int program_statement(struct parser *p)
 		return parse_task(p, true);
 	if (scan_keyword(&p->in, "layer"))
 		return parse_layer(p);
-	return expected(p,
-			"'layer', 'task', 'template' or a directive (registers go inside a task's braces)");
+	return expected(
+		p,
+		"'layer', 'task', 'template' or a directive (registers go inside a task's braces)");
 }
 
 static void check_whole(struct parser *p, const char *name)
@@ -73,7 +75,7 @@ static void check_whole(struct parser *p, const char *name)
 		tasks_check_dependencies(p);
 }
 
-struct source {
+struct program_source {
 	struct regdb *db;
 	const char *name;
 	struct span text;
@@ -83,7 +85,7 @@ struct source {
 	struct source_layers layers;
 };
 
-static struct recipe *read_source(struct source *s, struct diag *d)
+static struct recipe *read_source(struct program_source *s, struct diag *d)
 {
 	struct recipe *r = recipe_new(s->name, d);
 	struct parser p;
@@ -112,13 +114,14 @@ static struct recipe *read_source(struct source *s, struct diag *d)
 	return NULL;
 }
 
-static int name_arrays(struct source *s, const struct named_array *arrays, size_t narrays)
+static int name_arrays(struct program_source *s, const struct named_array *arrays, size_t narrays)
 {
 	struct budget budget = { 0 };
 
 	ARRAY_EACH(const struct named_array, named, arrays, narrays) {
-		void **entry = table_entry(&s->named_arrays, hash_bytes(0, span_of_string(named->name)),
-					   s->layers.arena);
+		void **entry =
+			table_entry(&s->named_arrays, hash_bytes(0, span_of_string(named->name)),
+				    s->layers.arena);
 
 		if (!entry || !(*entry = arena_copy(s->layers.arena, named, sizeof(*named))))
 			return -1;
@@ -133,7 +136,7 @@ struct recipe *assemble_with_arrays(struct regdb *db, const char *name, struct s
 				    size_t narrays, struct diag *d)
 {
 	struct arena arena = { .diag = d };
-	struct source s = { db, name, text, gen, .layers.arena = &arena };
+	struct program_source s = { db, name, text, gen, .layers.arena = &arena };
 	struct recipe *first = name_arrays(&s, arrays, narrays) < 0 ? NULL : read_source(&s, d);
 	struct recipe *r = first;
 

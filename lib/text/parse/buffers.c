@@ -49,7 +49,9 @@ static int parse_element(struct parser *p, uint32_t *element)
 
 int parse_tensor_type(struct parser *p, struct tensor *t)
 {
-	int status = parse_element(p, &t->element) < 0 ? -1 : parse_axes(p, "an extent", UINT64_MAX, t->shape);
+	int status = parse_element(p, &t->element) < 0
+			     ? -1
+			     : parse_axes(p, "an extent", UINT64_MAX, t->shape);
 
 	tensor_set_strides(t);
 	return status;
@@ -320,7 +322,9 @@ static int parse_weights(struct parser *p)
 	if (w && !p->patch)
 		return diag_error(
 			p->diag, at, "these weights were given already; one block holds them all%s",
-			layers_are_known(p) ? ", and it goes above the layers" : p->store ? ", and it goes above any task that has its own .weights" : "");
+			layers_are_known(p) ? ", and it goes above the layers"
+			: p->store ? ", and it goes above any task that has its own .weights"
+				   : "");
 	if (uses_note_edit(p, "weights", at, false) < 0 || !(w = recipe_add_weights(p->r, section)))
 		return -1;
 	w->bytes = bytes;

@@ -48,9 +48,10 @@ static uint16_t *take_lowered(const struct kernel_statement *job, const struct g
 	if (made->format == need->format &&
 	    memcmp(made->extents, need->extents, sizeof(need->extents)) == 0)
 		return given->lowered;
-	refuse(job, "the block changes the shape or the type of the %s; change the layer's options "
-	       "instead, or give another with .weights %s=", weights_part_names[need->part],
-	       weights_part_names[need->part]);
+	refuse(job,
+	       "the block changes the shape or the type of the %s; change the layer's options "
+	       "instead, or give another with .weights %s=",
+	       weights_part_names[need->part], weights_part_names[need->part]);
 	return NULL;
 }
 
@@ -201,8 +202,7 @@ static int make_kernel_streams(struct kernel_statement *job, struct task_streams
 
 	if (why)
 		return refuse(job, "%s%s", job->request ? "cannot lay this kernel out: " : "", why);
-	if (parser_spend(job->p, cost_of_kernel(job)) < 0 ||
-	    keep_earlier(job) < 0)
+	if (parser_spend(job->p, cost_of_kernel(job)) < 0 || keep_earlier(job) < 0)
 		return -1;
 	for (enum weights_part part = 0; part < PART_PALETTE; part++)
 		if (weights_have_part(l, part) && load_part(job, part) < 0)

@@ -99,7 +99,8 @@ static void pad_same(struct layer *l)
 		w->before = (uint32_t)(total / 2);
 		w->after = (uint32_t)(total - total / 2);
 		if (l->kind == LAYER_DECONV)
-			w->extra += (uint32_t)(MAX(layer_window_reach(w), covered) - layer_window_reach(w));
+			w->extra += (uint32_t)(MAX(layer_window_reach(w), covered) -
+					       layer_window_reach(w));
 	}
 }
 

@@ -22,9 +22,11 @@ static int take_file_shape(struct parser *p, struct written_array *w)
 	if (a.ndims > NAXES || !a.count || a.count > MAX_TENSOR_ELEMENTS) {
 		char shape[NPY_SHAPE_TEXT];
 
-		return diag_error(p->diag, w->given.at,
-				  "%s has the shape %s, and a layer takes up to four axes, with 1 to %d elements",
-				  w->given.path, npy_shape_text(shape, a.shape, a.ndims), MAX_TENSOR_ELEMENTS);
+		return diag_error(
+			p->diag, w->given.at,
+			"%s has the shape %s, and a layer takes up to four axes, with 1 to %d elements",
+			w->given.path, npy_shape_text(shape, a.shape, a.ndims),
+			MAX_TENSOR_ELEMENTS);
 	}
 	w->has_shape = true;
 	w->ndims = a.ndims;
@@ -46,8 +48,9 @@ static int parse_array_shape(struct parser *p, struct written_array *w)
 		w->shape[w->ndims] = (uint32_t)list[w->ndims];
 	if (scan_peek(&p->in) == '{' || scan_peek(&p->in) == '"')
 		return 0;
-	return diag_error(p->diag, at,
-			  "this is a shape without its numbers; give them as \"FILE.npy\", or in { } after the shape");
+	return diag_error(
+		p->diag, at,
+		"this is a shape without its numbers; give them as \"FILE.npy\", or in { } after the shape");
 }
 
 int parse_written_array(struct parser *p, struct written_array *w, bool may_be_number)
@@ -81,11 +84,11 @@ static uint16_t *load(struct layer_statement *s, struct written_array *w, enum f
 		w->ndims = 1;
 	}
 	if (!got.count || o.len % size)
-		array_error(s, w, "this array has %zu bytes, which are not one or more %s numbers", o.len,
-			    element_type(format));
+		array_error(s, w, "this array has %zu bytes, which are not one or more %s numbers",
+			    o.len, element_type(format));
 	else if (got.count != axes_count(w->shape))
-		array_error(s, w, "this array has %zu numbers, but its shape needs %" PRIu64, got.count,
-			    axes_count(w->shape));
+		array_error(s, w, "this array has %zu numbers, but its shape needs %" PRIu64,
+			    got.count, axes_count(w->shape));
 	else if (parser_spend(s->p, o.len / 2) == 0)
 		bits = array_of_bytes(out_span(&o), &got, s->p->layers->arena);
 out:
@@ -125,7 +128,8 @@ static int orient_row(struct layer_statement *s)
 		return 0;
 	if (length == other->shape[AXIS_W])
 		return diag_error(s->p->diag, s->l.at,
-				  "the array's %" PRIu32 " numbers could go along the channels or the "
+				  "the array's %" PRIu32
+				  " numbers could go along the channels or the "
 				  "width; write [%" PRIu32 ",1,1] or [1,1,%" PRIu32 "] before it",
 				  length, length, length);
 	row->shape[AXIS_C] = row->array.shape[AXIS_C] = length;
@@ -141,12 +145,19 @@ static int shape_kernel(struct layer_statement *s, struct written_array *w)
 	uint64_t each = (uint64_t)inputs * window[0].size * window[1].size;
 
 	if (!s->has_size)
-		return array_error(s, w, "write the kernel's shape before its numbers, as in "
-				   "kernel=[8,%" PRIu32 ",3,3]{ ... }, or give size=", inputs);
+		return array_error(s, w,
+				   "write the kernel's shape before its numbers, as in "
+				   "kernel=[8,%" PRIu32 ",3,3]{ ... }, or give size=",
+				   inputs);
 	if (w->shape[0] % each)
-		return array_error(s, w, "the kernel has %" PRIu32 " numbers, which is no multiple of the %"
-				   PRIu64 " that each output needs", w->shape[0], each);
-	memcpy(w->shape, (uint32_t[]){ (uint32_t)(w->shape[0] / each), inputs, window[0].size, window[1].size },
+		return array_error(s, w,
+				   "the kernel has %" PRIu32
+				   " numbers, which is no multiple of the %" PRIu64
+				   " that each output needs",
+				   w->shape[0], each);
+	memcpy(w->shape,
+	       (uint32_t[]){ (uint32_t)(w->shape[0] / each), inputs, window[0].size,
+			     window[1].size },
 	       sizeof(w->shape));
 	w->ndims = NAXES;
 	return 0;
@@ -158,23 +169,29 @@ static int load_kernel(struct layer_statement *s)
 	struct layer_array *kernel = &s->l.kernel;
 
 	kernel->format = s->kernel_format ? s->kernel_format : w->format;
-	if (!(kernel->bits = load(s, w, kernel->format)) || (!w->has_shape && shape_kernel(s, w) < 0))
+	if (!(kernel->bits = load(s, w, kernel->format)) ||
+	    (!w->has_shape && shape_kernel(s, w) < 0))
 		return -1;
 	if (w->ndims != NAXES && w->ndims != 2)
-		return array_error(s, w, "a kernel is [out,in,h,w], or [out,in] for 1x1, and this has %zu %s",
-				   w->ndims, w->ndims == 1 ? "axis" : "axes");
-	if (s->has_size && (w->shape[2] != s->l.window[0].size || w->shape[3] != s->l.window[1].size))
-		return array_error(s, w, "the kernel is %s, which size= contradicts", axes_text(w->shape).text);
+		return array_error(
+			s, w, "a kernel is [out,in,h,w], or [out,in] for 1x1, and this has %zu %s",
+			w->ndims, w->ndims == 1 ? "axis" : "axes");
+	if (s->has_size &&
+	    (w->shape[2] != s->l.window[0].size || w->shape[3] != s->l.window[1].size))
+		return array_error(s, w, "the kernel is %s, which size= contradicts",
+				   axes_text(w->shape).text);
 	memcpy(kernel->shape, w->shape, sizeof(w->shape));
 	return 0;
 }
 
-static uint16_t *repeat_number(struct layer_statement *s, struct written_array *w, enum format format)
+static uint16_t *repeat_number(struct layer_statement *s, struct written_array *w,
+			       enum format format)
 {
 	uint16_t *all;
 	uint32_t bits;
 
-	if (!element_bits(format, w->number, &bits) || (w->number != 0 && element_value(format, bits) == 0)) {
+	if (!element_bits(format, w->number, &bits) ||
+	    (w->number != 0 && element_value(format, bits) == 0)) {
 		array_error(s, w, "%s cannot hold %g", element_type(format), w->number);
 		return NULL;
 	}
@@ -194,7 +211,8 @@ static int load_per_output(struct layer_statement *s, enum array_option which, e
 		return 0;
 	array->bits = w->is_number ? repeat_number(s, w, format) : load(s, w, format);
 	array->format = format;
-	memcpy(array->shape, (uint32_t[]){ (uint32_t)axes_count(w->shape), 1, 1, 1 }, sizeof(array->shape));
+	memcpy(array->shape, (uint32_t[]){ (uint32_t)axes_count(w->shape), 1, 1, 1 },
+	       sizeof(array->shape));
 	return array->bits ? 0 : -1;
 }
 
@@ -221,11 +239,14 @@ static int load_table(struct layer_statement *s)
 	if (!table)
 		return -1;
 	if (axes_count(w->shape) != TABLE_HALFWORDS)
-		return array_error(s, w, "a table has %d numbers, not %" PRIu64
-				   "; to have one fitted, give samples=", TABLE_HALFWORDS, axes_count(w->shape));
+		return array_error(s, w,
+				   "a table has %d numbers, not %" PRIu64
+				   "; to have one fitted, give samples=",
+				   TABLE_HALFWORDS, axes_count(w->shape));
 	make_table_integers(table);
 	if (!table_mode_is_known(table[TABLE_HALFWORDS - 1]))
-		return array_error(s, w, "the table's last number, its mode, is 0x%x, which is not known",
+		return array_error(s, w,
+				   "the table's last number, its mode, is 0x%x, which is not known",
 				   table[TABLE_HALFWORDS - 1]);
 	s->l.act.table = table;
 	return 0;
@@ -242,7 +263,8 @@ static double *load_samples(struct layer_statement *s, const struct written_arra
 	a.shape[0] = a.count = a.data.len / 2;
 	if (!w->given.path || array_open(&w->given, &file, &a, s->p->diag) == 0) {
 		*n = a.count / stride;
-		if (a.count % stride || (stride > 1 && w->ndims > 1 && w->shape[w->ndims - 1] != stride))
+		if (a.count % stride ||
+		    (stride > 1 && w->ndims > 1 && w->shape[w->ndims - 1] != stride))
 			array_error(s, w, "samples are rows of two numbers, x and y");
 		else if (parser_spend(s->p, a.count) == 0)
 			values = arena_alloc(s->p->arena, *n + 1, sizeof(*values));
@@ -269,8 +291,9 @@ static int fit_samples(struct layer_statement *s)
 		return array_error(s, out, "there are %zu inputs, but %zu outputs", nx, ny);
 	if (table_fit_samples(x, y, nx, t, s->l.at, s->p->diag) < 0)
 		return -1;
-	diag_remark(s->p->diag, s->l.at, "the table's worst error among the %zu samples is %.2g, at %g", nx,
-		    t->error, t->error_at);
+	diag_remark(s->p->diag, s->l.at,
+		    "the table's worst error among the %zu samples is %.2g, at %g", nx, t->error,
+		    t->error_at);
 	s->l.act.table = t->bits;
 	s->l.act.table_scale = t->scale;
 	return 0;
@@ -287,12 +310,18 @@ static int load_function(struct layer_statement *s)
 	if (given == 1U << ARRAY_TABLE && f->name)
 		return load_table(s);
 	if (f->table_scale != 1)
-		return diag_error(s->p->diag, s->l.at, "table_scale= goes with a function and its table=");
-	if (is_table && (given == 1U << ARRAY_SAMPLES || given == (1U << ARRAY_INPUTS | 1U << ARRAY_OUTPUTS)))
+		return diag_error(s->p->diag, s->l.at,
+				  "table_scale= goes with a function and its table=");
+	if (is_table &&
+	    (given == 1U << ARRAY_SAMPLES || given == (1U << ARRAY_INPUTS | 1U << ARRAY_OUTPUTS)))
 		return fit_samples(s);
 	if (is_table)
-		return diag_error(s->p->diag, s->l.at, "a table needs one of samples=, inputs= with outputs=, and table=");
-	return !given ? 0 : diag_error(s->p->diag, s->l.at, "these numbers are for a table; add act=table");
+		return diag_error(
+			s->p->diag, s->l.at,
+			"a table needs one of samples=, inputs= with outputs=, and table=");
+	return !given ? 0
+		      : diag_error(s->p->diag, s->l.at,
+				   "these numbers are for a table; add act=table");
 }
 
 int layer_load_arrays(struct layer_statement *s)

@@ -39,9 +39,11 @@ bool layer_option_is_next(const struct parser *p)
 int parse_real(struct parser *p, double *v)
 {
 	static const struct reg holder = { .full_name = "layer", .count = 1 };
-	static const struct field real = {
-		.item.name = "number", .reg = &holder, .mask = UINT32_MAX, .width = 32, .type = TYPE_FP32
-	};
+	static const struct field real = { .item.name = "number",
+					   .reg = &holder,
+					   .mask = UINT32_MAX,
+					   .width = 32,
+					   .type = TYPE_FP32 };
 	const uint8_t *start = next_token(p);
 	struct number n;
 	int status;
@@ -59,7 +61,8 @@ int parse_real(struct parser *p, double *v)
 	return isnan(*v) ? parse_error(p, start, "a layer cannot compute with a NaN") : 0;
 }
 
-int parse_function(struct parser *p, struct nearest *name, const char *what, struct layer_function *f)
+int parse_function(struct parser *p, struct nearest *name, const char *what,
+		   struct layer_function *f)
 {
 	const struct known_function *known = function_named(name->wanted);
 	unsigned needed = known ? function_nparameters(known) : 0, n = 0;
@@ -71,8 +74,8 @@ int parse_function(struct parser *p, struct nearest *name, const char *what, str
 	for (size_t i = 0; !f->name && function_at(i); i++)
 		nearest_offer(name, function_name(function_at(i)));
 	if (!f->name)
-		return parse_error(p, start, "there is no %s '%.*s'%s%s%s", what, SPAN_ARG(name->wanted),
-				   NEAREST_HINT(name));
+		return parse_error(p, start, "there is no %s '%.*s'%s%s%s", what,
+				   SPAN_ARG(name->wanted), NEAREST_HINT(name));
 	if (needed && scan_accept(&p->in, '(')) {
 		do {
 			if (parse_real(p, &parameter) < 0)
@@ -84,8 +87,8 @@ int parse_function(struct parser *p, struct nearest *name, const char *what, str
 			return expected(p, "')'");
 	}
 	return n == needed ? 0
-			   : parse_error(p, start, "%s takes %s in parentheses, as in %s(%s)", f->name,
-					 needed == 1 ? "a number" : "two numbers", f->name,
+			   : parse_error(p, start, "%s takes %s in parentheses, as in %s(%s)",
+					 f->name, needed == 1 ? "a number" : "two numbers", f->name,
 					 needed == 1 ? "0.1" : "0, 6");
 }
 
@@ -97,9 +100,11 @@ static int parse_act(struct layer_statement *s, unsigned which)
 	if (!name.wanted.len)
 		return expected(s->p, "a function, such as relu or sigmoid");
 	if (s->l.act.name)
-		return parse_error(s->p, name.wanted.data,
-				   "this layer is a function already; give the second a layer of its own");
-	return name_is("none", name.wanted) ? 0 : parse_function(s->p, &name, "function", &s->l.act);
+		return parse_error(
+			s->p, name.wanted.data,
+			"this layer is a function already; give the second a layer of its own");
+	return name_is("none", name.wanted) ? 0
+					    : parse_function(s->p, &name, "function", &s->l.act);
 }
 
 static int parse_whole(struct parser *p, const char *what, int64_t min, int64_t max, int64_t *v)
@@ -112,7 +117,8 @@ static int parse_whole(struct parser *p, const char *what, int64_t min, int64_t 
 	*v = n.integer;
 	if (n.kind != NUMBER_REAL && *v >= min && *v <= max)
 		return 0;
-	return parse_error(p, start, "%s must be a whole number from %" PRId64 " to %" PRId64 ", not %.15g",
+	return parse_error(p, start,
+			   "%s must be a whole number from %" PRId64 " to %" PRId64 ", not %.15g",
 			   what, min, max, number_value(n));
 }
 
@@ -126,7 +132,8 @@ static bool scan_comma(struct parser *p)
 	return true;
 }
 
-int parse_list(struct parser *p, const char *what, int64_t min, int64_t max, int64_t list[static NAXES])
+int parse_list(struct parser *p, const char *what, int64_t min, int64_t max,
+	       int64_t list[static NAXES])
 {
 	bool has_brackets = scan_accept(&p->in, '[');
 	int n = 0;
@@ -177,7 +184,8 @@ static int parse_pad(struct layer_statement *s, unsigned which)
 		return 0;
 	n = parse_list(s->p, "pad", 0, MAX_WINDOW, list);
 	if (n == 3)
-		return parse_error(s->p, start, "pad is one number, [height,width] or [top,left,bottom,right]");
+		return parse_error(s->p, start,
+				   "pad is one number, [height,width] or [top,left,bottom,right]");
 	for (int i = 0; n > 0 && i < 2; i++) {
 		s->l.window[i].before = (uint32_t)list[i % n];
 		s->l.window[i].after = (uint32_t)list[(i + 2) % n];
@@ -203,7 +211,8 @@ static int parse_flag(struct layer_statement *s, unsigned which)
 	*flags[which] = name_is(words[which][1], word);
 	if (*flags[which] || name_is(words[which][0], word))
 		return 0;
-	return parse_error(s->p, word.data, "%s is %s or %s", s->option, words[which][0], words[which][1]);
+	return parse_error(s->p, word.data, "%s is %s or %s", s->option, words[which][0],
+			   words[which][1]);
 }
 
 static int parse_groups(struct layer_statement *s, unsigned which)
@@ -230,7 +239,8 @@ static int parse_palette(struct layer_statement *s, unsigned which)
 
 static int parse_format(struct layer_statement *s, unsigned of_kernel)
 {
-	static const enum format formats[] = { FORMAT_FP16, FORMAT_INT8, FORMAT_UINT8, FORMAT_FP32 };
+	static const enum format formats[] = { FORMAT_FP16, FORMAT_INT8, FORMAT_UINT8,
+					       FORMAT_FP32 };
 	struct span word = scan_word(&s->p->in);
 
 	for (size_t i = 0; i < ARRAY_LEN(formats) - of_kernel; i++) {
@@ -239,7 +249,8 @@ static int parse_format(struct layer_statement *s, unsigned of_kernel)
 			return 0;
 		}
 	}
-	return parse_error(s->p, word.data, "%s is fp16, %sint8 or uint8", s->option, of_kernel ? "" : "fp32, ");
+	return parse_error(s->p, word.data, "%s is fp16, %sint8 or uint8", s->option,
+			   of_kernel ? "" : "fp32, ");
 }
 
 static int parse_factor(struct layer_statement *s, unsigned is_epsilon)
@@ -288,17 +299,22 @@ static int parse_shape(struct layer_statement *s, unsigned which)
 
 	(void)which;
 	if (n < NAXES)
-		return n < 0 ? -1 : parse_error(s->p, start, "a shape has four numbers, for n, c, h and w");
+		return n < 0 ? -1
+			     : parse_error(s->p, start,
+					   "a shape has four numbers, for n, c, h and w");
 	for (size_t axis = 0; axis < NAXES; axis++) {
 		if (!list[axis] || (list[axis] < 0 && (unknown || s->l.kind != LAYER_RESHAPE)))
-			return parse_error(s->p, start, "an extent is at least 1; only one in a reshape may be -1");
+			return parse_error(
+				s->p, start,
+				"an extent is at least 1; only one in a reshape may be -1");
 		unknown = list[axis] < 0 ? &s->l.shape[axis] : unknown;
 		s->l.shape[axis] = (uint32_t)MAX(list[axis], 1);
 	}
 	others = axes_count(s->l.shape);
 	if (unknown && count % others)
 		return parse_error(s->p, start,
-				   "the operand has %" PRIu64 " elements, which is no multiple of %" PRIu64,
+				   "the operand has %" PRIu64
+				   " elements, which is no multiple of %" PRIu64,
 				   count, others);
 	if (unknown)
 		*unknown = (uint32_t)(count / others);
@@ -308,7 +324,8 @@ static int parse_shape(struct layer_statement *s, unsigned which)
 /* It stays as it is if it is left out. A negative one counts from the end. */
 static int parse_bound(struct parser *p, int64_t extent, int64_t *bound)
 {
-	if (scan_peek(&p->in) == ':' || scan_peek(&p->in) == ',' || layer_line_ends(p) || is_option(p->in))
+	if (scan_peek(&p->in) == ':' || scan_peek(&p->in) == ',' || layer_line_ends(p) ||
+	    is_option(p->in))
 		return 0;
 	if (parse_whole(p, "a bound of this axis", -extent, extent, bound) < 0)
 		return -1;
@@ -326,7 +343,8 @@ static int parse_range(struct layer_statement *s, unsigned axis)
 	if (!scan_accept(&p->in, ':'))
 		stop = start + 1;
 	else if (parse_bound(p, extent, &stop) < 0 ||
-		 (scan_accept(&p->in, ':') && parse_whole(p, "a step", 1, MAX_TENSOR_ELEMENTS, &step) < 0))
+		 (scan_accept(&p->in, ':') &&
+		  parse_whole(p, "a step", 1, MAX_TENSOR_ELEMENTS, &step) < 0))
 		return -1;
 	s->l.ranges[axis] = (struct layer_range){ (uint32_t)start, (uint32_t)stop, (uint32_t)step };
 	return 0;
@@ -334,7 +352,8 @@ static int parse_range(struct layer_statement *s, unsigned axis)
 
 static int parse_array_option(struct layer_statement *s, unsigned which)
 {
-	return parse_written_array(s->p, &s->arrays[which], which >= ARRAY_BIAS && which <= ARRAY_ZERO_POINT);
+	return parse_written_array(s->p, &s->arrays[which],
+				   which >= ARRAY_BIAS && which <= ARRAY_ZERO_POINT);
 }
 
 /* clang-format off */
@@ -388,8 +407,9 @@ static int report_no_option(const struct layer_statement *s, struct span name)
 		if (o->kinds != ANY_KIND || o->parse == parse_act || is_table)
 			out_printf(&known, "%s%s", known.len ? ", " : "", o->name);
 	}
-	parse_error(s->p, name.data, "%s has no option '%.*s', only %s%s%s%s", layer_operation_name(&s->l),
-		    SPAN_ARG(name), out_string(&known), NEAREST_HINT(&nearest));
+	parse_error(s->p, name.data, "%s has no option '%.*s', only %s%s%s%s",
+		    layer_operation_name(&s->l), SPAN_ARG(name), out_string(&known),
+		    NEAREST_HINT(&nearest));
 	out_release(&known);
 	return -1;
 }

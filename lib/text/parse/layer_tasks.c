@@ -76,11 +76,12 @@ static int add_tasks(struct parser *p, const struct layer *l)
 	if (first[0] != parser_procedure(p)->ntasks)
 		return layers_refuse_change(p);
 	if (l->needs_task && first[0] == first[1])
-		return diag_error(p->diag, l->at, "this layer needs no task, so its block has no use");
+		return diag_error(p->diag, l->at,
+				  "this layer needs no task, so its block has no use");
 	for (size_t index = first[0]; index < first[1]; index++) {
 		p->in = block;
-		if (add_task(p, l, index) < 0 || parser_spend(p, (size_t)(p->in.at - block.at)) < 0 ||
-		    parser_failed(p))
+		if (add_task(p, l, index) < 0 ||
+		    parser_spend(p, (size_t)(p->in.at - block.at)) < 0 || parser_failed(p))
 			return -1;
 	}
 	return 0;

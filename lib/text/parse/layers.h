@@ -31,7 +31,7 @@ struct source_network {
 	struct network net;
 	struct tensor_statement *statements;
 	size_t nstatements, ntasks; /* the latter are those that were written by hand */
-	struct source_port *ports; /* as in the procedure */
+	struct source_port *ports;  /* as in the procedure */
 	size_t nports;
 
 	struct lowering *lowering; /* the second reading's */
@@ -78,8 +78,10 @@ void layers_offer_tensors(const struct parser *p, struct nearest *nearest);
 /* What a layer or `.tensor` has last given that name, or NULL. */
 struct layer_tensor *layers_named_tensor(const struct parser *p, struct span name, bool exactly);
 
-/* The same, or else the port of that name. NULL with `found` set means that an error is reported. */
-struct layer_tensor *layers_find_tensor(struct parser *p, struct span name, struct loc at, bool *found);
+/* The same, or else the port of that name. NULL with `found` set means that an error is reported.
+ */
+struct layer_tensor *layers_find_tensor(struct parser *p, struct span name, struct loc at,
+					bool *found);
 
 /* The first reading tells of each port, of the tasks so far, and of each statement at its end. */
 int layers_note_port(struct parser *p, struct loc at);
@@ -130,7 +132,7 @@ struct layer_statement {
 	enum format kernel_format; /* FORMAT_UNKNOWN unless it is given */
 	bool has_size, pads_same;
 	struct layer_tensor *row; /* a constant of one axis, which may be meant for the channels */
-	const char *option; /* the one in hand */
+	const char *option;	  /* the one in hand */
 };
 
 /* layer_options.c */
@@ -140,10 +142,12 @@ int parse_layer_options(struct layer_statement *s);
 int parse_real(struct parser *p, double *v);
 
 /* Up to four whole numbers, with or without brackets. It gives how many, or -1. */
-int parse_list(struct parser *p, const char *what, int64_t min, int64_t max, int64_t list[static NAXES]);
+int parse_list(struct parser *p, const char *what, int64_t min, int64_t max,
+	       int64_t list[static NAXES]);
 
 /* The parameters that follow its name. `what` is how a message calls an unknown name. */
-int parse_function(struct parser *p, struct nearest *name, const char *what, struct layer_function *f);
+int parse_function(struct parser *p, struct nearest *name, const char *what,
+		   struct layer_function *f);
 
 /* layer_arrays.c */
 int parse_written_array(struct parser *p, struct written_array *w, bool may_be_number);

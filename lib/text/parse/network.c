@@ -54,8 +54,9 @@ int layers_refuse_change(struct parser *p)
 
 struct layer_tensor *layers_named_tensor(const struct parser *p, struct span name, bool exactly)
 {
-	const struct tensor_name *n =
-		p->layers && p->layers->any ? table_get(&p->layers->tensors, symbol_hash(name)) : NULL;
+	const struct tensor_name *n = p->layers && p->layers->any
+					      ? table_get(&p->layers->tensors, symbol_hash(name))
+					      : NULL;
 
 	while (n && !(exactly ? span_equal(span_of_string(n->tensor->name), name)
 			      : name_is(n->tensor->name, name)))
@@ -100,28 +101,31 @@ static struct layer_tensor *add_stored(struct parser *p, const char *name, const
 	for (size_t axis = 0; axis < NAXES; axis++)
 		stored.shape[axis] = (uint32_t)MIN(t->shape[axis], UINT32_MAX);
 	if (!axes_count(stored.shape) || axes_count(stored.shape) > MAX_TENSOR_ELEMENTS)
-		diag_error(p->diag, at, "%s is %s, and a layer's tensor has from 1 to %d elements", name,
-			   axes_text(stored.shape).text, MAX_TENSOR_ELEMENTS);
+		diag_error(p->diag, at, "%s is %s, and a layer's tensor has from 1 to %d elements",
+			   name, axes_text(stored.shape).text, MAX_TENSOR_ELEMENTS);
 	else if (!stored.format)
-		diag_error(p->diag, at, "layers read fp16, fp32, int8 and uint8, and %s is none of those",
-			   name);
+		diag_error(p->diag, at,
+			   "layers read fp16, fp32, int8 and uint8, and %s is none of those", name);
 	else
 		return network_add_tensor(&layers_network(p)->net, stored);
 	return NULL;
 }
 
-static struct layer_tensor *tensor_of_port(struct parser *p, const struct buffer *port, struct loc at)
+static struct layer_tensor *tensor_of_port(struct parser *p, const struct buffer *port,
+					   struct loc at)
 {
 	struct source_port *known = &layers_network(p)->ports[port - parser_procedure(p)->ports];
 
 	if (port->role == ROLE_OUTPUT && (!parser_procedure(p)->ntasks || port_awaits_layer(port)))
-		diag_error(p->diag, at, "%s is an output, and nothing above has written it", port->name);
+		diag_error(p->diag, at, "%s is an output, and nothing above has written it",
+			   port->name);
 	else if (!known->tensor)
 		known->tensor = add_stored(p, port->name, &port->tensor, at);
 	return known->tensor;
 }
 
-struct layer_tensor *layers_find_tensor(struct parser *p, struct span name, struct loc at, bool *found)
+struct layer_tensor *layers_find_tensor(struct parser *p, struct span name, struct loc at,
+					bool *found)
 {
 	*found = true;
 	for (int exactly = 1; exactly >= 0; exactly--) {
@@ -139,7 +143,8 @@ int layers_note_port(struct parser *p, struct loc at)
 {
 	struct source_network *n = layers_network(p);
 
-	return ARENA_APPEND(p->layers->arena, n->ports, n->nports, (struct source_port){ .at = at });
+	return ARENA_APPEND(p->layers->arena, n->ports, n->nports,
+			    (struct source_port){ .at = at });
 }
 
 /* Each task that was written since the last layer takes its place among them. */
@@ -186,7 +191,8 @@ int parse_tensor(struct parser *p)
 		p->in = start;
 		return layer_read_again(p);
 	}
-	if (parser_need_target(p) < 0 || !(name = scan_name(&p->in, "the tensor's name", p->arena)) ||
+	if (parser_need_target(p) < 0 ||
+	    !(name = scan_name(&p->in, "the tensor's name", p->arena)) ||
 	    parse_tensor_type(p, &type) < 0 || !(t = add_stored(p, name, &type, at)))
 		return -1;
 	t->is_shared = true;
@@ -217,9 +223,11 @@ int layers_share(struct parser *p, struct layer_tensor *t, const uint8_t *where,
 	else if (t->is_shared && !t->port)
 		*offset = layers_network(p)->lowering->offsets[t->index];
 	else if (!t->port)
-		return parse_error(p, where,
-				   "%s has no fixed place; only a task of your own gives it one, by "
-				   "naming it", t->name);
+		return parse_error(
+			p, where,
+			"%s has no fixed place; only a task of your own gives it one, by "
+			"naming it",
+			t->name);
 	return 0;
 }
 
@@ -234,19 +242,22 @@ static int write_to_port(struct parser *p, struct layer_tensor *t, struct buffer
 	if (known->tensor)
 		return diag_error(p->diag, t->layer->at,
 				  "a layer above reads what your tasks wrote to %s; give this "
-				  "result another name, and an output of its own", port->name);
+				  "result another name, and an output of its own",
+				  port->name);
 	if (port_awaits_layer(port)) {
 		port->tensor = made.tensor;
 		port->size = made.size;
 	}
-	if (!port->has_tensor || memcmp(port->tensor.shape, made.tensor.shape, sizeof(made.tensor.shape)) != 0)
+	if (!port->has_tensor ||
+	    memcmp(port->tensor.shape, made.tensor.shape, sizeof(made.tensor.shape)) != 0)
 		return diag_error(p->diag, known->at,
 				  "the layer on line %u makes %s %s; declare that shape, or none",
 				  t->layer->at.line, t->name, axes_text(t->shape).text);
 	if (port->tensor.element != made.tensor.element)
 		return diag_error(p->diag, known->at,
 				  "the layer on line %u makes %s %s; declare that type, or convert "
-				  "it with 'cast'", t->layer->at.line, t->name, element_type(t->format));
+				  "it with 'cast'",
+				  t->layer->at.line, t->name, element_type(t->format));
 	t->port = port;
 	return 0;
 }
@@ -262,13 +273,15 @@ static int connect_output(struct parser *p, struct buffer *port, const struct so
 		return write_to_port(p, t, port, known);
 	if (t)
 		return diag_error(p->diag, known->at,
-				  "%s lies in scratch; declare it with .output in place of .tensor", t->name);
+				  "%s lies in scratch; declare it with .output in place of .tensor",
+				  t->name);
 	if (!port_awaits_layer(port) && (parser_procedure(p)->ntasks || !layers_have_begun(p)))
 		return 0;
 	layers_offer_tensors(p, &nearest);
-	return diag_error(p->diag, known->at, "no layer makes a tensor called '%s'%s%s%s%s", port->name,
-			  NEAREST_HINT(&nearest),
-			  layers_have_begun(p) ? "" : "; an output of tasks needs a shape, as in [1,64,1,1]");
+	return diag_error(
+		p->diag, known->at, "no layer makes a tensor called '%s'%s%s%s%s", port->name,
+		NEAREST_HINT(&nearest),
+		layers_have_begun(p) ? "" : "; an output of tasks needs a shape, as in [1,64,1,1]");
 }
 
 int layers_end_procedure(struct parser *p)
@@ -293,7 +306,8 @@ int layers_end_procedure(struct parser *p)
 	if (n->net.nlayers && !has_output && !proc->ntasks) {
 		const struct layer *last = n->net.layers[n->net.nlayers - 1];
 
-		return diag_error(p->diag, last->at, "these layers have no output; add '.output %s'",
+		return diag_error(p->diag, last->at,
+				  "these layers have no output; add '.output %s'",
 				  last->result->name);
 	}
 	return n->nstatements ? layers_note_tasks(p) : 0;

@@ -188,7 +188,7 @@ void task_begin(struct parser *p, const struct recipe_task *from, struct stream_
 		bool is_copy);
 int task_statement(struct parser *p);
 int task_end(struct parser *p, size_t index, struct recipe_task *result);
-int task_count(struct parser *p, struct loc at); /* against the limit */
+int task_count(struct parser *p, struct loc at);		    /* against the limit */
 int task_add(struct parser *p, struct span name, bool is_template); /* ends the open one, too */
 int parse_task(struct parser *p, bool is_template);
 int tasks_resolve_dependencies(struct parser *p);

@@ -3,7 +3,7 @@
 
 enum {
 	MAX_DEPTH = 32,
-	MAX_QUOTED = 1024, /* bytes of a line, on each side of the place */
+	MAX_QUOTED = 1024,    /* bytes of a line, on each side of the place */
 	MAX_SOURCE_MIB = 768, /* the dump of 250,000 tasks */
 };
 

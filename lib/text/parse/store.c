@@ -326,7 +326,8 @@ static int share_streams(struct setter *s, struct weights *w, const struct span 
 	void **entry;
 
 	for (unsigned i = 0; i < NKERNEL_LANES; i++)
-		hash = hash_bytes(hash_mix(hash, streams[i].len), span_clip(streams[i], 0, HASHED_BYTES));
+		hash = hash_bytes(hash_mix(hash, streams[i].len),
+				  span_clip(streams[i], 0, HASHED_BYTES));
 	earlier = table_get(shared, hash);
 	for (unsigned i = 0; earlier && i < NKERNEL_LANES; i++)
 		if (!span_equal(span_clip(w->bytes, earlier[i], streams[i].len), streams[i]))
@@ -335,7 +336,8 @@ static int share_streams(struct setter *s, struct weights *w, const struct span 
 		memcpy(offsets, earlier, size);
 		return 0;
 	}
-	if (add_streams(s, w, streams, offsets) < 0 || !(entry = table_entry(shared, hash, s->p->arena)))
+	if (add_streams(s, w, streams, offsets) < 0 ||
+	    !(entry = table_entry(shared, hash, s->p->arena)))
 		return -1;
 	*entry = arena_copy(s->p->arena, offsets, size);
 	return *entry ? 0 : -1;

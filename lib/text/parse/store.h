@@ -28,7 +28,8 @@ struct weights_store {
 	struct state *earlier, *other;
 	uint8_t *bytes; /* a section's, with room to grow */
 	size_t capacity;
-	struct table shared; /* the offsets of the streams that layers have stored, by a hash of them */
+	struct table
+		shared; /* the offsets of the streams that layers have stored, by a hash of them */
 	struct section_readers *readers; /* NULL until they are counted */
 };
 

@@ -1,4 +1,5 @@
-/* What a name means in an expression: a constant, a port or a tensor, a measure of one, or a built-in. */
+/* What a name means in an expression: a constant, a port or a tensor, a measure of one, or a
+ * built-in. */
 #include "text/parse/layers.h"
 
 #include "container/container.h"
@@ -84,12 +85,22 @@ static int port_value(struct parser *p, const struct buffer *port, struct layer_
 		      const uint8_t *where, int64_t *v)
 {
 	static const char *const measures[] = {
-		"n",	"c", "h", "w", "batch_stride", "plane_stride", "row_stride", "element_size",
-		"size", "offset",
+		"n",
+		"c",
+		"h",
+		"w",
+		"batch_stride",
+		"plane_stride",
+		"row_stride",
+		"element_size",
+		"size",
+		"offset",
 	};
 	const struct tensor *t = &port->tensor;
-	uint64_t values[] = { t->shape[0], t->shape[1], t->shape[2], t->shape[3], t->strides[0],
-			      t->strides[1], t->strides[2], t->strides[3], port->size, 0 };
+	uint64_t values[] = {
+		t->shape[0],   t->shape[1],   t->shape[2],   t->shape[3], t->strides[0],
+		t->strides[1], t->strides[2], t->strides[3], port->size,  0
+	};
 	uint64_t *offset = &values[ARRAY_LEN(values) - 1];
 	struct scanner before = p->in;
 	struct span measure;
