@@ -175,7 +175,7 @@ static void write_elements(struct out *o, const struct run_buffer *b,
 		   : c->nzero == c->ndifferent	     ? "zeroed"
 		   : c->nnot_finite == c->ndifferent ? "not finite"
 						     : "differ",
-		   axes_text(index, layout_index(&b->layout, c->first)));
+		   port_axes_text(index, layout_index(&b->layout, c->first)));
 	if (c->nunwritten != c->ndifferent)
 		out_printf(o, " (%s, was %s)",
 			   element_text(now, format, run_buffer_element(b, c->first)),

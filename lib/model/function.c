@@ -203,7 +203,7 @@ double table_match_value(const struct table_match *m, double x)
 	return value_at(m->function, m->ends, x);
 }
 
-const struct known_function *function_at(size_t index)
+const struct known_function *function_by_index(size_t index)
 {
 	return index < ARRAY_LEN(functions) ? &functions[index] : NULL;
 }

@@ -30,7 +30,7 @@ double table_match_value(const struct table_match *m, double x);
 void table_match_parameters(const struct table_match *m, double parameters[static 2]);
 
 /* Each gives NULL if there is none. */
-const struct known_function *function_at(size_t index);
+const struct known_function *function_by_index(size_t index);
 const struct known_function *function_named(struct span name);
 
 const char *function_name(const struct known_function *f);

@@ -116,11 +116,12 @@ static void write_result(const struct run *r, const struct expectation *x,
 		   x->relative);
 	if (!is_result(r, x->buffer, v.worst))
 		out_printf(o, "  worst: %s was never written, expected %g\n",
-			   axes_text(index, layout_index(&x->buffer->layout, v.worst)), v.expected);
+			   port_axes_text(index, layout_index(&x->buffer->layout, v.worst)),
+			   v.expected);
 	else if (v.error > 0)
 		out_printf(o, "  worst: %s is %g, expected %g, off by %g\n",
-			   axes_text(index, layout_index(&x->buffer->layout, v.worst)), v.found,
-			   v.expected, v.error);
+			   port_axes_text(index, layout_index(&x->buffer->layout, v.worst)),
+			   v.found, v.expected, v.error);
 }
 
 static void json_result(struct json *j, const struct expectation *x, struct expectation_result v)

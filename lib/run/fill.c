@@ -123,8 +123,8 @@ static void write_gaps(struct out *o, const struct run_buffer *b, struct gaps ga
 		out_str(o, ": every element was written\n");
 	for (size_t i = 0; i < MIN(gaps.n, MAX_GAPS); i++)
 		out_printf(o, "  %s to %s\n",
-			   axes_text(first, layout_index(&b->layout, gaps.first[i].first)),
-			   axes_text(last, layout_index(&b->layout, gaps.first[i].last)));
+			   port_axes_text(first, layout_index(&b->layout, gaps.first[i].first)),
+			   port_axes_text(last, layout_index(&b->layout, gaps.first[i].last)));
 	if (gaps.n > MAX_GAPS)
 		out_printf(o, "  and %" PRIu64 " more\n", gaps.n - MAX_GAPS);
 }
@@ -162,7 +162,7 @@ static bool report_gaps(const struct run *r, const struct run_buffer *b, struct 
 	diag_remark(r->diag, loc_file(r->p->name),
 		    "%s: %" PRIu64 " of %" PRIu64 " elements were never written, from %s; %s",
 		    b->label, gaps.elements, layout_count(&b->layout),
-		    axes_text(first, layout_index(&b->layout, gaps.first[0].first)),
+		    port_axes_text(first, layout_index(&b->layout, gaps.first[0].first)),
 		    why ? why : "they are no results, and --fill lists them");
 	return why != NULL;
 }

@@ -13,7 +13,7 @@ static int cannot_hold(const struct run *r, const struct run_buffer *b,
 	return diag_error(r->diag, loc_file(g->file.name),
 			  "%s is %s, which cannot hold %g (element %s)%s", b->label,
 			  element_type(b->layout.format), given_value(g, element),
-			  axes_text(index, layout_index(&b->layout, element)), why);
+			  port_axes_text(index, layout_index(&b->layout, element)), why);
 }
 
 /* Among ordinary values, one that is too small for fp16 is rounded like any other. */
@@ -164,7 +164,7 @@ int run_buffer_check_array(const struct run *r, const struct run_buffer *b, size
 	    (l->flat && size && size < dense && size % format_size(l->format) == 0))
 		return 0;
 	return diag_error(r->diag, LOC_NONE, "%s is %s %s, which is %" PRIu64 " bytes, not %zu",
-			  b->label, element_type(l->format), axes_text(shape, layout_axes(l)),
+			  b->label, element_type(l->format), port_axes_text(shape, layout_axes(l)),
 			  dense, size);
 }
 
@@ -211,8 +211,8 @@ static int report_missing(const struct run *r, const struct run_buffer *b)
 				  r->p->container == CONTAINER_TD ? "weights" : b->name);
 	return diag_error(r->diag, loc_file(r->p->name),
 			  "%s is missing; give %s %s with -i %s=FILE or -i %s=NUMBER", b->label,
-			  element_type(b->layout.format), axes_text(shape, layout_axes(&b->layout)),
-			  b->name, b->name);
+			  element_type(b->layout.format),
+			  port_axes_text(shape, layout_axes(&b->layout)), b->name, b->name);
 }
 
 int inputs_load(struct run *r, struct names assignments)

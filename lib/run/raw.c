@@ -116,7 +116,7 @@ static int check_tensor(const struct file *f, const struct run_buffer *b, struct
 	struct loc at = loc_file(f->name);
 	char shape[AXES_TEXT];
 
-	axes_text(shape, layout_axes(l));
+	port_axes_text(shape, layout_axes(l));
 	if (f->bytes.len < layout_end(l))
 		return diag_error(
 			d, at,

@@ -19,7 +19,7 @@ struct spread {
 
 #define NO_SPREAD ((struct spread){ (double)NAN, (double)NAN, 0 })
 
-const char *axes_text(char text[static AXES_TEXT], struct axes axes)
+const char *port_axes_text(char text[static AXES_TEXT], struct axes axes)
 {
 	char *p = text;
 
@@ -69,7 +69,7 @@ static void write_heading(struct out *o, const struct buffer_layout *l, struct s
 	char shape[AXES_TEXT], min[NUMBER_MAX], max[NUMBER_MAX];
 
 	out_printf(o, ": %s %s, min %s, max %s", element_type(l->format),
-		   axes_text(shape, layout_axes(l)),
+		   port_axes_text(shape, layout_axes(l)),
 		   element_text(min, f, float_to_bits(s.min, 8 * format_size(f))),
 		   element_text(max, f, float_to_bits(s.max, 8 * format_size(f))));
 	if (s.not_finite)
@@ -99,7 +99,7 @@ static void write_lines(struct out *o, const struct run_buffer *b, uint64_t from
 {
 	const struct buffer_layout *l = &b->layout;
 	char index[AXES_TEXT];
-	size_t width = strlen(axes_text(index, layout_index(l, layout_count(l) - 1)));
+	size_t width = strlen(port_axes_text(index, layout_index(l, layout_count(l) - 1)));
 	uint64_t row = row_length(l);
 
 	while (from < to) {
@@ -107,7 +107,7 @@ static void write_lines(struct out *o, const struct run_buffer *b, uint64_t from
 
 		out_spaces(o, 2);
 		out_spaces(o, width - out_styled(o, STYLE_COMMENT,
-						 axes_text(index, layout_index(l, from))));
+						 port_axes_text(index, layout_index(l, from))));
 		for (; from < end; from++)
 			write_cell(o, l->format, run_buffer_element(b, from));
 		out_char(o, '\n');

@@ -10,7 +10,7 @@ enum {
 };
 
 /* "[1,64,1,1]". Returns `text`. */
-const char *axes_text(char text[static AXES_TEXT], struct axes axes);
+const char *port_axes_text(char text[static AXES_TEXT], struct axes axes);
 
 /* One that is not finite is its fp16 bits, as a string. */
 void json_element(struct json *j, const char *key, double value);

@@ -34,7 +34,7 @@ static void loaded_write(struct out *o, const struct runnable *v)
 		out_spaces(o, 2);
 		out_text(o, b->label);
 		out_printf(o, ": %s %s%s", element_type(b->layout.format),
-			   axes_text(shape, layout_axes(&b->layout)), b->given ? " = " : "");
+			   port_axes_text(shape, layout_axes(&b->layout)), b->given ? " = " : "");
 		out_text(o, b->given ? b->given : "");
 		out_char(o, '\n');
 	}

@@ -8,7 +8,7 @@ static void add_axes(struct columns *c, const char *key, struct axes axes, bool 
 {
 	char text[AXES_TEXT];
 
-	columns_add(c, STYLE_PLAIN, "%s", known ? axes_text(text, axes) : "");
+	columns_add(c, STYLE_PLAIN, "%s", known ? port_axes_text(text, axes) : "");
 	if (c->json && known)
 		json_uints(c->json, key, axes.at, axes.n);
 	else if (c->json)

@@ -71,8 +71,8 @@ int parse_function(struct parser *p, struct nearest *name, const char *what,
 
 	f->name = name_is("table", name->wanted) ? "table" : NULL;
 	f->name = known ? function_name(known) : f->name;
-	for (size_t i = 0; !f->name && function_at(i); i++)
-		nearest_offer(name, function_name(function_at(i)));
+	for (size_t i = 0; !f->name && function_by_index(i); i++)
+		nearest_offer(name, function_name(function_by_index(i)));
 	if (!f->name)
 		return parse_error(p, start, "there is no %s '%.*s'%s%s%s", what,
 				   SPAN_ARG(name->wanted), NEAREST_HINT(name));
