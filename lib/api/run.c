@@ -154,7 +154,7 @@ static int list_inputs(struct run *r, struct run_options *options,
 					  b->data ? "no valid transfer" : "no data");
 		if (!is_output(b))
 			arrays[options->narrays++] = (struct run_array){
-				b->port, { b->data, b->size }, b->transfer == ANEKIT_RAW_IN
+				b->port, { b->data, b->size }, b->transfer == ANEKIT_RAW_IN, NULL
 			};
 	}
 	return 0;

@@ -50,7 +50,8 @@ static int load_arrays(struct run *r, const struct run_options *options)
 	ARRAY_EACH(const struct run_array, array, options->arrays, options->narrays) {
 		struct run_buffer *b = run_buffer_find(r, array->port, ROLE_INPUT);
 
-		if (!b || input_load_array(r, b, array->bytes, array->raw) < 0)
+		if (!b || (array->tensor ? input_load_tensor(r, b, array->tensor)
+					 : input_load_array(r, b, array->bytes, array->raw)) < 0)
 			return -1;
 	}
 	return 0;
@@ -103,6 +104,8 @@ static int simulate_once(const struct run *r, const struct run_options *options,
 		if (options->progress)
 			options->progress(options->context, "tasks", ++done,
 					  options->repeat * nchosen);
+		if (options->interrupted && *options->interrupted)
+			return diag_error(r->diag, LOC_NONE, "interrupted");
 	}
 	return 0;
 }

@@ -16,6 +16,8 @@ struct run_array {
 	const char *port; /* NULL if there is only one input */
 	struct span bytes;
 	bool raw; /* with its padding; otherwise the elements alone, in C order */
+
+	const struct npy *tensor; /* in place of those two, or NULL */
 };
 
 struct run_options {
@@ -34,6 +36,9 @@ struct run_options {
 	/* Called after each of the `things`: "tasks" or "runs". It may be NULL. */
 	void (*progress)(void *context, const char *things, uint64_t done, uint64_t total);
 	void *context;
+
+	/* Once this is set, the simulator fails after its current task. It may be NULL. */
+	const volatile sig_atomic_t *interrupted;
 };
 
 /* Does all that can refuse the run, and leaves the buffers ready. */

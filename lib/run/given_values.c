@@ -80,14 +80,12 @@ static bool shape_suits(const struct npy *a, const struct run_buffer *b)
 	return b->inferred ? splits_axes(a, axes) : npy_shape_fits(a, axes.at, axes.n);
 }
 
-static int open_tensor(struct given_values *g, const struct run_buffer *b, struct diag *d)
+static int accept_tensor(struct given_values *g, const struct run_buffer *b, struct diag *d)
 {
 	char found[NPY_SHAPE_TEXT], wanted[NPY_SHAPE_TEXT];
 	struct axes axes = layout_axes(g->layout);
 
 	g->kind = GIVEN_TENSOR;
-	if (npy_parse(&g->npy, g->file.bytes, g->file.name, d) < 0)
-		return -1;
 	if (g->npy.ndims && !shape_suits(&g->npy, b))
 		return diag_error(
 			d, loc_file(g->file.name), "the shape is %s, but %s has %s%s",
@@ -96,14 +94,36 @@ static int open_tensor(struct given_values *g, const struct run_buffer *b, struc
 			b->role == ROLE_WEIGHTS
 				? "; it holds the cores' streams, and the assembler's .weights lays a kernel out in those"
 				: "");
+	if (g->npy.ndims)
+		g->count = g->npy.count;
+	return 0;
+}
+
+int given_open_tensor(struct given_values *g, const struct npy *a, const struct run_buffer *b,
+		      struct diag *d)
+{
+	*g = (struct given_values){ .layout = &b->layout,
+				    .count = layout_count(&b->layout),
+				    .npy = *a };
+	if (b->other_type)
+		return diag_error(d, LOC_NONE, "%s is %s, so it takes only raw bytes", b->label,
+				  b->other_type);
+	return accept_tensor(g, b, d);
+}
+
+static int open_tensor(struct given_values *g, const struct run_buffer *b, struct diag *d)
+{
+	char found[NPY_SHAPE_TEXT], wanted[NPY_SHAPE_TEXT];
+	struct axes axes = layout_axes(g->layout);
+
+	if (npy_parse(&g->npy, g->file.bytes, g->file.name, d) < 0 || accept_tensor(g, b, d) < 0)
+		return -1;
 	if (g->npy.data.data + g->npy.data.len < g->file.bytes.data + g->file.bytes.len)
 		return diag_error(
 			d, loc_file(g->file.name),
 			"more follows the array of shape %s, and %s takes one array, of shape %s",
 			npy_shape_text(found, g->npy.shape, g->npy.ndims), b->label,
 			npy_shape_text(wanted, axes.at, axes.n));
-	if (g->npy.ndims)
-		g->count = g->npy.count;
 	return 0;
 }
 

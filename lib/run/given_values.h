@@ -33,6 +33,10 @@ int given_open(struct given_values *g, const char *text, const struct run_buffer
 	       struct arena *a);
 void given_close(struct given_values *g);
 
+/* For an array in memory, which it borrows. It needs no closing. */
+int given_open_tensor(struct given_values *g, const struct npy *a, const struct run_buffer *b,
+		      struct diag *d);
+
 double given_value(const struct given_values *g, uint64_t element);
 
 bool path_is_npy(const char *path);

@@ -182,6 +182,15 @@ int input_load_array(struct run *r, struct run_buffer *b, struct span bytes, boo
 	return 0;
 }
 
+int input_load_tensor(struct run *r, struct run_buffer *b, const struct npy *a)
+{
+	struct given_values g;
+
+	if (mark_given(r, b, "an array") < 0 || given_open_tensor(&g, a, b, r->diag) < 0)
+		return -1;
+	return store(r, b, &g);
+}
+
 static int load_buffer(const struct run *r, struct run_buffer *b, const char *text)
 {
 	struct given_values g;

@@ -3,6 +3,7 @@
 #define ANE_RUN_RUN_H
 
 #include "base/json.h"
+#include "base/npy.h"
 #include "base/ranges.h"
 #include "device/job.h"
 #include "model/check/check.h"
@@ -114,6 +115,9 @@ int inputs_load(struct run *r, struct names assignments);
 
 /* From memory: the buffer's raw bytes, or else all of its elements in C order. */
 int input_load_array(struct run *r, struct run_buffer *b, struct span bytes, bool raw);
+
+/* From memory, checked and converted as a .npy file is. */
+int input_load_tensor(struct run *r, struct run_buffer *b, const struct npy *a);
 
 /* An error unless `size` bytes suit that, or suit a copy out of the buffer. */
 int run_buffer_check_array(const struct run *r, const struct run_buffer *b, size_t size, bool raw);
