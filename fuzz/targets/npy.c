@@ -34,7 +34,6 @@ void fuzz_target(struct fuzz *f, struct span input)
 	out_str(&f->out, npy_shape_text(shape, a.shape, a.ndims));
 	for (uint64_t i = 0; i < a.count; i++) {
 		(void)npy_get(&a, i);
-		(void)npy_get_fp16(&a, i);
 	}
 	if (hash_bytes(0, input) % SAMPLING == 0)
 		use_as_weights(f, input);

@@ -148,39 +148,53 @@ static uint64_t fortran_index(const struct npy *a, uint64_t index)
 	return found;
 }
 
-static uint64_t element_bits(const struct npy *a, uint64_t index)
+void npy_copy(const struct npy *a, uint64_t first, size_t n, uint8_t *to)
 {
-	unsigned size = a->type.size;
-	uint64_t off = (a->fortran_order ? fortran_index(a, index) : index) * size;
-	uint64_t bits = 0;
+	size_t size = a->type.size, run = a->fortran_order ? 1 : n;
 
-	for (unsigned i = 0; i < size; i++)
-		bits = bits << 8 | span_u8(a->data, off + (a->big_endian ? i : size - 1 - i));
-	return bits;
+	for (size_t i = 0; i < n; i += run)
+		memcpy(to + i * size,
+		       a->data.data +
+			       (a->fortran_order ? fortran_index(a, first + i) : first) * size,
+		       run * size);
+	for (size_t i = 0; a->big_endian && i < n; i++, to += size) {
+		for (size_t k = 0; k < size / 2; k++) {
+			uint8_t byte = to[k];
+
+			to[k] = to[size - 1 - k];
+			to[size - 1 - k] = byte;
+		}
+	}
 }
 
-double npy_get(const struct npy *a, uint64_t index)
+/* `p` has eight bytes, of which the element is the first. */
+static double element_value(struct npy_type type, const uint8_t *p)
 {
-	uint64_t bits = element_bits(a, index);
-	unsigned width = a->type.size * 8;
-	uint64_t sign = UINT64_C(1) << (width - 1) % 64;
+	unsigned spare = 64 - 8 * type.size;
+	uint64_t bits = load_le32(p) | (uint64_t)load_le32(p + 4) << 32;
 	double v;
+	float f;
 
-	if (a->type.kind == NPY_INT && bits & sign)
-		return -(double)(sign - (bits ^ sign));
-	if (a->type.kind != NPY_FLOAT)
-		return (double)bits;
-	if (width < 64)
-		return float_from_bits((uint32_t)bits, width);
+	if (type.kind == NPY_INT)
+		return (double)((int64_t)(bits << spare) >> spare);
+	if (type.kind != NPY_FLOAT)
+		return (double)(bits << spare >> spare);
 	memcpy(&v, &bits, sizeof(v));
-	return v;
+	memcpy(&f, &(uint32_t){ (uint32_t)bits }, sizeof(f));
+	return type.size == 8	? v
+	       : type.size == 4 ? (double)f
+				: float_from_bits((uint16_t)bits, 16);
 }
 
-uint16_t npy_get_fp16(const struct npy *a, uint64_t index)
+/* The bytes are put at the start of `values`, and so are widened from the last to the first. */
+void npy_read(const struct npy *a, uint64_t first, size_t n, double *values)
 {
-	if (a->type.kind == NPY_FLOAT && a->type.size == 2)
-		return (uint16_t)element_bits(a, index);
-	return (uint16_t)float_to_bits(npy_get(a, index), 16);
+	struct npy_type type = a->type;
+
+	memset(values, 0, n * sizeof(*values));
+	npy_copy(a, first, n, (uint8_t *)values);
+	while (n--)
+		values[n] = element_value(type, (uint8_t *)values + n * type.size);
 }
 
 bool npy_shape_fits(const struct npy *a, const uint64_t *shape, size_t ndims)

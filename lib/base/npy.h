@@ -38,11 +38,18 @@ struct npy {
 bool npy_has_magic(struct span file);
 int npy_parse(struct npy *a, struct span file, const char *name, struct diag *d);
 
-/* Elements count in C order, whichever the file has. */
-double npy_get(const struct npy *a, uint64_t index);
+/* Elements count in C order, whichever the file has. These give `n` of them, which must be there.
+ */
+void npy_copy(const struct npy *a, uint64_t first, size_t n, uint8_t *to); /* little-endian */
+void npy_read(const struct npy *a, uint64_t first, size_t n, double *values);
 
-/* The bits of a float16 as they are; any other type is rounded to nearest, ties to even. */
-uint16_t npy_get_fp16(const struct npy *a, uint64_t index);
+static inline double npy_get(const struct npy *a, uint64_t index)
+{
+	double v;
+
+	npy_read(a, index, 1, &v);
+	return v;
+}
 
 /* Whether the shapes are the same once extents of 1 are dropped. */
 bool npy_shape_fits(const struct npy *a, const uint64_t *shape, size_t ndims);

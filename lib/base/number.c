@@ -5,11 +5,6 @@
 #include <stdlib.h>
 
 enum {
-	FP16_SIGN = 0x8000,
-	FP16_INFINITY = 0x7c00,
-	FP16_NAN = 0x7e00,
-	FP16_FRACTION_BITS = 10,
-	FP16_MIN_EXPONENT = -14,
 	FP32_DIGITS = 9, /* always enough to tell two floats apart */
 };
 
@@ -93,21 +88,6 @@ static double fp16_to_double(uint32_t bits)
 	return bits & FP16_SIGN ? -v : v;
 }
 
-static uint32_t fp16_from_double(double v)
-{
-	uint32_t sign = signbit(v) ? FP16_SIGN : 0;
-	uint32_t bits;
-	int exponent;
-
-	if (!isfinite(v))
-		return isnan(v) ? FP16_NAN : sign | FP16_INFINITY;
-	exponent = v == 0 ? FP16_MIN_EXPONENT : MAX(ilogb(v), FP16_MIN_EXPONENT);
-	/* The hidden bit, and any carry from rounding, add themselves to the exponent field. */
-	bits = (uint32_t)(exponent - FP16_MIN_EXPONENT) << FP16_FRACTION_BITS;
-	bits += (uint32_t)rint(ldexp(fabs(v), FP16_FRACTION_BITS - exponent));
-	return sign | MIN(bits, FP16_INFINITY);
-}
-
 double float_from_bits(uint32_t bits, unsigned width)
 {
 	float f;
@@ -116,18 +96,6 @@ double float_from_bits(uint32_t bits, unsigned width)
 		return fp16_to_double(bits);
 	memcpy(&f, &bits, sizeof(f));
 	return (double)f;
-}
-
-uint32_t float_to_bits(double v, unsigned width)
-{
-	uint32_t bits;
-	float f;
-
-	if (width == 16)
-		return fp16_from_double(v);
-	f = (float)v;
-	memcpy(&bits, &f, sizeof(bits));
-	return bits;
 }
 
 /* Dividing by an exact power of ten rounds once; multiplying by an inexact tenth, twice. */

@@ -2,6 +2,8 @@
 #ifndef ANE_BASE_NUMBER_H
 #define ANE_BASE_NUMBER_H
 
+#include <math.h>
+
 #include "base/span.h"
 
 /*
@@ -56,9 +58,47 @@ char *put_int(char *p, int64_t v);
 /* The shortest decimal that reads back as the same float of `width` bits. It must be finite. */
 char *put_float(char *p, uint32_t bits, unsigned width);
 
+enum {
+	FP16_SIGN = 0x8000,
+	FP16_INFINITY = 0x7c00,
+	FP16_NAN = 0x7e00,
+	FP16_FRACTION_BITS = 10,
+};
+
+/*
+ * Adding a power of two that is 2^42 times as large rounds the magnitude to fp16's last place. The
+ * hidden bit, and any carry from that rounding, then add themselves to the exponent field.
+ */
+static inline uint32_t fp16_from_double(double v)
+{
+	const uint64_t least_exponent = 1023 - 14;
+	double magnitude = fabs(v) < 0x1p16 ? fabs(v) : 0x1p16, power;
+	uint64_t bits, exponent;
+
+	memcpy(&bits, &magnitude, sizeof(bits));
+	exponent = MAX(bits >> 52, least_exponent);
+	bits = (exponent + 52 - FP16_FRACTION_BITS) << 52;
+	memcpy(&power, &bits, sizeof(power));
+	magnitude += power;
+	memcpy(&bits, &magnitude, sizeof(bits));
+	bits += (exponent - least_exponent) << FP16_FRACTION_BITS;
+	return isnan(v) ? FP16_NAN : (uint32_t)bits | (uint32_t)(signbit(v) != 0) * FP16_SIGN;
+}
+
 /* `width` is 16 or 32. Narrowing rounds to nearest, ties to even, and overflows to infinity. */
 double float_from_bits(uint32_t bits, unsigned width);
-uint32_t float_to_bits(double v, unsigned width);
+
+static inline uint32_t float_to_bits(double v, unsigned width)
+{
+	uint32_t bits;
+	float f;
+
+	if (width == 16)
+		return fp16_from_double(v);
+	f = (float)v;
+	memcpy(&bits, &f, sizeof(bits));
+	return bits;
+}
 
 /* 0 to 15, or -1. */
 static inline int hex_digit(int c)

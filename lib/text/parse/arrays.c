@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "base/number.h"
+#include "model/element.h"
 
 static const char *const shape_meanings[NPARTS] = {
 	[PART_KERNEL] = "NumGroups * Cout (* Oy * Ox), Cin (UnicastCin if depthwise), Kh and Kw",
@@ -101,9 +101,12 @@ uint16_t *array_of_bytes(struct span bytes, const struct part_shape *need, struc
 {
 	uint16_t *numbers = arena_alloc(a, need->count, sizeof(*numbers));
 
-	for (size_t i = 0; numbers && i < need->count; i++)
-		numbers[i] =
-			need->format == FORMAT_FP16 ? span_u16(bytes, 2 * i) : span_u8(bytes, i);
+	if (numbers && need->format == FORMAT_FP16)
+		for (size_t i = 0; i < need->count; i++)
+			numbers[i] = (uint16_t)element_load(FORMAT_FP16, bytes.data + 2 * i);
+	else if (numbers)
+		for (size_t i = 0; i < need->count; i++)
+			numbers[i] = bytes.data[i];
 	return numbers;
 }
 

@@ -5,6 +5,7 @@
 #include "base/number.h"
 
 enum {
+	BATCH = 512,
 	FP16_STEPS = 1 << 10, /* from one power of two to the next */
 };
 
@@ -14,56 +15,87 @@ const struct element_type element_types[NELEMENT_TYPES] = {
 	{ "uint32", TYPE_UINT, 32 }, { "int32", TYPE_INT, 32 },
 };
 
-/* Floats are rounded, and keep their infinities and NaNs. False if the element does not fit. */
-static bool convert_element(const struct npy *a, uint64_t index, double v,
-			    const struct element_type *type, uint32_t *bits)
+/* What became of the values so far. */
+struct conversion {
+	double largest, largest_lost;
+	uint64_t nlost; /* that were rounded to 0 */
+};
+
+/* Floats are rounded, and keep their infinities and NaNs. It stops at a value that does not fit. */
+static size_t convert_floats(const double *values, size_t n, unsigned width, uint8_t *to,
+			     struct conversion *c)
+{
+	double overflows = width == 16 ? 0x1.ffep15 : 0x1.ffffffp127;
+	double vanishes = width == 16 ? 0x1p-25 : 0x1p-150, largest = c->largest;
+
+	for (size_t i = 0; i < n; i++, to += width / 8) {
+		double magnitude = fabs(values[i]);
+
+		if (magnitude < overflows)
+			largest = MAX(largest, magnitude);
+		else if (isfinite(magnitude))
+			return i;
+		if (magnitude <= vanishes) {
+			c->largest_lost = MAX(c->largest_lost, magnitude);
+			c->nlost += magnitude != 0;
+		}
+		store_le32(to, float_to_bits(values[i], width));
+	}
+	c->largest = largest;
+	return n;
+}
+
+static size_t convert_integers(const double *values, size_t n, const struct element_type *type,
+			       uint8_t *to)
 {
 	double range = (double)(UINT64_C(1) << type->width);
 	double least = type->type == TYPE_INT ? -range / 2 : 0;
 
-	if (type->type == TYPE_FP16 || type->type == TYPE_FP32) {
-		*bits = type->type == TYPE_FP16 ? npy_get_fp16(a, index)
-						: float_to_bits(v, type->width);
-		return !isfinite(v) || isfinite(float_from_bits(*bits, type->width));
+	for (size_t i = 0; i < n; i++, to += type->width / 8) {
+		if (!(values[i] >= least && values[i] < least + range) ||
+		    values[i] != floor(values[i]))
+			return i;
+		store_le32(to, (uint32_t)(int64_t)values[i]);
 	}
-	if (!(v >= least && v < least + range))
-		return false;
-	*bits = (uint32_t)(int64_t)v;
-	return (double)(int64_t)v == v;
+	return n;
 }
 
 /* Trained weights have a few that round to 0, which is no loss beside much larger ones. */
 int elements_from_npy(const struct npy *a, const struct element_type *type, const char *name,
 		      struct out *o, struct loc at, struct diag *d)
 {
-	double largest = 0, largest_lost = 0;
-	uint64_t nlost = 0;
-	uint8_t bytes[4];
-	uint32_t bits;
+	enum npy_kind kind = type->type == TYPE_INT    ? NPY_INT
+			     : type->type == TYPE_UINT ? NPY_UINT
+						       : NPY_FLOAT;
+	size_t size = type->width / 8;
+	uint8_t *to = (uint8_t *)out_room(o, a->count * size + sizeof(uint32_t));
+	bool is_alike = a->type.kind == kind && a->type.size == size;
+	struct conversion c = { 0 };
+	double values[BATCH];
 
-	for (uint64_t i = 0; i < a->count; i++) {
-		double v = npy_get(a, i);
+	if (!to)
+		return diag_no_memory(d);
+	if (is_alike)
+		npy_copy(a, 0, a->count, to);
+	for (uint64_t i = 0; !is_alike && i < a->count; i += BATCH) {
+		size_t n = MIN(BATCH, a->count - i), done;
 
-		if (!convert_element(a, i, v, type, &bits))
+		npy_read(a, i, n, values);
+		done = kind == NPY_FLOAT ? convert_floats(values, n, type->width, to + i * size, &c)
+					 : convert_integers(values, n, type, to + i * size);
+		if (done < n)
 			return diag_error(d, at,
 					  "element %" PRIu64 " of %s is %g, which %s cannot hold",
-					  i, name, v, type->name);
-		if (fabs(v) > largest && isfinite(v))
-			largest = fabs(v);
-		if (fabs(v) < 1 && v != 0 && float_from_bits(bits, type->width) == 0) {
-			largest_lost = fmax(largest_lost, fabs(v));
-			nlost++;
-		}
-		store_le32(bytes, bits);
-		out_bytes(o, bytes, type->width / 8);
+					  i + done, name, values[done], type->name);
 	}
-	if (largest_lost > largest / FP16_STEPS)
+	out_commit(o, (char *)to + a->count * size);
+	if (c.largest_lost > c.largest / FP16_STEPS)
 		return diag_error(d, at,
 				  "the values of %s are too small for %s: the largest is %g, and "
 				  "%" PRIu64 " would become 0",
-				  name, type->name, largest, nlost);
-	if (nlost)
+				  name, type->name, c.largest, c.nlost);
+	if (c.nlost)
 		diag_remark(d, at, "%s rounds %" PRIu64 " of the %" PRIu64 " values of %s to 0",
-			    type->name, nlost, a->count, name);
-	return o->error ? diag_no_memory(d) : 0;
+			    type->name, c.nlost, a->count, name);
+	return 0;
 }

@@ -19,6 +19,9 @@ static int lower_network(struct parser *p, struct source_network *n)
 
 	if (store_open(p) < 0 || !(n->lowering = lower(&n->net, &target)))
 		return -1;
+	p->store->expected_size = target.weights_start + n->lowering->constants.len;
+	for (size_t i = 0; i < n->net.nlayers; i++) /* half as much again, for padding */
+		p->store->expected_size += 3 * axes_count(n->net.layers[i]->kernel.shape);
 	p->layers->scratch_size = MAX(p->layers->scratch_size, n->lowering->scratch_size);
 	return store_constants(p, target.weights_start, n->lowering->constants);
 }

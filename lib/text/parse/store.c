@@ -92,7 +92,7 @@ static uint8_t *own_section(struct parser *p, struct weights *w, size_t size)
 
 	size = MAX(size, w->bytes.len);
 	if (w->bytes.data != s->bytes || size > s->capacity) {
-		size_t capacity = size + size / 2;
+		size_t capacity = MAX(size + size / 2, s->expected_size);
 		uint8_t *bytes = arena_alloc(p->arena, capacity, 1);
 
 		if (!bytes)

@@ -28,6 +28,7 @@ struct weights_store {
 	struct state *earlier, *other;
 	uint8_t *bytes; /* a section's, with room to grow */
 	size_t capacity;
+	size_t expected_size; /* room for this is made at once, which saves copying */
 	struct table
 		shared; /* the offsets of the streams that layers have stored, by a hash of them */
 	struct section_readers *readers; /* NULL until they are counted */
