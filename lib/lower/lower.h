@@ -34,8 +34,7 @@ struct lowering {
 /* The result lives in the network's arena. NULL after an error, which is placed at its layer. */
 struct lowering *lower(const struct network *n, const struct lower_target *target);
 
-/* Sets the registers of a task in a cleared state. Its arrays may come from `a`. */
-int lower_task(const struct lowering *l, size_t index, struct state *s, struct lowered_task *task,
-	       struct arena *a);
+/* Sets the registers of a task in a cleared state. */
+int lower_task(const struct lowering *l, size_t index, struct state *s, struct lowered_task *task);
 
 #endif

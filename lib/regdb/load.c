@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "regdb/lowering.h"
 
 enum {
 	SCHEMA_FORMAT = 1,
@@ -34,11 +35,11 @@ static bool check_owner(struct regdb *db, const struct node *root, const char *c
 static bool check_root(struct regdb *db, const struct node *root)
 {
 	static const char *const keys[] = {
-		"format",      "generation", "soc",	      "sources",
-		"generations", "chips",	     "socs",	      "firmware",
-		"trace_names", "enums",	     "fieldsets",     "default_generation",
-		"checks",      "harmless",   GENERATION_KEYS, SOC_KEYS,
-		MAP_KEYS,      NULL,
+		"format",      "generation", "soc",	  "sources",
+		"generations", "chips",	     "socs",	  "firmware",
+		"trace_names", "enums",	     "fieldsets", "default_generation",
+		"checks",      "harmless",   "lower",	  GENERATION_KEYS,
+		SOC_KEYS,      MAP_KEYS,     NULL,
 	};
 	static const char *const generation_keys[] = { GENERATION_KEYS, NULL };
 	static const char *const soc_keys[] = { SOC_KEYS, NULL };
@@ -339,11 +340,15 @@ int regdb_load_all(struct regdb *db)
 	for (size_t i = 0; i < db->ngenerations; i++)
 		if (db->generations[i]->framing)
 			status |= regdb_load(db, db->generations[i]);
+	if (status == 0)
+		status = lowering_rules_load_all(db);
 	return status | regdb_load_socs(db);
 }
 
 static void load_what_is_overlaid(struct regdb *db)
 {
+	bool lowers = false;
+
 	for (size_t i = 0; i < db->top.n; i++) {
 		SCHEMA_EACH(name, node_get(db->top.at[i]->root, "generation")) {
 			struct generation *gen = catalogue_require(db, name, "generation");
@@ -352,7 +357,10 @@ static void load_what_is_overlaid(struct regdb *db)
 				regdb_load(db, gen);
 		}
 		socs_check_overlay(db, db->top.at[i]->root);
+		lowers |= node_get(db->top.at[i]->root, "lower") != NULL;
 	}
+	if (lowers)
+		lowering_rules_load_all(db);
 }
 
 static struct regdb *open_all(const char *folder, const char *const *overlays, size_t noverlays,

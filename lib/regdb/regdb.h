@@ -82,6 +82,7 @@ struct generation {
 	struct arithmetic_rule arithmetic[NARITHMETIC_POINTS];
 	struct rule_entry *rules; /* all of them only after regdb_load_checks() */
 	size_t nrules;
+	const struct lowering_rules *lowering; /* NULL until lowering_rules_load() */
 
 	struct regdb *db;
 	struct layer_list file;
@@ -106,7 +107,7 @@ struct regdb {
 	uint64_t steps;	       /* of work so far; see schema_spend() */
 	bool exhausted;
 
-	struct layer_list checks, mmio;
+	struct layer_list checks, lower, mmio;
 	struct soc **socs; /* see soc.h */
 	size_t nsocs;
 	const struct firmware_db *firmware; /* NULL until it is asked for */
@@ -130,7 +131,7 @@ int regdb_load(struct regdb *db, struct generation *gen);
 /* Completes the rules of the generations that are loaded, and of those that will be. */
 int regdb_load_checks(struct regdb *db);
 
-/* The checks, every generation whose tasks can be decoded, and every SoC. */
+/* The checks, the lowering, every generation whose tasks can be decoded, and every SoC. */
 int regdb_load_all(struct regdb *db);
 
 /* By its name, a compiler's target or a chip; loaded. `at` places an error. */

@@ -64,8 +64,7 @@ void rules_merge(struct merge *mg, const struct node *map)
 			merge_rule(mg, n);
 }
 
-/* A section's key is "all", or generations parted by spaces. */
-static bool section_is_for(const struct node *section, const char *name)
+bool section_is_for(const struct node *section, const char *name)
 {
 	struct span rest = span_of_string(section->key->text), word;
 

@@ -51,6 +51,9 @@ const struct rule_entry *rules_find(const struct generation *gen, const char *na
  */
 void rules_start(struct merge *mg, const char *name, bool is_root);
 
+/* A section's key is generations, parted by spaces. */
+bool section_is_for(const struct node *section, const char *name);
+
 /* Amends the rules one by one. */
 void rules_merge(struct merge *mg, const struct node *map);
 

@@ -52,7 +52,6 @@ static void request_streams(struct parser *p, const struct weight_arrays *arrays
 static int add_task(struct parser *p, const struct layer *l, size_t index)
 {
 	struct kernel_request request = { .at = l->at };
-	struct arena arena = { .diag = p->diag };
 	struct lowered_task task = { 0 };
 	int status = -1;
 
@@ -60,14 +59,13 @@ static int add_task(struct parser *p, const struct layer *l, size_t index)
 	p->open.is_lowered = true;
 	p->open.task.line = l->at.line;
 	if (task_count(p, l->at) == 0 &&
-	    lower_task(layers_network(p)->lowering, index, p->state, &task, &arena) == 0) {
+	    lower_task(layers_network(p)->lowering, index, p->state, &task) == 0) {
 		p->open.task.dependency = task.dependency;
 		request_streams(p, &task.arrays, &request);
 		if (!l->needs_task || parse_block(p, task_statement) == 0)
 			status = task_add(p, span_of_string(l->result->name), false);
 	}
 	p->open.kernel = NULL;
-	arena_release(&arena);
 	return status;
 }
 

@@ -1,0 +1,82 @@
+/*
+ * Tasks overlap in time. The fixed words make each wait until both engines are done with the ones
+ * before, which orders all that happens in L2, and all overwriting. That leaves what is still on
+ * its way to memory: a source or a kernel that is fetched from there waits for its writer.
+ */
+#include "lower/plan.h"
+
+struct latest_write {
+	size_t end; /* 1 + the index of the task, or 0 */
+	bool batched;
+};
+
+struct wait_planner {
+	struct plan *p;
+	struct latest_write *writes; /* for each storage */
+	size_t handwritten_end;	     /* 1 + the index of the latest such task */
+	uint64_t input_slots;
+};
+
+/* A hand-written task may have written any output or shared tensor, in any number of groups. */
+static struct latest_write writer_of(const struct wait_planner *x, const struct storage *s)
+{
+	struct latest_write w = x->writes[s->index];
+	bool exposed = s->kind == STORAGE_PORT ? !(slot_mask(s->slot) & x->input_slots)
+					       : s->shared != NULL;
+
+	if (exposed && x->handwritten_end)
+		return (struct latest_write){ MAX(w.end, x->handwritten_end), true };
+	return w;
+}
+
+/*
+ * A writer that is out of reach is covered by a wait for a later one. If the task at the end of the
+ * reach writes no memory, there is none to wait for, and the compiler then waits for none either.
+ */
+static struct memory_wait wait_for(const struct wait_planner *x, size_t index,
+				   struct latest_write w)
+{
+	const struct lowering_figures *f = &x->p->gen->lowering->figures;
+	const struct step *steps = x->p->steps->at;
+	uint32_t interval = (uint32_t)MIN(index - w.end, f->dependency_reach - 1);
+	bool batched = w.batched || steps[index].in[AXIS_N] > 1;
+
+	if (!w.end || plan_is_resident(x->p, &steps[index - interval - 1].result))
+		return (struct memory_wait){ 0 };
+	return (struct memory_wait){ batched ? f->batch_dependency_mode : f->dependency_mode,
+				     interval };
+}
+
+static void plan_step(struct wait_planner *x, size_t index)
+{
+	const struct step *s = &x->p->steps->at[index];
+	struct latest_write *write = &x->writes[s->result.storage->index];
+	struct planned_task *task = &x->p->tasks[index];
+
+	for (size_t i = 0; i < 2; i++)
+		if (s->sources[i].storage && !plan_is_resident(x->p, &s->sources[i]))
+			task->waits[i] = wait_for(x, index, writer_of(x, s->sources[i].storage));
+	if (s->kernel.storage)
+		task->dependency = writer_of(x, s->kernel.storage).end;
+	write->end = index + 1;
+	write->batched |= s->out[AXIS_N] > 1;
+}
+
+int plan_waits(struct plan *p)
+{
+	const struct network *n = p->steps->network;
+	struct wait_planner x = { .p = p };
+
+	if (!(x.writes = arena_alloc(n->arena, p->steps->nstorages, sizeof(*x.writes))))
+		return -1;
+	ARRAY_EACH(struct layer_tensor *const, t, n->tensors, n->ntensors)
+		if ((*t)->port && (*t)->port->role == ROLE_INPUT)
+			x.input_slots |= slot_mask((*t)->port->slot);
+	for (size_t i = 0; i < p->steps->n; i++) {
+		if (step_is_handwritten(&p->steps->at[i]))
+			x.handwritten_end = i + 1;
+		else
+			plan_step(&x, i);
+	}
+	return 0;
+}
