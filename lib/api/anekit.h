@@ -78,6 +78,10 @@ struct anekit_program *anekit_read_file(struct anekit *kit, const char *path,
 struct anekit_program *anekit_read_bytes(struct anekit *kit, const void *bytes, size_t size,
 					 const char *generation);
 
+/* As anekit_read_bytes(), for a bare stream up to H13 whose first task has `first_size` bytes. */
+struct anekit_program *anekit_read_stream(struct anekit *kit, const void *bytes, size_t size,
+					  const char *generation, size_t first_size);
+
 /*
  * Reads whatever the commands take, so also assembler text, which can name any file to be read. If
  * `bytes` is NULL, it reads the file `name`. `first_size` is that of a bare stream's first task, up
@@ -92,8 +96,32 @@ struct anekit_program *anekit_open(struct anekit *kit, const char *name, const v
  */
 struct anekit_program *anekit_assemble(struct anekit *kit, const char *name, const char *text);
 
+/*
+ * An array of the caller's, dense, in C order and little-endian. It is checked and converted as a
+ * .npy file would be. The caller allocates these, so they never grow.
+ */
+struct anekit_tensor {
+	const char *name;
+	const char *dtype; /* "fp16", "fp32", "fp64", or "int" or "uint" with 8, 16, 32 or 64 */
+	size_t rank;	   /* 0 for one number */
+	const uint64_t *shape;
+	const void *data;
+};
+
+/*
+ * As anekit_assemble(). `generation` overrules the text's target, unless it is NULL. Where the
+ * text names a file of numbers, a tensor of that name comes first.
+ */
+struct anekit_program *anekit_assemble_with(struct anekit *kit, const char *name, const char *text,
+					    const char *generation,
+					    const struct anekit_tensor *tensors, size_t count);
+
 /* A copy, with its edits so far. With a procedure's name or number, it has only that one. */
 struct anekit_program *anekit_copy(struct anekit_program *program, const char *procedure);
+
+/* The same for another kit, whose database may differ. The messages are that kit's. */
+struct anekit_program *anekit_copy_to(struct anekit *kit, struct anekit_program *program,
+				      const char *procedure);
 
 void anekit_program_free(struct anekit_program *program);
 
@@ -153,6 +181,8 @@ struct anekit_field {
 	const char *text;		     /* the value as it is written, or NULL */
 	int is_written;			     /* by the task; otherwise this is its reset value */
 	const char *type, *doc, *confidence; /* from the database; each may be NULL */
+	const char *const *choices;	     /* the names of its values, if it is an enum */
+	size_t choice_count;
 };
 
 /* Those with a known value in a task. `glob` is as for anedump --field, or NULL for all. */
@@ -195,6 +225,10 @@ int anekit_weights(struct anekit_program *program, size_t task, const struct ane
 /* Replaces or adds one. `dtype` may also be "fp32" or "fp64"; the numbers are converted. */
 int anekit_set_weights(struct anekit_program *program, size_t task, const char *name,
 		       const char *dtype, const void *data, size_t size);
+
+/* The same with the tensor's name, and its shape is checked too. */
+int anekit_set_tensor(struct anekit_program *program, size_t task,
+		      const struct anekit_tensor *tensor);
 
 /* The weights as the cores fetch them. Only a bare stream can be given them in that form. */
 const void *anekit_raw_weights(struct anekit_program *program, size_t *size);
@@ -277,6 +311,9 @@ const char *anekit_diff_text(struct anekit_program *before, struct anekit_progra
 
 /* The database, with its overlays */
 
+/* The name of the generation with that index, from the oldest. NULL after the last. */
+const char *anekit_generation_name(struct anekit *kit, size_t index);
+
 /* The fields of a generation, at their reset values. `glob` is as for anekit_fields(). */
 int anekit_registers(struct anekit *kit, const char *generation, const char *glob,
 		     const struct anekit_field **first);
@@ -326,6 +363,26 @@ struct anekit_buffer {
 int anekit_run(struct anekit_program *program, const char *procedure, struct anekit_device *device,
 	       const struct anekit_buffer *buffers, size_t count, unsigned flags);
 
+/* The caller allocates this, so it never grows. Zero-initialise it, and set what applies. */
+struct anekit_run_request {
+	const char *procedure;
+	const struct anekit_buffer *buffers;
+	size_t buffer_count;
+	const struct anekit_tensor *tensors; /* more inputs, named as a buffer's `port` is */
+	size_t tensor_count;
+	uint64_t repeat; /* as anerun --repeat; 0 means once */
+	unsigned flags;
+
+	/* It is asked between tasks or repeats, some ten times a second. It must not call back. */
+	int (*should_stop)(void);
+};
+
+#define ANEKIT_STOPPED 2
+
+/* As anekit_run(). It may also give ANEKIT_STOPPED, and has then written no output. */
+int anekit_run_with(struct anekit_program *program, struct anekit_device *device,
+		    const struct anekit_run_request *request);
+
 /* Writing */
 
 enum anekit_container {
@@ -334,6 +391,9 @@ enum anekit_container {
 	ANEKIT_ANE, /* the Linux driver's wrapper */
 	ANEKIT_TD,  /* a bare task stream */
 };
+
+/* The kind that it came from, such as "hwx", "ane" or "td". */
+const char *anekit_container_name(const struct anekit_program *program);
 
 const void *anekit_bytes(struct anekit_program *program, enum anekit_container container,
 			 size_t *size);
@@ -345,6 +405,10 @@ const void *anekit_bytes(struct anekit_program *program, enum anekit_container c
  */
 int anekit_write_file(struct anekit_program *program, enum anekit_container container,
 		      const char *path);
+
+/* For files of other formats, so that the same rules keep them from being overwritten. */
+const void *anekit_read_data(struct anekit *kit, const char *path, size_t *size);
+int anekit_write_data(struct anekit *kit, const char *path, const void *bytes, size_t size);
 
 #ifdef __GNUC__
 #pragma GCC visibility pop

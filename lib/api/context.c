@@ -85,6 +85,7 @@ void anekit_free(struct anekit *kit)
 	out_release(&kit->messages);
 	arena_release(&kit->registers);
 	arena_release(&kit->lookup);
+	arena_release(&kit->data);
 	free(kit);
 }
 

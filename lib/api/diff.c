@@ -11,13 +11,6 @@ struct api_comparison {
 	struct diff *diff;
 };
 
-/* Its kit may have another lock, so this comes before the comparison takes its own. */
-static bool finish_edits(struct anekit_program *after)
-{
-	BEGIN_PROGRAM_CALL(after);
-	return handle_program(after) != NULL;
-}
-
 static int compare(struct api_comparison *c, struct anekit_program *before,
 		   struct anekit_program *after, bool after_is_ready)
 {
@@ -121,7 +114,7 @@ static int add_changes(struct api_result *r, struct diff *d)
 int anekit_diff(struct anekit_program *before, struct anekit_program *after, const char *only,
 		const char *ignore, const struct anekit_change **first)
 {
-	bool after_is_ready = finish_edits(after);
+	bool after_is_ready = handle_settle(after);
 	BEGIN_PROGRAM_CALL(before);
 	struct api_result r = result_begin(call.kit, sizeof(**first), first);
 	struct api_comparison c = { .only = only, .ignore = ignore };
@@ -145,7 +138,7 @@ static int write_text(struct out *o, struct diff *d, enum anekit_form form)
 const char *anekit_diff_text(struct anekit_program *before, struct anekit_program *after,
 			     const char *only, const char *ignore, enum anekit_form form)
 {
-	bool after_is_ready = finish_edits(after);
+	bool after_is_ready = handle_settle(after);
 	BEGIN_PROGRAM_CALL(before);
 	struct api_comparison c = { .only = only, .ignore = ignore };
 	struct out text = { 0 };

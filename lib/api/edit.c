@@ -76,30 +76,103 @@ struct anekit_program *anekit_read_file(struct anekit *kit, const char *path,
 struct anekit_program *anekit_read_bytes(struct anekit *kit, const void *bytes, size_t size,
 					 const char *generation)
 {
-	return load(kit, "<memory>", bytes ? bytes : "", bytes ? size : 0, generation, 0, true);
+	return anekit_read_stream(kit, bytes, size, generation, 0);
+}
+
+struct anekit_program *anekit_read_stream(struct anekit *kit, const void *bytes, size_t size,
+					  const char *generation, size_t first_size)
+{
+	return load(kit, "<memory>", bytes ? bytes : "", bytes ? size : 0, generation, first_size,
+		    true);
 }
 
 struct anekit_program *anekit_assemble(struct anekit *kit, const char *name, const char *text)
 {
+	return anekit_assemble_with(kit, name, text, NULL, NULL, 0);
+}
+
+static const struct named_array *name_arrays(const struct anekit_tensor *tensors, size_t count,
+					     struct arena *a)
+{
+	struct named_array *arrays = arena_alloc(a, count, sizeof(*arrays));
+
+	for (size_t i = 0; arrays && i < count; i++) {
+		arrays[i].name = tensors[i].name ? tensors[i].name : "";
+		if (tensor_to_npy(&arrays[i].array, &tensors[i], a->diag) < 0)
+			return NULL;
+	}
+	return arrays;
+}
+
+struct anekit_program *anekit_assemble_with(struct anekit *kit, const char *name, const char *text,
+					    const char *generation,
+					    const struct anekit_tensor *tensors, size_t count)
+{
 	BEGIN_CALL(kit);
 	struct regdb *db = kit_database(kit);
+	struct arena scratch = { .diag = db ? &kit->diag : NULL };
+	const struct generation *gen = NULL;
+	const struct named_array *arrays;
+	struct recipe *r = NULL;
+	struct program *p = NULL;
 
-	if (!db || IS_NULL(name) || IS_NULL(text))
+	if (!db || IS_NULL(name) || IS_NULL(text) || (count && IS_NULL(tensors)) ||
+	    (generation && !(gen = regdb_generation(db, span_of_string(generation), LOC_NONE))))
 		return NULL;
-	return handle_new(kit, program_assemble(db, name, span_of_string(text), NULL, &kit->diag));
+	if ((arrays = name_arrays(tensors, count, &scratch)))
+		r = assemble_with_arrays(db, name, span_of_string(text), gen, arrays, count,
+					 &kit->diag);
+	if (r && (p = recipe_build(r, db, NULL)))
+		p->text_form = "assembler text";
+	recipe_free(r);
+	arena_release(&scratch);
+	return handle_new(kit, p);
+}
+
+static struct anekit_program *copy_of(struct anekit *kit, const struct program *p,
+				      const char *procedure)
+{
+	const struct program_changes changes = { .keep_procedure = procedure };
+	struct program *whole = program_copy(kit->shared->db, p, &kit->diag), *part;
+
+	if (!whole || !procedure)
+		return handle_new(kit, whole);
+	part = program_edit(kit->shared->db, whole, &changes, &kit->diag);
+	program_free(whole);
+	return handle_new(kit, part);
 }
 
 struct anekit_program *anekit_copy(struct anekit_program *program, const char *procedure)
 {
 	BEGIN_PROGRAM_CALL(program);
-	const struct program_changes changes = { .keep_procedure = procedure };
 	const struct program *p = handle_program(program);
-	struct anekit *kit = call.kit;
 
-	if (!p)
+	return p ? copy_of(call.kit, p, procedure) : NULL;
+}
+
+struct anekit_program *anekit_copy_to(struct anekit *kit, struct anekit_program *program,
+				      const char *procedure)
+{
+	bool is_settled = handle_settle(program);
+	BEGIN_CALL(kit);
+	struct anekit_program *copy;
+
+	if (!kit_database(kit) || IS_NULL(program))
 		return NULL;
-	return handle_new(kit, procedure ? program_edit(kit->shared->db, p, &changes, &kit->diag)
-					 : program_copy(kit->shared->db, p, &kit->diag));
+	if (!is_settled) {
+		diag_error(&kit->diag, LOC_NONE, "the program cannot be rebuilt with its edits");
+		return NULL;
+	}
+	copy = copy_of(kit, program->decoded, procedure);
+	/* The record of the program's file belongs to the first database, and ends with it. */
+	if (copy && kit->shared != program->kit->shared)
+		copy->decoded->origin = NULL;
+	return copy;
+}
+
+const char *anekit_container_name(const struct anekit_program *program)
+{
+	return program ? container_name(program->decoded->container) : NULL;
 }
 
 const char *anekit_generation(const struct anekit_program *program)
@@ -159,6 +232,12 @@ struct program *handle_program(struct anekit_program *h)
 	if (!h || (h->settings.len && (!handle_recipe(h) || handle_finish_edit(h, 0) < 0)))
 		return NULL;
 	return h->decoded;
+}
+
+bool handle_settle(struct anekit_program *h)
+{
+	BEGIN_PROGRAM_CALL(h);
+	return handle_program(h) != NULL;
 }
 
 struct program *handle_flow(struct anekit_program *h)

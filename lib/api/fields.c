@@ -65,6 +65,16 @@ const char *anekit_get_text(struct anekit_program *program, size_t task, const c
 	return result_keep_text(call.kit, &text, 0, &program->results[RESULT_VALUE]);
 }
 
+static void add_choices(struct api_result *r, struct anekit_field *to, const struct field *f)
+{
+	const char **names = NULL;
+
+	for (size_t i = 0; f && i < f->names.n; i++)
+		if (!f->names.at[i].alias)
+			(void)ARENA_APPEND(&r->arena, names, to->choice_count, f->names.at[i].name);
+	to->choices = names;
+}
+
 /* The database outlasts the result, so its strings are not copied. */
 static void add_field(struct api_result *r, struct ref ref, struct cell cell)
 {
@@ -72,7 +82,7 @@ static void add_field(struct api_result *r, struct ref ref, struct cell cell)
 	bool known = cell.status != CELL_UNKNOWN;
 	char name[FULL_NAME_SIZE], text[VALUE_SIZE];
 	uint32_t bits = ref_get(&ref, cell.value);
-	const struct anekit_field field = {
+	struct anekit_field field = {
 		.name = result_string(r, ref_name(&ref, name)),
 		.address = ref.addr,
 		.lsb = ref.lsb,
@@ -87,6 +97,7 @@ static void add_field(struct api_result *r, struct ref ref, struct cell cell)
 				      : NULL,
 	};
 
+	add_choices(r, &field, ref.field);
 	result_add(r, &field);
 }
 
@@ -154,6 +165,14 @@ int anekit_writes(struct anekit_program *program, size_t task, const struct anek
 						       result_string(&r, ref_name(&ref, name)) });
 	}
 	return result_keep_list(&r, 0, &program->results[RESULT_WRITES], first);
+}
+
+const char *anekit_generation_name(struct anekit *kit, size_t index)
+{
+	BEGIN_CALL(kit);
+	const struct regdb *db = kit_database(kit);
+
+	return db && index < db->ngenerations ? db->generations[index]->name : NULL;
 }
 
 int anekit_registers(struct anekit *kit, const char *generation, const char *glob,

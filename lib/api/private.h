@@ -28,7 +28,7 @@ struct anekit {
 	size_t users; /* the caller, and each program and device; anekit_free() takes one away */
 	struct diag diag;
 	struct out messages;
-	struct arena registers, lookup; /* the last results of those functions */
+	struct arena registers, lookup, data; /* the last results of those functions */
 };
 
 /* One for each function whose result belongs to a program. */
@@ -95,7 +95,10 @@ struct regdb *kit_database(struct anekit *kit);
 /* edit.c. The program with all of its edits. */
 struct program *handle_program(struct anekit_program *h);
 
-/* The same, and it readies `flow` and `state`. */
+/* The same as a call of its own, before a call on another kit takes that one's lock. */
+bool handle_settle(struct anekit_program *h);
+
+/* The same as handle_program(), and it readies `flow` and `state`. */
 struct program *handle_flow(struct anekit_program *h);
 
 /* The same, and an error unless there is such a task. */
@@ -107,6 +110,13 @@ int handle_finish_edit(struct anekit_program *h, int status);
 
 /* It takes over `p`, and gives 0. */
 int handle_replace(struct anekit_program *h, struct program *p);
+
+/* tensors.c. The result borrows the caller's data. */
+int tensor_to_npy(struct npy *a, const struct anekit_tensor *t, struct diag *d);
+
+/* For one whose `size` bytes are a single row. */
+int row_to_npy(struct npy *a, const char *dtype, const void *data, size_t size, struct diag *d);
+const char *dtype_name(struct npy_type type);
 
 /* results.c. A result that is being made: structures that start with their `next`, or just one. */
 struct api_result {

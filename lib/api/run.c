@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/clock.h"
 #include "experiment/simulate.h"
 #include "model/ports.h"
 #include "run/backends.h"
@@ -11,11 +12,21 @@
 
 _Static_assert(NDIMS == ANEKIT_MAX_RANK, "a port has room for every axis");
 
+#define SECONDS_BETWEEN_QUESTIONS 0.1
+
 struct anekit_device {
 	struct anekit *kit;
 	struct diag diag; /* its own, since it serves the programs of several kits */
 	struct device *dev;
 	double last_us;
+	volatile sig_atomic_t stopped; /* the current run */
+};
+
+/* How a run learns that the caller wants it to end. */
+struct stop_request {
+	int (*should_stop)(void);
+	double last_asked;
+	volatile sig_atomic_t *stopped;
 };
 
 int anekit_procedures(struct anekit_program *program, const struct anekit_procedure **first)
@@ -102,6 +113,7 @@ struct anekit_device *anekit_device_open(struct anekit *kit, const char *spec, c
 	options.log = log ? memcpy(names + spec_size, log, log_size) : NULL;
 	*device =
 		(struct anekit_device){ .kit = kit, .diag.files = kit->diag.files, .last_us = NAN };
+	options.interrupted = &device->stopped;
 	device->dev = device_open(db, names, &options, &device->diag);
 	if (pass_on_messages(device, kit, device->dev ? 0 : -1) < 0) {
 		free(device);
@@ -141,21 +153,29 @@ static bool is_output(const struct anekit_buffer *b)
 }
 
 static int list_inputs(struct run *r, struct run_options *options,
-		       const struct anekit_buffer *buffers, size_t count)
+		       const struct anekit_run_request *q)
 {
-	struct run_array *arrays = arena_alloc(r->arena, count, sizeof(*arrays));
+	struct run_array *arrays =
+		arena_alloc(r->arena, q->buffer_count + q->tensor_count, sizeof(*arrays));
 
 	if (!(options->arrays = arrays))
 		return -1;
-	ARRAY_EACH(const struct anekit_buffer, b, buffers, count) {
+	ARRAY_EACH(const struct anekit_buffer, b, q->buffers, q->buffer_count) {
 		if ((unsigned)b->transfer > ANEKIT_RAW_OUT || !b->data)
 			return diag_error(r->diag, LOC_NONE, "buffer %zu has %s",
-					  (size_t)(b - buffers),
+					  (size_t)(b - q->buffers),
 					  b->data ? "no valid transfer" : "no data");
 		if (!is_output(b))
 			arrays[options->narrays++] = (struct run_array){
 				b->port, { b->data, b->size }, b->transfer == ANEKIT_RAW_IN, NULL
 			};
+	}
+	ARRAY_EACH(const struct anekit_tensor, t, q->tensors, q->tensor_count) {
+		struct npy *a = ARENA_NEW(r->arena, struct npy);
+
+		if (!a || tensor_to_npy(a, t, r->diag) < 0)
+			return -1;
+		arrays[options->narrays++] = (struct run_array){ .port = t->name, .tensor = a };
 	}
 	return 0;
 }
@@ -195,22 +215,64 @@ static int submit(struct run *r, const struct run_options *options, struct aneki
 	return status;
 }
 
-int anekit_run(struct anekit_program *program, const char *procedure, struct anekit_device *device,
-	       const struct anekit_buffer *buffers, size_t count, unsigned flags)
+static void ask_whether_to_stop(void *context, const char *things, uint64_t done, uint64_t total)
+{
+	struct stop_request *s = context;
+	double now = clock_seconds();
+
+	(void)things;
+	if (done == total || *s->stopped || now - s->last_asked < SECONDS_BETWEEN_QUESTIONS)
+		return;
+	*s->stopped = s->should_stop() != 0;
+	s->last_asked = now;
+}
+
+/* The kit is not locked: only the program's own generation is read, and that is loaded. */
+static int run_unlocked(struct run *r, struct anekit *kit, struct anekit_device *device,
+			const struct anekit_run_request *q)
+{
+	volatile sig_atomic_t own_flag = 0;
+	struct stop_request stop = { q->should_stop, clock_seconds(),
+				     device ? &device->stopped : &own_flag };
+	struct run_options options = { .procedure = q->procedure ? q->procedure : "0",
+				       .repeat = MAX(q->repeat, 1),
+				       .force = q->flags & ANEKIT_FORCE,
+				       .progress = q->should_stop ? ask_whether_to_stop : NULL,
+				       .context = &stop,
+				       .interrupted = stop.stopped };
+	int status;
+
+	if (device)
+		options.target = device->dev->simulated ? TARGET_SIMULATED_CHIP : TARGET_HARDWARE;
+	if (list_inputs(r, &options, q) < 0 || run_prepare(r, &options) < 0 ||
+	    visit_outputs(r, q->buffers, q->buffer_count, false) < 0)
+		return -1;
+	status = device ? submit(r, &options, device, kit) : run_on_simulator(r, &options);
+	if (*stop.stopped) {
+		*stop.stopped = 0;
+		return ANEKIT_STOPPED;
+	}
+	if (status < 0 || visit_outputs(r, q->buffers, q->buffer_count, true) < 0)
+		return -1;
+	return fill_remark(r) ? 0 : 1;
+}
+
+int anekit_run_with(struct anekit_program *program, struct anekit_device *device,
+		    const struct anekit_run_request *request)
 {
 	BEGIN_PROGRAM_CALL(program);
-	struct run_options options = { .procedure = procedure ? procedure : "0",
-				       .repeat = 1,
-				       .force = flags & ANEKIT_FORCE };
 	struct arena arena = { 0 };
 	struct run r = { .arena = &arena, .p = handle_program(program) };
-	int status = -1;
+	int status;
 
-	if (!r.p || (count && IS_NULL(buffers)))
+	if (!r.p || IS_NULL(request) ||
+	    (request->buffer_count && argument_is_null(call.kit, request->buffers, "buffers")) ||
+	    (request->tensor_count && argument_is_null(call.kit, request->tensors, "tensors")))
 		return -1;
 	arena.diag = r.diag = &call.kit->diag;
-	if (flags & ~ANEKIT_FORCE)
-		return diag_error(r.diag, LOC_NONE, "there is no flag %#x", flags & ~ANEKIT_FORCE);
+	if (request->flags & ~ANEKIT_FORCE)
+		return diag_error(r.diag, LOC_NONE, "there is no flag %#x",
+				  request->flags & ~ANEKIT_FORCE);
 	if (device && device->kit->shared != call.kit->shared)
 		return diag_error(
 			r.diag, LOC_NONE,
@@ -218,20 +280,22 @@ int anekit_run(struct anekit_program *program, const char *procedure, struct ane
 			"from the other with anekit_share()");
 	if (device && simulate_is_needed(device->dev, r.p))
 		device = NULL;
-	if (device)
-		options.target = device->dev->simulated ? TARGET_SIMULATED_CHIP : TARGET_HARDWARE;
 	if (regdb_load_checks(call.kit->shared->db) < 0)
 		return -1;
-	/* From here on, only the program's own generation is read, and that is loaded. */
 	kit_unlock(call.kit);
-	if (list_inputs(&r, &options, buffers, count) == 0 && run_prepare(&r, &options) == 0 &&
-	    visit_outputs(&r, buffers, count, false) == 0 &&
-	    (device ? submit(&r, &options, device, call.kit) : run_on_simulator(&r, &options)) ==
-		    0 &&
-	    visit_outputs(&r, buffers, count, true) == 0)
-		status = fill_remark(&r) ? 0 : 1;
+	status = run_unlocked(&r, call.kit, device, request);
 	run_release(&r);
 	arena_release(&arena);
 	kit_lock(call.kit);
 	return status;
+}
+
+int anekit_run(struct anekit_program *program, const char *procedure, struct anekit_device *device,
+	       const struct anekit_buffer *buffers, size_t count, unsigned flags)
+{
+	const struct anekit_run_request request = {
+		.procedure = procedure, .buffers = buffers, .buffer_count = count, .flags = flags
+	};
+
+	return anekit_run_with(program, device, &request);
 }

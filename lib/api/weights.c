@@ -4,24 +4,14 @@
 #include "model/weights_export.h"
 #include "run/weights.h"
 
-static const struct {
-	const char *name;
-	struct npy_type type;
-} dtypes[] = {
-	{ "fp16", { NPY_FLOAT, 2 } }, { "fp32", { NPY_FLOAT, 4 } }, { "fp64", { NPY_FLOAT, 8 } },
-	{ "int8", { NPY_INT, 1 } },   { "uint8", { NPY_UINT, 1 } },
-};
-
 static void add_array(struct api_result *r, const char *name, const struct npy *a)
 {
 	struct anekit_array entry = { .name = name,
+				      .dtype = dtype_name(a->type),
 				      .rank = MIN(a->ndims, ANEKIT_MAX_RANK),
 				      .data = arena_copy(&r->arena, a->data.data, a->data.len),
 				      .size = a->data.len };
 
-	for (size_t i = 0; i < ARRAY_LEN(dtypes); i++)
-		if (dtypes[i].type.kind == a->type.kind && dtypes[i].type.size == a->type.size)
-			entry.dtype = dtypes[i].name;
 	memcpy(entry.shape, a->shape, entry.rank * sizeof(*a->shape));
 	result_add(r, &entry);
 }
@@ -67,38 +57,46 @@ static void shape_as_kernel(struct npy *a, const struct operation *op)
 	memcpy(a->shape, shape.extents, sizeof(shape.extents));
 }
 
-int anekit_set_weights(struct anekit_program *program, size_t task, const char *name,
-		       const char *dtype, const void *data, size_t size)
+static int set_array(struct anekit_program *h, size_t task, const char *name, struct npy *a)
 {
-	BEGIN_PROGRAM_CALL(program);
-	struct npy a = { .ndims = 1, .data = { data, size } };
 	enum weights_part part = 0;
 	struct recipe *r;
 
-	if (!handle_task(program, task) || IS_NULL(name) || IS_NULL(dtype) || IS_NULL(data))
-		return -1;
 	while (part < NPARTS && strcmp(weights_part_names[part], name) != 0)
 		part++;
 	if (part == NPARTS)
 		return diag_error(
-			&call.kit->diag, LOC_NONE,
+			&h->kit->diag, LOC_NONE,
 			"a task has no array '%s'; the names are those that .weights takes", name);
-	for (size_t i = 0; i < ARRAY_LEN(dtypes); i++)
-		if (strcmp(dtypes[i].name, dtype) == 0)
-			a.type = dtypes[i].type;
-	if (!a.type.size)
-		return diag_error(&call.kit->diag, LOC_NONE,
-				  "the dtype is fp16, fp32, fp64, int8 or uint8, not '%s'", dtype);
-	if (!size || size % a.type.size)
-		return diag_error(&call.kit->diag, LOC_NONE, "%zu bytes are no array of %s", size,
-				  dtype);
-	a.shape[0] = a.count = size / a.type.size;
-	if (part == PART_KERNEL)
-		shape_as_kernel(&a, flow_task(program->flow, task));
-	if (!(r = handle_recipe(program)))
+	if (part == PART_KERNEL && a->ndims == 1)
+		shape_as_kernel(a, flow_task(h->flow, task));
+	if (!(r = handle_recipe(h)))
 		return -1;
-	return handle_finish_edit(program,
-				  patch_array(r, call.kit->shared->db, name, task, part, &a));
+	return handle_finish_edit(h, patch_array(r, h->kit->shared->db, name, task, part, a));
+}
+
+int anekit_set_weights(struct anekit_program *program, size_t task, const char *name,
+		       const char *dtype, const void *data, size_t size)
+{
+	BEGIN_PROGRAM_CALL(program);
+	struct npy a;
+
+	if (!handle_task(program, task) || IS_NULL(name) || IS_NULL(dtype) || IS_NULL(data) ||
+	    row_to_npy(&a, dtype, data, size, &call.kit->diag) < 0)
+		return -1;
+	return set_array(program, task, name, &a);
+}
+
+int anekit_set_tensor(struct anekit_program *program, size_t task,
+		      const struct anekit_tensor *tensor)
+{
+	BEGIN_PROGRAM_CALL(program);
+	struct npy a;
+
+	if (!handle_task(program, task) || IS_NULL(tensor) || IS_NULL(tensor->name) ||
+	    tensor_to_npy(&a, tensor, &call.kit->diag) < 0)
+		return -1;
+	return set_array(program, task, tensor->name, &a);
 }
 
 const void *anekit_raw_weights(struct anekit_program *program, size_t *size)
