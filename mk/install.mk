@@ -96,7 +96,8 @@ uninstall:
 
 DIST = anekit-$(VERSION)
 DIST_FILES = .ci .clang-format .clang-tidy .flake8 .gitattributes .gitignore CHANGELOG.md LICENSE \
-	Makefile README.md bench debian disasm docs dumps examples fuzz lib mk regdb scripts tests tools
+	MANIFEST.in Makefile README.md bench debian disasm docs dumps examples fuzz lib mk pyproject.toml \
+	python regdb scripts setup.py tests tools
 
 # A checkout may hold other people's programs, so there only what git tracks goes in.
 list_files = $(if $(wildcard .git),git ls-files,find $(DIST_FILES) -type f ! -name '*.pyc')

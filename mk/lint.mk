@@ -1,4 +1,4 @@
-# make lint           strict warnings, clang-tidy, the layout, clang-format, shellcheck and flake8
+# make lint           strict warnings, clang-tidy, the layout, clang-format, shellcheck, flake8 and mypy
 # make lint-layout    only the direction of includes, which needs no build
 # make lint-deep      clang-tidy's analyser at its full depth, which takes twenty times as long
 # make format         lay the C out as clang-format wants it
@@ -9,6 +9,7 @@ lint: lint-layout
 	$(Q)clang-format --dry-run --Werror $(SOURCES) $(HEADERS)
 	shellcheck .ci/run scripts/*.sh
 	flake8 --extend-exclude='build,build-*' .
+	mypy --cache-dir $(BUILD)/mypy
 	+$(Q)$(strict_make) -k all trials tidy
 
 lint-layout:

@@ -10,10 +10,16 @@ SANITIZERS = -fsanitize=address,undefined -fno-sanitize-recover=all
 STATIC_RUNTIME = $(if $(findstring Free Software,$(shell $(CC) --version)),-static-libasan -static-libubsan)
 sanitized_make = ASAN_OPTIONS="exitcode=99:malloc_context_size=2:$$ASAN_OPTIONS" \
 	UBSAN_OPTIONS=exitcode=99:print_stacktrace=1 $(MAKE) --no-print-directory BUILD=build-sanitize \
-	CFLAGS='-O1 -g1 $(SANITIZERS) -DARENA_SEPARATE' LDFLAGS='$(STATIC_RUNTIME)'
+	CFLAGS='-O1 -g1 $(SANITIZERS) -DARENA_SEPARATE' LDFLAGS='$(STATIC_RUNTIME)' \
+	PYTHON_SETTINGS='$(if $(STATIC_RUNTIME),$(SANITIZED_PYTHON))'
+
+# Python can load the sanitized library only after gcc's runtime, and it frees little when it exits.
+PRELOADED = $(foreach name,libasan.so libubsan.so libstdc++.so,$(shell $(CC) -print-file-name=$(name)))
+SANITIZED_PYTHON = LD_PRELOAD="$(PRELOADED)" LSAN_OPTIONS=detect_leaks=0 PYTHONMALLOC=malloc
 
 sanitize:
 	+$(Q)$(sanitized_make) test
+	+$(Q)$(if $(STATIC_RUNTIME),$(sanitized_make) test-python)
 
 test-stress:
 	+$(Q)$(MAKE) --no-print-directory test TESTS=--stress

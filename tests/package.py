@@ -12,6 +12,10 @@ PYTHON = FOLDER / "python"  # runs an interpreter that can import the package
 if "ANE_EMULATED" in os.environ:
     raise unittest.SkipTest("this Python cannot load a library for another processor")
 
+# The commands bring their own sanitizers.
+for setting in "LD_PRELOAD", "LSAN_OPTIONS":
+    os.environ.pop(setting, None)
+
 sys.path.insert(0, str(FOLDER))
 try:
     import anekit  # noqa: F401

@@ -7,6 +7,7 @@
 All the work is done by libanekit, which the package holds together with the register database.
 """
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from . import _library
@@ -33,7 +34,9 @@ def to_onnx(program: Program, procedure: str | int | None = None) -> Any:
     return onnx.to_onnx(program, procedure)
 
 
-def from_onnx(model: Any, gen: str | None = None, *, database: Database | None = None) -> Program:
-    """A program from an ONNX model of fixed shapes. It needs the extra anekit[onnx]."""
+def from_onnx(model: Any, gen: str | None = None, *,
+              shapes: Mapping[str, Sequence[int]] | None = None,
+              database: Database | None = None) -> Program:
+    """A program from an ONNX model, whose dynamic inputs `shapes` fixes. It needs anekit[onnx]."""
     from . import onnx
-    return onnx.from_onnx(model, gen, database)
+    return onnx.from_onnx(model, gen, shapes=shapes, database=database)
