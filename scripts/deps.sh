@@ -4,14 +4,15 @@
 set -eu
 
 packages="build-essential pkg-config libyaml-dev libreadline-dev libcapstone-dev libelf-dev
-	python3 python3-numpy python3-yaml xxd bsdextrautils clang lld llvm libc6-arm64-cross u-boot-qemu"
+	python3 python3-numpy python3-yaml python3-onnx libonnx-testdata xxd bsdextrautils clang lld llvm
+	libc6-arm64-cross u-boot-qemu"
 for_ci="clang-format clang-tidy shellcheck flake8 mypy graphviz cmark-gfm mandoc zsh python3-jsonschema
 	gdb-multiarch gcc-aarch64-linux-gnu libstdc++6-arm64-cross libasan8-arm64-cross
 	libtsan2-arm64-cross"
 for_pip="python3-pip python3-venv python3-build python3-setuptools python3-wheel python3-wheel-whl"
 case ${1-} in
 --ci) packages="$packages $for_ci" && shift ;;
---all) packages="$packages $for_ci $for_pip chromium debhelper lintian" && shift ;;
+--all) packages="$packages $for_ci $for_pip python3-torchvision chromium debhelper lintian" && shift ;;
 esac
 packages="$packages $*"
 

@@ -1,0 +1,248 @@
+"""Writes a program's layers as an ONNX model, which computes in float32."""
+
+from __future__ import annotations
+
+import collections
+import math
+import pathlib
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+import onnx
+from onnx import helper, numpy_helper
+
+from .. import Error, Function, Layer, Program, Table, Tensor, __version__
+from .tensor import LETTERS
+
+OPSET, IR_VERSION = 17, 8
+
+SIMPLE = {
+    "add": "Add", "sub": "Sub", "mul": "Mul", "div": "Div", "max": "Max", "min": "Min",
+    "matmul": "MatMul", "copy": "Identity"}
+REDUCTIONS = {"mean": "ReduceMean", "reduce_max": "ReduceMax", "reduce_min": "ReduceMin"}
+FUNCTIONS = {
+    "identity": "Identity", "relu": "Relu", "selu": "Selu", "sigmoid": "Sigmoid", "tanh": "Tanh",
+    "erf": "Erf", "hard_swish": "HardSwish", "softplus": "Softplus", "softsign": "Softsign",
+    "exp": "Exp", "log": "Log", "sqrt": "Sqrt", "reciprocal": "Reciprocal", "abs": "Abs",
+    "sign": "Sign", "floor": "Floor", "sin": "Sin", "cos": "Cos", "atan": "Atan"}
+BYTES = {np.dtype(np.int8): onnx.TensorProto.INT8, np.dtype(np.uint8): onnx.TensorProto.UINT8}
+
+
+class Writer:
+    """Nodes and constants are named after the layer that is being written."""
+
+    def __init__(self, reserved: Sequence[str]) -> None:
+        self.nodes: list[onnx.NodeProto] = []
+        self.initializers: list[onnx.TensorProto] = []
+        self.taken = collections.Counter(reserved)
+        self.stem = ""
+
+    def fresh(self, name: str) -> str:
+        result = name
+        while result in self.taken:
+            self.taken[name] += 1
+            result = f"{name}_{self.taken[name]}"
+        self.taken[result] += 1
+        return result
+
+    def constant(self, role: str, value: npt.ArrayLike, dtype: npt.DTypeLike = np.float32) -> str:
+        name = self.fresh(f"{self.stem}/{role}")
+        self.initializers.append(numpy_helper.from_array(np.asarray(value, dtype), name))
+        return name
+
+    def integers(self, role: str, value: npt.ArrayLike) -> str:
+        return self.constant(role, value, np.int64)
+
+    def __call__(self, op_type: str, *operands: str | float, **attributes: Any) -> str:
+        inputs = [x if isinstance(x, str) else self.constant("constant", x) for x in operands]
+        name = self.fresh(f"{self.stem}/{op_type}")
+        self.nodes.append(helper.make_node(op_type, inputs, [name], name, **attributes))
+        return name
+
+    def rename_result(self, name: str) -> str:
+        self.nodes[-1].output[0] = name
+        return name
+
+
+def truncated(op: Writer, x: str) -> str:
+    return op("Mul", op("Sign", x), op("Floor", op("Abs", x)))
+
+
+COMPOSED: dict[str, Callable[[Writer, str, float, float], str]] = {
+    "relu6": lambda op, x, a, b: op("Clip", x, 0, 6),
+    "clamp": lambda op, x, a, b: op("Clip", x, a, b),
+    "leaky_relu": lambda op, x, a, b: op("LeakyRelu", x, alpha=a),
+    "elu": lambda op, x, a, b: op("Elu", x, alpha=a),
+    "centred_sigmoid": lambda op, x, a, b: op("Sub", op("Sigmoid", x), 0.5),
+    "hard_sigmoid": lambda op, x, a, b: op("HardSigmoid", x, alpha=1 / 6, beta=0.5),
+    "gelu": lambda op, x, a, b: op(
+        "Mul", op("Mul", x, op("Add", op("Erf", op("Div", x, math.sqrt(2))), 1)), 0.5),
+    "silu": lambda op, x, a, b: op("Mul", x, op("Sigmoid", x)),
+    "mish": lambda op, x, a, b: op("Mul", x, op("Tanh", op("Softplus", x))),
+    "exp2": lambda op, x, a, b: op("Pow", 2, x),
+    "log2": lambda op, x, a, b: op("Div", op("Log", x), math.log(2)),
+    "rsqrt": lambda op, x, a, b: op("Reciprocal", op("Sqrt", x)),
+    "step": lambda op, x, a, b: op("Relu", op("Sign", x)),
+    "trunc": lambda op, x, a, b: truncated(op, x),
+    "fraction": lambda op, x, a, b: op("Sub", x, truncated(op, x))}
+
+
+def write_table(op: Writer, x: str, table: Table) -> str:
+    """A binary search finds the last knot at or before x, and the line from there is taken."""
+    knots, values = table.knots()
+    with np.errstate(all="ignore"):
+        slopes = np.nan_to_num(np.diff(values) / np.diff(knots), posinf=0, neginf=0)
+    # Measured from the end that is nearer to 0, a line keeps its precision in float32.
+    nearer = np.arange(len(slopes)) + (abs(knots[1:]) < abs(knots[:-1]))
+    steps = [2 ** i for i in range(max(len(slopes) - 1, 1).bit_length())]
+    starts = op.constant("knots", np.pad(knots[:-1], (0, 2 * steps[-1] - len(slopes)),
+                                         constant_values=math.nan))
+    index = op.integers("first", 0)
+    for step in steps[::-1]:
+        further = op("Add", index, op.integers("step", step))
+        index = op("Where", op("GreaterOrEqual", x, op("Gather", starts, further)), further, index)
+    origin, value, slope = (op("Gather", op.constant(role, array), index) for role, array in (
+        ("origins", knots[nearer]), ("values", values[nearer]), ("slopes", slopes)))
+    return op("Add", value, op("Mul", op("Sub", x, origin), slope))
+
+
+def write_function(op: Writer, x: str, function: Function) -> str:
+    if function.name in FUNCTIONS:
+        return op(FUNCTIONS[function.name], x)
+    if function.name in COMPOSED:
+        return COMPOSED[function.name](op, x, *function.parameters)
+    assert function.table
+    return write_table(op, x, function.table)
+
+
+def write_pad(op: Writer, x: str, pad: Sequence[int], mode: str = "zero") -> str:
+    return op("Pad", x, op.integers("pads", [0, 0, *pad[:2], 0, 0, *pad[2:]]),
+              mode="edge" if mode == "edge" else "constant")
+
+
+def write_conv(op: Writer, x: str, layer: Layer) -> str:
+    o = layer.options
+    arrays = {name: np.asarray(array.value, float) for name, array in layer.arrays.items()}
+    kernel = (arrays["kernel"] - arrays.get("zero_point", 0)) * arrays.get("scale", 1)
+    attributes = {"kernel_shape": kernel.shape[2:], "strides": o["stride"], "pads": o["pad"],
+                  "dilations": o["dilation"], "group": o["groups"]}
+    if layer.kind == "deconv":
+        kernel = kernel.reshape(o["groups"], -1, *kernel.shape[1:]).swapaxes(1, 2)
+        kernel = kernel.reshape(-1, *kernel.shape[2:])
+        attributes["output_padding"] = o["output_pad"]
+    elif o["pad_mode"] == "edge":
+        x = write_pad(op, x, attributes.pop("pads"), "edge")
+    weights = [op.constant("kernel", kernel)]
+    if "bias" in arrays:
+        weights.append(op.constant("bias", (arrays["bias"] * arrays.get("scale", 1)).ravel()))
+    return op("Conv" if layer.kind == "conv" else "ConvTranspose", x, *weights, **attributes)
+
+
+def write_norm(op: Writer, x: str, axes: list[int], layer: Layer) -> str:
+    """ONNX's operators take one axis, or the last few."""
+    shape = layer.operands[0].shape
+    wide = [axis for axis in axes if shape[axis] > 1] or axes[-1:]
+    if layer.kind == "softmax" and len(wide) == 1:
+        return op("Softmax", x, axis=wide[0])
+    if layer.kind == "softmax":
+        powers = op("Exp", op("Sub", x, op("ReduceMax", x, axes=axes)))
+        return op("Div", powers, op("ReduceSum", powers, op.integers("axes", axes)))
+    epsilon = layer.options["epsilon"]
+    if all(axis in wide or shape[axis] == 1 for axis in range(wide[0], 4)):
+        return op("LayerNormalization", x, op.constant("gain", np.ones(shape[wide[0]:])),
+                  axis=wide[0], epsilon=epsilon)
+    x = op("Sub", x, op("ReduceMean", x, axes=axes))
+    variance = op("ReduceMean", op("Mul", x, x), axes=axes)
+    return op("Div", x, op("Sqrt", op("Add", variance, epsilon)))
+
+
+def write_bytes(op: Writer, x: str, dtype: npt.DTypeLike) -> str:
+    """As the engine does, it rounds ties to even, and saturates."""
+    return op("QuantizeLinear", x, 1, op.constant("zero_point", 0, dtype))
+
+
+def write_operation(op: Writer, layer: Layer, operands: list[str]) -> str:
+    kind, o, x = layer.kind, layer.options, operands[0]
+    axes = [LETTERS.index(letter) for letter in o.get("axis", "")]
+    assert layer.result
+    if kind in SIMPLE:
+        return op(SIMPLE[kind], *operands)
+    if kind in REDUCTIONS:
+        return op(REDUCTIONS[kind], x, axes=axes)
+    match kind:
+        case "conv" | "deconv":
+            return write_conv(op, x, layer)
+        case "max_pool":
+            return op("MaxPool", x, kernel_shape=o["size"], strides=o["stride"], pads=o["pad"])
+        case "avg_pool":
+            return op("AveragePool", x, kernel_shape=o["size"], strides=o["stride"], pads=o["pad"],
+                      count_include_pad=o["count_pad"])
+        case "sum":
+            return op("ReduceSum", x, op.integers("axes", axes))
+        case "softmax" | "layer_norm":
+            return write_norm(op, x, axes, layer)
+        case "cast":
+            x = write_bytes(op, x, layer.result.dtype) if layer.result.dtype in BYTES else x
+            return op("Cast", x, to=onnx.TensorProto.FLOAT)
+        case "concat":
+            return op("Concat", *operands, axis=axes[0])
+        case "slice":
+            starts, ends, steps = zip(*(o[letter] for letter in LETTERS))
+            return op("Slice", x, op.integers("starts", starts), op.integers("ends", ends),
+                      op.integers("axes", range(4)), op.integers("steps", steps))
+        case "reshape" | "broadcast":
+            return op("Reshape" if kind == "reshape" else "Expand", x,
+                      op.integers("shape", layer.result.shape))
+        case "transpose":
+            return op("Transpose", x, perm=[LETTERS.index(letter) for letter in o["order"]])
+        case "pad":
+            return write_pad(op, x, o["pad"], o["pad_mode"])
+        case "upsample":
+            return op("Resize", x, "", op.constant("scales", [1, 1, *o["factor"]]),
+                      mode="nearest" if o["mode"] == "nearest" else "linear")
+    raise Error(f"ONNX has no form for the layer '{kind}'")
+
+
+def port_info(name: str, tensor: Tensor) -> onnx.ValueInfoProto:
+    return helper.make_tensor_value_info(name, BYTES.get(tensor.dtype, onnx.TensorProto.FLOAT),
+                                         tensor.shape)
+
+
+def write_model(program: Program, procedure: str | int | None) -> onnx.ModelProto:
+    network = program.layers(procedure)
+    network.require_complete()
+    op = Writer([*network.inputs, *network.outputs])
+    ports = {tensor: port for port, tensor in network.outputs.items()}
+    names: dict[Tensor, str] = {}
+    for op.stem, x in network.inputs.items():
+        names[x] = op("Cast", op.stem, to=onnx.TensorProto.FLOAT) if x.dtype in BYTES else op.stem
+    for layer in network:
+        y = layer.result
+        assert y and y.name
+        op.stem, first = y.name, len(op.nodes)
+        operands = [names[x] if x.value is None else op.constant("constant", x.value)
+                    for x in layer.operands]
+        is_function = layer.kind == "copy" and layer.act
+        names[y] = operands[0] if is_function else write_operation(op, layer, operands)
+        if layer.act:
+            names[y] = write_function(op, names[y], layer.act)
+        if y in ports and y.dtype in BYTES:
+            write_bytes(op, names[y], y.dtype)
+            op.rename_result(ports[y])
+        else:
+            names[y] = op.rename_result(ports[y] if y in ports else op.fresh(y.name))
+        for node in op.nodes[first:]:
+            node.doc_string = f"task{'s' * (len(layer.tasks) > 1)} " + \
+                ", ".join(map(str, layer.tasks))
+    shapes = [helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, x.shape)
+              for x, name in names.items() if name not in network.inputs | network.outputs]
+    graph = helper.make_graph(
+        op.nodes, pathlib.Path(program.name).stem or "program",
+        [port_info(*port) for port in network.inputs.items()],
+        [port_info(*port) for port in network.outputs.items()], op.initializers,
+        f"A program for Apple's Neural Engine, {program.generation}", shapes)
+    return helper.make_model(graph, opset_imports=[helper.make_opsetid("", OPSET)],
+                             ir_version=IR_VERSION, producer_name="anekit",
+                             producer_version=__version__)

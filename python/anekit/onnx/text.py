@@ -1,0 +1,148 @@
+"""Writes a graph's layers as assembler text, with the arrays inline."""
+
+from __future__ import annotations
+
+import base64
+import collections
+import re
+from typing import Any
+
+import numpy as np
+
+from .fold import fold
+from .graph import Graph
+from .tensor import LARGEST, Array, Layer, Refusal, Tensor, in_order, padded, squeezed
+
+# The options that the text implies.
+DEFAULTS = {"stride": (1, 1), "dilation": (1, 1), "pad": (0, 0, 0, 0), "output_pad": (0, 0),
+            "groups": 1, "count_pad": 1, "pad_mode": "zero"}
+
+
+def quoted(name: str) -> str:
+    if re.fullmatch(r"(?!(inf|infinity|nan)$)[a-z_][a-z0-9_]*", name, re.I | re.A):
+        return name
+    return '"' + "".join(chr(byte) if 32 <= byte < 127 and byte not in b'"\\' else f"\\x{byte:02x}"
+                         for byte in name.encode()) + '"'
+
+
+def listed(numbers: tuple[int, ...]) -> str:
+    return f"[{','.join(map(str, numbers))}]"
+
+
+def in_fp16(array: Array, what: str, is_factor: bool) -> Array:
+    """Infinity may be added or compared, as in a mask. A factor must not vanish."""
+    with np.errstate(all="ignore"):
+        half = array.astype("<f2")
+    unfit = ~np.isfinite(half) & (is_factor or half != array)
+    if unfit.any():
+        index = np.unravel_index(unfit.argmax(), unfit.shape)
+        place = f" at {listed(tuple(map(int, index)))}" * (array.size > 1)
+        raise Refusal(f"its {what} has {float(array[index]):g}{place}, which fp16 cannot hold; the "
+                      f"largest is {LARGEST:g}")
+    if is_factor and array.any() and not half.any():
+        raise Refusal(f"its {what} is at most {float(abs(array).max()):g}, which fp16 cannot hold; "
+                      "it would round to 0")
+    return half
+
+
+def data_text(half: Array) -> str:
+    if half.size > 8:
+        return f"{{ base64 {base64.b64encode(half.tobytes()).decode()} }}"
+    return f"{{ fp16 {' '.join(map(str, half.flat))} }}"
+
+
+def constant_text(value: Array, operation: str) -> str:
+    half = in_fp16(value, "constant", operation in ("mul", "div", "matmul"))
+    if value.size == 1 and operation in ("add", "sub", "mul", "div", "max", "min"):
+        return f"{value.item():.7g}"
+    return listed(value.shape) + data_text(half)
+
+
+def option_text(name: str, value: Any) -> str:
+    if isinstance(value, np.ndarray):
+        is_kernel = name == "kernel"
+        return listed(value.shape) * is_kernel + data_text(in_fp16(value, name, is_kernel))
+    if isinstance(value, tuple):
+        return str(value[0]) if len(set(value)) == 1 and name != "shape" else listed(value)
+    return f"{value:.7g}" if isinstance(value, float) else str(value)
+
+
+def layer_text(layer: Layer) -> str:
+    is_function = layer.operation == "copy" and bool(layer.act)
+    words = ["layer", quoted(layer.name), "=", layer.act if is_function else layer.operation]
+    words += [constant_text(x.options["value"], layer.operation) if x.operation == "constant" else
+              quoted(x.name) for x in layer.operands]
+    options = layer.options.items()
+    words += [f"{name}={option_text(name, value)}" for name, value in options
+              if not isinstance(value, np.ndarray) and value != DEFAULTS.get(name)]
+    words += [f"act={layer.act}"] * (bool(layer.act) and not is_function)
+    words += [f"{name}={option_text(name, value)}" for name, value in options
+              if isinstance(value, np.ndarray) and (name == "kernel" or value.any())]
+    return " ".join(words)
+
+
+def suits_port(x: Tensor, layer: Layer) -> bool:
+    """A port takes arrays of the model's shape if the two differ only in extents of 1."""
+    return layer.shape == x.shape if x.rank == 4 else squeezed(layer.shape) == squeezed(x.shape)
+
+
+def output_layer(name: str, y: Tensor) -> Layer:
+    layer = y.layer(y.layout)
+    if layer.operation == "constant":
+        layer = Layer("copy", [layer], layer.shape)
+    if not suits_port(y, layer):
+        layer = layer.shaped(padded(y.shape, 4) if y.rank <= 4 else
+                             Tensor.of(0).broadcast(y.shape).layout)
+    layer.origin = layer.origin or f"output '{name}'"
+    return layer
+
+
+def place_inputs(inputs: dict[str, Tensor], layers: list[Layer], outputs: list[Layer]) -> None:
+    """An input that is only ever reshaped in one way is given that shape to begin with."""
+    users = collections.defaultdict(list)
+    for layer in layers:
+        for operand in layer.operands:
+            users[operand].append(layer)
+    for x in inputs.values():
+        port = x.layer(x.layout)
+        if len(users[port]) == 1 and port not in outputs and (reshape := users[port][0]) \
+                .operation == "reshape" and reshape not in outputs and suits_port(x, reshape):
+            port.shape = reshape.shape
+            for user in users[reshape]:
+                user.operands = [port if y is reshape else y for y in user.operands]
+
+
+def write_text(graph: Graph, target: str) -> list[tuple[str, str]]:
+    """Each line with the node that it comes from. It adds to the graph's problems."""
+    outputs = fold([output_layer(name, y) for name, y in graph.outputs.items()])
+    place_inputs(graph.inputs, in_order(outputs), outputs)
+
+    taken = collections.Counter(graph.inputs.keys())
+    ports = {x.layer(x.layout): (".input", x) for x in graph.inputs.values()}
+    for (name, y), layer in zip(graph.outputs.items(), outputs):
+        if layer in ports:
+            layer = Layer("copy", [layer], layer.shape, origin=f"output '{name}'")
+        layer.name = f"{name}@output" if name in taken else name
+        taken[layer.name] += 1
+        ports[layer] = ".output", y
+
+    lines = [(".format 1", ""), (f".target {quoted(target)}", "")]
+    for layer, (statement, x) in ports.items():
+        dtype = "fp16" if x.dtype.kind == "f" else x.dtype.name
+        lines.append((f"{statement} {quoted(layer.name)} {dtype} {listed(layer.shape)}",
+                      f"{statement[1:]} '{layer.name}'"))
+    lines.append(("", ""))
+    for layer in in_order(ports):
+        if layer.operation in ("input", "constant"):
+            continue
+        if layer not in ports:
+            name = layer.name
+            while layer.name in taken:
+                taken[name] += 1
+                layer.name = f"{name}_{taken[name]}"
+            taken[layer.name] += 1
+        try:
+            lines.append((layer_text(layer), layer.origin))
+        except Refusal as problem:
+            graph.problems.append(f"{layer.origin}: {problem}")
+    return lines
