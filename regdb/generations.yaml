@@ -25,14 +25,16 @@ generations:
     framing: linked
     descriptor_version: 7
     targets: [h13, h13g, t1]
-    sources: [ft, guide, m6, real]
+    linux: {abi: 1}
+    sources: [ft, guide, m6, real, om]
     doc: It adds the planar engine, depth and a second source, and has a longer header.
   h14:
     subtype: 5
     framing: sized
     descriptor_version: 11
     targets: [h14]
-    sources: [ft, real]
+    linux: {abi: 2}
+    sources: [ft, real, om]
     doc: A task states its own size, starts from reset values and names buffer slots in its
       packets. Every block but Common moves, and addresses take two words.
   h15:
@@ -48,14 +50,23 @@ generations:
     framing: sized
     descriptor_version: 17
     targets: [h16]
-    sources: [ft, mil]
+    linux:
+      abi: 3
+      registers: [0x0-0x58, 0x4100-0x41a0, 0x44d0, 0x4500-0x4538, 0x4900-0x492c, 0x4d00-0x4e40,
+        0x5100-0x5150, 0x5500-0x561c, 0x5900-0x592c]
+    sources: [ft, mil, aurora]
     doc: Each dimension gets a register of its own, L2 an index source, and the header a word.
   h17:
     subtype: 9
     framing: sized
     descriptor_version: 19
     targets: [h17, h17g]
-    sources: [ft, mil, guide]
+    linux:
+      abi: 3
+      lenient: true
+      registers: [0x0-0x58, 0x4100-0x41a0, 0x44d0, 0x4500-0x4538, 0x4900-0x492c, 0x4d00-0x4e40,
+        0x5100-0x5150, 0x5500-0x561c, 0x5900-0x592c]
+    sources: [ft, mil, guide, aurora]
     doc: It adds one-dimensional Winograd, zero detection, palette blocks and trace words.
   h18:
     subtype: 10

@@ -74,6 +74,12 @@ int recipe_keep_procedure(struct recipe *r, struct span name);
 /* Makes one stream of a sole procedure's segments. It fails if there are several procedures. */
 int recipe_join_segments(struct recipe *r);
 
+/*
+ * Moves the ports of the one procedure, in their order, to the compiler's slots, and all weights
+ * into one section after them. Each port must have a slot, and there must be room.
+ */
+int recipe_compact_slots(struct recipe *r);
+
 /* A written file, and where its payloads are: the tasks in order, and then the weights. */
 struct file_image {
 	struct out bytes;

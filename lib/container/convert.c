@@ -146,9 +146,14 @@ static int ready_for_bare_stream(struct recipe *r, bool converted)
 	return converted || r->nweights > 1 ? renumber_weights(r) : 0;
 }
 
+static bool is_new_hwx(const struct recipe *r)
+{
+	return !r->hwx.banner.len && !r->exact.present && !recipe_has_runtime(r);
+}
+
 static int ready_for_hwx(struct recipe *r, bool converted)
 {
-	bool is_new = !r->hwx.banner.len && !r->exact.present && !recipe_has_runtime(r);
+	bool is_new = is_new_hwx(r);
 	struct loc at = loc_file(r->name);
 	struct diag *d = r->arena.diag;
 	const char *gen = r->gen->name;
@@ -160,19 +165,7 @@ static int ready_for_hwx(struct recipe *r, bool converted)
 			gen);
 	if (refuse_missing_buffers(r, converted) < 0)
 		return -1;
-	if (!is_new)
-		return 0;
-	if (r->gen->container == CONTAINER_REPORTED)
-		diag_remark(
-			d, at,
-			"unverified: no real %s .hwx was at hand, so this one follows published notes",
-			gen);
-	if (r->gen->container == CONTAINER_SEEN_WITHOUT_WEIGHTS && r->nweights)
-		diag_remark(d, at,
-			    "unverified: no real %s .hwx with weights was at hand, so their "
-			    "relocations and symbols follow other generations",
-			    gen);
-	if (!r->procedures[0].nports)
+	if (is_new && !r->procedures[0].nports)
 		diag_remark(
 			d, at,
 			"no ports are declared, so the container binds none of the tasks' slots");
@@ -205,6 +198,26 @@ int recipe_convert(struct recipe *r, enum container to)
 				   : ready_for_bare_stream(r, converted);
 }
 
+/* This matters for a file that is handed to others, and not for a program in memory. */
+static void remark_on_evidence(const struct recipe *r)
+{
+	const struct generation *gen = r->gen;
+
+	if (gen->container == CONTAINER_REPORTED)
+		diag_remark(r->arena.diag, loc_file(r->name),
+			    "unverified: this follows published notes on the %s .hwx of Apple's "
+			    "compiler%s",
+			    gen->name,
+			    gen->linux_abi == 3
+				    ? "; aneasm --loader abi3 writes the one that Linux loads"
+				    : "");
+	if (gen->container == CONTAINER_SEEN_WITHOUT_WEIGHTS && r->nweights)
+		diag_remark(r->arena.diag, loc_file(r->name),
+			    "unverified: no real %s .hwx with weights was at hand, so their "
+			    "relocations and symbols follow other generations",
+			    gen->name);
+}
+
 int recipe_convert_for(struct recipe *r, const char *path, const enum container *given)
 {
 	enum container named = given ? *given : r->container;
@@ -214,7 +227,11 @@ int recipe_convert_for(struct recipe *r, const char *path, const enum container 
 			r->arena.diag, loc_file(path),
 			"this name is that of an .%s file, but %s was asked for; change one",
 			container_name(named), container_name(*given));
-	return recipe_convert(r, named);
+	if (recipe_convert(r, named) < 0)
+		return -1;
+	if (named == CONTAINER_HWX && is_new_hwx(r))
+		remark_on_evidence(r);
+	return 0;
 }
 
 /* Bits that are given by number mean the same everywhere, as long as their register does. */

@@ -135,26 +135,34 @@ static int carry_out(struct recipe *r, struct moves *m, const char *why)
 	return status;
 }
 
-int renumber_weights(struct recipe *r)
+/* Makes one section of all the weights, in `slot`. */
+static int plan_weights(struct recipe *r, struct moves *m, int slot)
 {
 	struct out joined = { 0 };
+
+	ARRAY_EACH(const struct weights, w, r->weights, r->nweights) {
+		out_align(&joined, WEIGHTS_ALIGNMENT);
+		plan_move(m, "the weights", recipe_weights_slot(r, r->procedures, w), slot,
+			  joined.len);
+		if (r->nweights > 1)
+			out_bytes(&joined, w->bytes.data, w->bytes.len);
+	}
+	if (r->nweights > 1 && !(r->weights[0].bytes = arena_take(&r->arena, &joined)).data)
+		return -1;
+	r->weights[0].slot = slot;
+	return 0;
+}
+
+int renumber_weights(struct recipe *r)
+{
 	struct moves m;
 	int status;
 
 	if (!r->nweights)
 		return 0;
 	moves_init(&m);
-	ARRAY_EACH(const struct weights, w, r->weights, r->nweights) {
-		out_align(&joined, WEIGHTS_ALIGNMENT);
-		plan_move(&m, "the weights", recipe_weights_slot(r, r->procedures, w), SLOT_WEIGHTS,
-			  joined.len);
-		if (r->nweights > 1)
-			out_bytes(&joined, w->bytes.data, w->bytes.len);
-	}
-	status = carry_out(r, &m, "this container has one slot for weights");
-	if (r->nweights > 1 && !(r->weights[0].bytes = arena_take(&r->arena, &joined)).data)
-		status = -1;
-	r->weights[0].slot = SLOT_WEIGHTS;
+	status = plan_weights(r, &m, SLOT_WEIGHTS);
+	status |= carry_out(r, &m, "this container has one slot for weights");
 	r->nweights = 1;
 	return status;
 }
@@ -173,4 +181,30 @@ int renumber_ports(struct recipe *r)
 	for (size_t i = 0; i < proc->nports; i++)
 		proc->ports[i].slot = positions[i];
 	return carry_out(r, &m, "the Linux driver puts outputs first");
+}
+
+int recipe_compact_slots(struct recipe *r)
+{
+	struct recipe_procedure *proc = &r->procedures[0];
+	int first = (int)r->gen->first_port_slot, status = 0;
+	uint64_t taken = 0;
+	struct moves m;
+
+	moves_init(&m);
+	if (r->nweights)
+		status = plan_weights(r, &m, first + (int)proc->nports);
+	ARRAY_EACH(const struct buffer, port, proc->ports, proc->nports)
+		taken |= slot_mask(port->slot);
+	ARRAY_EACH(struct buffer, port, proc->ports, proc->nports) {
+		int slot = first + __builtin_popcountll(taken & (slot_mask(port->slot) - 1));
+
+		plan_move(&m, port->name, port->slot, slot, 0);
+		port->slot = slot;
+	}
+	status |= carry_out(r, &m, "this loader wants the ports in a row, and then the weights");
+	if (r->nweights) {
+		r->weights[0].section = recipe_main_section(r);
+		r->nweights = 1;
+	}
+	return status;
 }

@@ -123,22 +123,25 @@ int wrapper_write(struct recipe *r, struct file_image *image)
 	const struct recipe_procedure *proc = &r->procedures[0];
 	const struct wrapper_writer w = { r, image };
 	struct out *o = &image->bytes;
-	size_t weights_off;
+	size_t header = r->form.short_header ? WRAPPER_OLD_HEADER_SIZE : WRAPPER_HEADER_SIZE;
+	size_t first_size = proc->ntasks ? 4 * (size_t)proc->tasks[0].task.nwords : 0, weights_off;
 
-	out_pad_to(o, WRAPPER_HEADER_SIZE);
-	if (stream_write(r, proc, o, WRAPPER_HEADER_SIZE, image) < 0)
+	out_pad_to(o, header);
+	if (stream_write(r, proc, o, header, image) < 0)
 		return -1;
-	out_put32(o, WRAPPER_FIRST_SIZE, proc->ntasks ? 4 * proc->tasks[0].task.nwords : 0);
+	if (r->form.padded_stream)
+		out_pad_to(o, header + proc->ntasks * first_size);
+	out_put32(o, WRAPPER_FIRST_SIZE, (uint32_t)first_size);
 	out_put32(o, WRAPPER_NTASKS, (uint32_t)proc->ntasks);
-	out_put64(o, WRAPPER_STREAM_SIZE, o->len - WRAPPER_HEADER_SIZE);
+	out_put64(o, WRAPPER_STREAM_SIZE, o->len - header);
 	out_align(o, r->gen->framing == FRAMING_LINKED ? DRIVER_WEIGHTS_ALIGNMENT
 						       : SIZED_WEIGHTS_ALIGNMENT);
 	weights_off = o->len;
 	if (file_image_add_weights(r, image, r->nweights ? &r->weights[0] : NULL) < 0)
 		return -1;
 	out_put64(o, WRAPPER_WEIGHTS_SIZE, o->len - weights_off);
-	out_put64(o, WRAPPER_PAYLOAD_SIZE, o->len - WRAPPER_HEADER_SIZE);
-	put_tiles(&w, SLOT_TASKS, "the payload", o->len - WRAPPER_HEADER_SIZE);
+	out_put64(o, WRAPPER_PAYLOAD_SIZE, o->len - header);
+	put_tiles(&w, SLOT_TASKS, "the payload", o->len - header);
 	put_tiles(&w, SLOT_SCRATCH, "scratch", r->scratch_size);
 	put_ports(&w, proc);
 	return 0;

@@ -92,6 +92,7 @@ struct program {
 	struct span bytes;     /* those of the file, or those that its hex spells */
 	size_t container_end;  /* where trailing bytes would start; 0 if it has no stated end */
 	const char *text_form; /* "xxd dump" and the like; NULL for a binary file */
+	const struct loader_files *files; /* container/sections.h; if it came from a folder */
 
 	enum container container;
 	const struct generation *gen; /* NULL, or with no map, if the tasks cannot be decoded */

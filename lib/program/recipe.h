@@ -91,6 +91,13 @@ struct exact {
 	size_t nmoves, noverwrites;
 };
 
+/* Where a file for a Linux loader departs from the usual one. */
+struct loader_form {
+	bool short_header;  /* of a wrapper */
+	bool padded_stream; /* as long as if all tasks had the size of the first */
+	bool abi3;	    /* an .hwx as that driver wants it, and not as the compiler writes it */
+};
+
 struct recipe {
 	struct arena arena;
 	const char *name;
@@ -101,6 +108,7 @@ struct recipe {
 	bool keep_slots;     /* in a wrapper, whose loader then pairs the slots with the ports */
 	uint32_t tile_bytes; /* a wrapper's unit of sizes */
 	uint64_t unbound;    /* slots that the tasks are meant to use although they hold nothing */
+	struct loader_form form;
 
 	/* What the file was like, if it was read from one. */
 	bool from_program, had_ports;

@@ -144,10 +144,28 @@ static void merge_source(struct regdb *db, const struct node *n)
 	schema_text(db, node_get(n, "doc"), &s->doc);
 }
 
+static void merge_linux(struct regdb *db, const struct node *n, struct generation *gen)
+{
+	static const char *const keys[] = { "abi", "registers", "lenient", NULL };
+	static const char *const abis[] = { "none", "1", "2", "3" };
+	const struct node *registers = node_get(n, "registers");
+
+	if (!schema_map(db, n, keys))
+		return;
+	schema_choice(db, node_get(n, "abi"), abis, ARRAY_LEN(abis), &gen->linux_abi);
+	schema_bool(db, node_get(n, "lenient"), &gen->linux_lenient);
+	if (registers)
+		gen->linux_registers = (struct ranges){ 0 };
+	SCHEMA_EACH(range, registers)
+		ranges_parse(&gen->linux_registers, span_of_string(range->text), node_loc(range),
+			     &db->arena);
+}
+
 static void merge_generation(struct regdb *db, const struct node *n)
 {
 	static const char *const keys[] = {
-		"subtype", "framing", "descriptor_version", "targets", "sources", "doc", NULL,
+		"subtype", "framing", "descriptor_version", "targets", "linux", "sources",
+		"doc",	   NULL,
 	};
 	struct generation *gen;
 	unsigned framing;
@@ -159,6 +177,7 @@ static void merge_generation(struct regdb *db, const struct node *n)
 	if (schema_choice(db, node_get(n, "framing"), framings, ARRAY_LEN(framings), &framing))
 		gen->framing = (enum framing)framing;
 	schema_list(db, node_get(n, "targets"), &gen->targets);
+	merge_linux(db, node_get(n, "linux"), gen);
 	evidence_sources(db, node_get(n, "sources"), &gen->sources);
 	schema_text(db, node_get(n, "doc"), &gen->doc);
 }

@@ -6,6 +6,7 @@
 #define ANE_REGDB_REGDB_H
 
 #include "base/file.h"
+#include "base/ranges.h"
 #include "regdb/arithmetic.h"
 #include "regdb/regmap.h"
 #include "regdb/rules.h"
@@ -62,6 +63,10 @@ struct generation {
 	int64_t subtype, descriptor_version; /* or NOT_GIVEN */
 	enum framing framing;
 	struct names targets, chips, sources;
+
+	uint32_t linux_abi;	       /* of the driver that runs it; 0 if there is none */
+	struct ranges linux_registers; /* the addresses that this driver lets tasks write */
+	bool linux_lenient;	       /* it allows for what Apple's compiler puts in an .hwx */
 
 	/* The rest is there after regdb_load(). */
 	const struct regmap *map;

@@ -6,19 +6,7 @@
 #include "program/stream.h"
 #include "regdb/bindings.h"
 
-#define DEFAULT_PROCEDURE "main"
 #define OUTPUT_SUFFIX "@output"
-
-/* What 3 and 7 mean is unknown; their values are the only ones seen. */
-enum {
-	ATTRIBUTE_SCRATCH = 2,
-	ATTRIBUTE_3 = 3,
-	ATTRIBUTE_7 = 7,
-	ATTRIBUTE_LONGEST_TASK = 9,
-};
-
-#define ATTRIBUTE_3_VALUE UINT64_C(0x808020004)
-#define ATTRIBUTE_7_VALUE 0x461c4000
 
 struct totals {
 	uint64_t debug_events, events, longest_task;
@@ -91,6 +79,19 @@ static struct totals add_up(const struct generation *gen, const struct recipe_pr
 	return totals;
 }
 
+/* That driver holds these figures to bounds of its own, and passes none of them on. */
+static struct totals bound_for_abi3(struct totals totals, const struct recipe_procedure *proc)
+{
+	uint64_t packets = 0, port_bytes = 0;
+
+	ARRAY_EACH(const struct recipe_task, t, proc->tasks, proc->ntasks)
+		packets += (t->task.nwords - t->task.header_words) / 2;
+	ARRAY_EACH(const struct buffer, port, proc->ports, proc->nports)
+		port_bytes += round_up(port->size, PAGE_BYTES);
+	return (struct totals){ MAX(MIN(totals.debug_events, packets), 1), ABI3_EVENTS,
+				MIN(totals.longest_task, port_bytes) };
+}
+
 static void add_attribute(struct out *o, const struct descriptor_layout *layout, uint32_t tag,
 			  uint64_t value)
 {
@@ -146,7 +147,7 @@ static void put_slots(struct hwx_plan *plan, const struct recipe_procedure *proc
 
 static const char *procedure_name(const struct recipe_procedure *proc)
 {
-	return proc->name ? proc->name : DEFAULT_PROCEDURE;
+	return proc->name ? proc->name : HWX_USUAL_PROCEDURE;
 }
 
 static void add_program(struct hwx_plan *plan, size_t index, struct out *o)
@@ -158,6 +159,8 @@ static void add_program(struct hwx_plan *plan, size_t index, struct out *o)
 	const struct descriptor_layout *layout = hwx_flavour_layout(flavour);
 	struct totals totals = add_up(r->gen, proc);
 
+	if (r->form.abi3)
+		totals = bound_for_abi3(totals, proc);
 	open_thread(o, flavour, layout->nattributes);
 	put_slots(plan, proc, o, layout);
 	out_put64(o, PROGRAM_STREAM,

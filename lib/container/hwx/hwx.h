@@ -41,6 +41,22 @@ enum {
 	PROGRAM_SUCCESSORS = 0x838,
 };
 
+/* What 3 and 7 mean is unknown; their values are the only ones seen. */
+enum {
+	ATTRIBUTE_SCRATCH = 2,
+	ATTRIBUTE_3 = 3,
+	ATTRIBUTE_7 = 7,
+	ATTRIBUTE_LONGEST_TASK = 9,
+};
+
+#define ATTRIBUTE_3_VALUE UINT64_C(0x808020004)
+#define ATTRIBUTE_7_VALUE 0x461c4000
+
+/* The only count of events that the driver with ABI 3 takes. */
+enum {
+	ABI3_EVENTS = 4,
+};
+
 struct descriptor_layout {
 	unsigned slot_stride;
 	unsigned size; /* in words: the first linked task's less one, or a sized stream's */
@@ -80,6 +96,20 @@ enum {
 	PROT_WRITE_BIT = 2,
 	PROT_EXECUTE_BIT = 4,
 
+	SEGMENT_IS_PORT = 2,
+	SEGMENT_NO_RELOCATIONS = 4,
+
+	/* The section types are the compiler's own. */
+	SECTION_TYPE_INPUT = 0x21,
+	SECTION_TYPE_OUTPUT = 0x23,
+	SECTION_TYPE_SCRATCH = 0x25,
+	SECTION_TYPE_CONST = 0x26,
+	SECTION_TYPE_TEXT = 0x28,
+	SECTION_HAS_RELOCATIONS = 0x100,
+
+	RELOCATION_PC_RELATIVE = 1 << 24,
+	RELOCATION_LENGTH_SHIFT = 25,
+
 	SYMBOL_EXPORTED = 0x0f,
 	SYMBOL_SHAPE = 0x20,
 	SYMBOL_TYPE = 0x80,
@@ -89,6 +119,7 @@ enum {
 	HWX_LABEL_LENGTH = 65, /* of a kernel's symbol, without its core: K and 64 hex digits */
 };
 
+#define HWX_USUAL_PROCEDURE "main"
 #define HWX_CORE_SUFFIX "_ne_"
 #define HWX_OWN_COMPILER "anekit assembler"
 

@@ -8,9 +8,6 @@ enum {
 	DESC_READ = 2,
 	DESC_TYPE_MODULUS = 32, /* the compiler keeps only five bits of a shape's type number */
 	LABEL_WORDS = 4,
-
-	RELOCATION_PC_RELATIVE = 1 << 24,
-	RELOCATION_LENGTH_SHIFT = 25,
 };
 
 struct symbol_writer {
@@ -65,10 +62,12 @@ static int add_tile_symbol(struct symbol_writer *s, const char *label,
 
 static void add_relocation(struct hwx_plan *plan, size_t text_off, unsigned nwords, int weights)
 {
+	unsigned log_bytes = nwords > 1 || plan->r->form.abi3 ? 3 : 2;
+
 	out_le32(&plan->macho.relocations, (uint32_t)text_off);
-	out_le32(&plan->macho.relocations,
-		 RELOCATION_PC_RELATIVE | (nwords > 1 ? 3U : 2U) << RELOCATION_LENGTH_SHIFT |
-			 (uint32_t)plan_weights_section(plan, weights));
+	out_le32(&plan->macho.relocations, RELOCATION_PC_RELATIVE |
+						   log_bytes << RELOCATION_LENGTH_SHIFT |
+						   (uint32_t)plan_weights_section(plan, weights));
 }
 
 /* A linked task has one for each core's offset, and a sized task for each based packet. */
@@ -206,7 +205,8 @@ int hwx_plan_symbols(struct hwx_plan *plan)
 		add_streams(&s);
 	add_ports(&s);
 	add_extras(&s, false);
-	add_types(&s);
+	if (!r->form.abi3)
+		add_types(&s);
 	add_extras(&s, true);
 	if (s.name.error)
 		status = diag_no_memory(r->arena.diag);

@@ -8,18 +8,18 @@ enum {
 	FIRST_ADDRESS = 0x30000000,
 	PAGE_SHIFT = 14,
 	DATA_SHIFT = 6,
-
-	SEGMENT_IS_PORT = 2,
-	SEGMENT_NO_RELOCATIONS = 4,
-	SECTION_HAS_RELOCATIONS = 0x100,
 };
 
-/* The section types are the compiler's own. */
-static const struct macho_section text_section = { "__text", .align = PAGE_SHIFT, .flags = 0x28 };
-static const struct macho_section const_section = { "__const", .align = DATA_SHIFT, .flags = 0x26 };
-static const struct macho_section scratch_section = { "__bss", .align = DATA_SHIFT, .flags = 0x25 };
-static const struct macho_section input_section = { "__const", .align = PAGE_SHIFT, .flags = 0x21 };
-static const struct macho_section output_section = { "__data", .align = PAGE_SHIFT, .flags = 0x23 };
+static const struct macho_section text_section = { "__text", .align = PAGE_SHIFT,
+						   .flags = SECTION_TYPE_TEXT };
+static const struct macho_section const_section = { "__const", .align = DATA_SHIFT,
+						    .flags = SECTION_TYPE_CONST };
+static const struct macho_section scratch_section = { "__bss", .align = DATA_SHIFT,
+						      .flags = SECTION_TYPE_SCRATCH };
+static const struct macho_section input_section = { "__const", .align = PAGE_SHIFT,
+						    .flags = SECTION_TYPE_INPUT };
+static const struct macho_section output_section = { "__data", .align = PAGE_SHIFT,
+						     .flags = SECTION_TYPE_OUTPUT };
 
 static int open_segment(struct hwx_plan *plan, const char *name, uint32_t prot, uint32_t flags)
 {
@@ -224,6 +224,9 @@ static int write_plan(struct hwx_plan *plan, struct file_image *image)
 		text->flags |= SECTION_HAS_RELOCATIONS;
 		m->segments[text->segment].flags &= ~(uint32_t)SEGMENT_NO_RELOCATIONS;
 	}
+	if (plan->r->form.abi3)
+		m->segments[plan_section(plan, plan->text_section)->segment].flags =
+			plan->scratch_section ? SEGMENT_NO_RELOCATIONS : 0;
 	if (macho_write(m, &image->bytes, loc_file(plan->r->name)) < 0)
 		return -1;
 	return note_payloads(plan, image);
