@@ -12,7 +12,8 @@ static const struct command_spec spec = {
 	.description =
 		"Compares two programs for Apple's Neural Engine: the effective value of every\n"
 		"field of every task, the slots, the ports and the weights. The files may be of\n"
-		"any kind that anedump reads, and of different kinds and generations.\n",
+		"any kind that anedump reads, and of different kinds and generations. A folder\n"
+		"stands for the programs in it.\n",
 	.options =
 		(const struct option_spec[]){
 			{ "field", 'f', "GLOB",
@@ -110,13 +111,13 @@ static enum exit_status compare_files(struct cli *cli, const char *old_path, con
 
 static enum exit_status run(struct cli *cli)
 {
-	const char **files = cli->arguments.at;
-
+	if (cli_expand_folders(cli, &cli->arguments) < 0)
+		return EXIT_TROUBLE;
 	if (sweep_is_wanted(cli))
 		return sweep_command(cli);
 	if (cli->arguments.n != 2)
 		return cli_usage_error(cli, "name two files to compare");
-	return compare_files(cli, files[0], files[1]);
+	return compare_files(cli, cli->arguments.at[0], cli->arguments.at[1]);
 }
 
 int main(int argc, char **argv)

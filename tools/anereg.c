@@ -62,7 +62,7 @@ static const struct command_spec spec = {
 			"The writes that a driver lacks, adds or changes",
 			"anereg values 'NE.MACCfg.*' *.hwx",
 			"How the compiler uses a register",
-			"anereg coverage *.hwx -o mine.yaml",
+			"anereg coverage models/ -o mine.yaml",
 			"Start an overlay for the unnamed bits, or add to one",
 			"anereg header h16 -o ane_h16.h",
 			"Macros in the kernel's GENMASK style",
@@ -109,6 +109,7 @@ static enum exit_status count_usage(struct cli *cli, struct names globs, struct 
 	struct field_usage usage = { .arena.diag = &cli->diag, .globs = globs };
 	struct out *o;
 
+	cli_expand_folders(cli, &files);
 	for (size_t i = 0; i < files.n; i++) {
 		struct program *p = cli_open_program(cli, files.at[i]);
 

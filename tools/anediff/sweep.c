@@ -1,20 +1,35 @@
 #include "anediff/sweep.h"
 
+#include "edit/folder.h"
 #include "report/fit/sweep.h"
 
+/* It is also asked before the folders are expanded, when any of them may hold a sweep. */
 bool sweep_is_wanted(const struct cli *cli)
 {
+	for (size_t i = 0; i < cli->arguments.n; i++)
+		if (folder_has_members(cli->arguments.at[i]))
+			return true;
 	return cli_flag(cli, "sweep") || cli_flag(cli, "table") || cli->arguments.n > 2;
+}
+
+static int add_files(struct cli *cli, struct fit_plan *plan, struct names files)
+{
+	for (size_t i = 0; i < files.n; i++)
+		if (fit_plan_add_file(plan, files.at[i], &cli->arena) < 0)
+			return -1;
+	return 0;
 }
 
 /* Programs may be text too, so a table is known by standing alone. Files may be called k=1.hwx. */
 static int read_sweep_option(struct cli *cli, struct fit_plan *plan, const char *value)
 {
+	struct names files = { &value, 1 };
+
 	if (strchr(value, '=') && !path_exists(value))
 		return fit_plan_add_list(plan, span_of_string(value), &cli->arena);
-	if (!cli->arguments.n)
+	if (!cli->arguments.n && !path_is_folder(value))
 		return fit_plan_add_table(plan, value, &cli->arena);
-	return fit_plan_add_file(plan, value, &cli->arena);
+	return cli_expand_folders(cli, &files) < 0 ? -1 : add_files(cli, plan, files);
 }
 
 static int read_plan(struct cli *cli, struct fit_plan *plan)
@@ -30,9 +45,9 @@ static int read_plan(struct cli *cli, struct fit_plan *plan)
 		status = fit_plan_add_table(plan, tables.at[0], &cli->arena);
 	for (size_t i = 0; status == 0 && i < sweeps.n; i++)
 		status = read_sweep_option(cli, plan, sweeps.at[i]);
-	for (size_t i = 0; status == 0 && i < cli->arguments.n; i++)
-		status = fit_plan_add_file(plan, cli->arguments.at[i], &cli->arena);
-	return status < 0 ? -1 : fit_plan_check(plan, &cli->diag);
+	if (status < 0 || add_files(cli, plan, cli->arguments) < 0)
+		return -1;
+	return fit_plan_check(plan, &cli->diag);
 }
 
 /* Tries them all, so that one run tells of every file that is wrong. */

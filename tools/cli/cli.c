@@ -9,6 +9,7 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "cli/describe.h"
+#include "edit/folder.h"
 #include "regdb/overlay.h"
 
 #define CLEAR_LINE "\r\033[K"
@@ -163,6 +164,11 @@ struct program *cli_open_program(struct cli *cli, const char *path)
 		return p;
 	program_free(p);
 	return NULL;
+}
+
+int cli_expand_folders(struct cli *cli, struct names *paths)
+{
+	return folders_expand(paths, cli->db, &cli->read, &cli->arena);
 }
 
 void cli_report(struct cli *cli)

@@ -90,6 +90,9 @@ void cli_abandon_output(struct cli *cli);
 
 struct program *cli_open_program(struct cli *cli, const char *path);
 
+/* Gives `paths` the programs of each folder among them; see edit/folder.h. */
+int cli_expand_folders(struct cli *cli, struct names *paths);
+
 /* An error if the generation of `p` is only assumed, since an overlay would state it as a fact. */
 int cli_require_generation(const struct program *p, struct diag *d);
 
