@@ -3,6 +3,7 @@
 #include "base/phrase.h"
 #include "model/flow.h"
 #include "model/summary.h"
+#include "report/program/raw.h"
 
 enum {
 	PROGRESS_TASKS = 1024,
@@ -13,6 +14,7 @@ struct listing {
 	const struct program *p;
 	const struct listing_options *options;
 	struct printer *printer;
+	struct raw_listing *raw; /* NULL unless it is wanted */
 	struct flow *flow;
 };
 
@@ -124,7 +126,10 @@ static void write_task(struct listing *l, const struct procedure *proc, size_t i
 	struct out *o = l->out;
 
 	write_heading(o, op, t);
-	print_task(l->printer, o, op->state, proc);
+	if (l->raw)
+		raw_write(l->raw, o, op->state, t, proc);
+	else
+		print_task(l->printer, o, op->state, proc);
 	listing_write_remarks(o, op->state, t, l->options);
 }
 
@@ -166,7 +171,9 @@ int listing_write(struct out *o, const struct program *p, const struct listing_o
 		l.printer = printer_new(p->gen, options->all ? PRINT_ALL : PRINT_NONZERO,
 					options->selection, o->colour, &arena);
 		l.flow = flow_new(p, &arena);
-		if (!l.printer || !l.flow) {
+		if (l.printer && options->raw)
+			l.raw = raw_new(l.printer, p->gen, &arena);
+		if (!l.printer || !l.flow || (options->raw && !l.raw)) {
 			arena_release(&arena);
 			return -1;
 		}

@@ -8,6 +8,7 @@
 
 struct listing_options {
 	bool all;
+	bool raw; /* each register's address, word and place in the task too */
 	struct ranges tasks;
 	const struct selection *selection; /* NULL for every field */
 
@@ -29,6 +30,15 @@ bool listing_wants(const struct listing_options *options, const struct program *
 /* The comments that follow a task's registers. `s` is loaded with `t`. */
 void listing_write_remarks(struct out *o, const struct state *s, const struct task *t,
 			   const struct listing_options *options);
+
+/* The register at `index`, as state_at() counts. */
+static inline struct ref listing_word(const struct state *s, size_t index)
+{
+	const struct regmap *map = s->gen->map;
+
+	return index < map->ncells ? ref_of_cell(map, (unsigned)index)
+				   : ref_of_address(map, s->strays[index - map->ncells].addr);
+}
 
 void listing_write_procedure_title(struct out *o, const struct procedure *proc);
 

@@ -4,13 +4,23 @@
 #include "container/hwx/hwx.h"
 #include "model/flow.h"
 #include "model/summary.h"
+#include "regdb/counterpart.h"
 #include "regdb/value.h"
+#include "report/program/raw.h"
+
+struct field_identity {
+	const struct field *field;
+	const char *name;
+};
 
 struct document {
 	struct json *json;
 	const struct program *p;
 	const struct listing_options *options;
 	struct flow *flow;
+	struct raw_listing *raw; /* NULL unless it is wanted */
+	struct field_identity *identities;
+	size_t nidentities;
 	const struct state *state; /* of the task in hand */
 };
 
@@ -199,6 +209,12 @@ static void write_registers(struct document *doc)
 	write_pieces(doc, true);
 	json_object_end(j);
 
+	json_object(j, "identities");
+	ARRAY_EACH(const struct field_identity, id, doc->identities, doc->nidentities)
+		if (selected_bits(doc, id->field->cell) & id->field->mask)
+			value_json(j, id->name, id->field, state_field(s, id->field, 0));
+	json_object_end(j);
+
 	json_object(j, "unnamed");
 	write_pieces(doc, false);
 	ARRAY_EACH(const struct stray, stray, s->strays, s->nstrays)
@@ -240,6 +256,8 @@ static void write_task(struct document *doc, const struct procedure *proc, size_
 	json_string(j, "summary", summary_text(op, summary));
 	write_words(j, t, doc->p->gen->framing);
 	write_registers(doc);
+	if (doc->raw)
+		raw_write_json(doc->raw, j, doc->state, t, doc->options->selection);
 	json_object_end(j);
 }
 
@@ -261,13 +279,35 @@ static void write_guesses(struct json *j, const struct regmap *map)
 	json_array_end(j);
 }
 
+static int prepare(struct document *doc, struct arena *a)
+{
+	const struct regmap *map = doc->p->gen->map;
+	char name[FULL_NAME_SIZE];
+
+	ARRAY_EACH(struct reg *const, r, map->regs, map->nregs) {
+		ARRAY_EACH(struct field *const, f, (*r)->fields, (*r)->nfields) {
+			const char *copy;
+
+			if (field_identity(*f, name) &&
+			    (!(copy = arena_string(a, span_of_string(name))) ||
+			     ARENA_APPEND(a, doc->identities, doc->nidentities,
+					  (struct field_identity){ *f, copy }) < 0))
+				return -1;
+		}
+	}
+	if (doc->options->raw && !(doc->raw = raw_new(NULL, doc->p->gen, a)))
+		return -1;
+	doc->flow = flow_new(doc->p, a);
+	return doc->flow ? 0 : -1;
+}
+
 int listing_write_json(struct json *j, const struct program *p,
 		       const struct listing_options *options, struct diag *d)
 {
 	struct document doc = { .json = j, .p = p, .options = options };
 	struct arena arena = { .diag = d };
 
-	if (p->ntasks && !(doc.flow = flow_new(p, &arena))) {
+	if (p->ntasks && prepare(&doc, &arena) < 0) {
 		arena_release(&arena);
 		return -1;
 	}

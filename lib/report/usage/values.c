@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "regdb/counterpart.h"
 #include "regdb/value.h"
 
 static int compare_tallies(const void *a, const void *b)
@@ -23,6 +24,7 @@ static void write_field(struct out *o, struct json *j, struct tally *const *tall
 
 	json_object(j, NULL);
 	json_string(j, "generation", tallies[0]->gen->name);
+	json_string(j, "identity", f ? field_identity(f, name) : NULL);
 	json_string(j, "name", ref_plain_name(&tallies[0]->ref, name));
 	if (!j) {
 		out_styled(o, STYLE_HEADING, name);
