@@ -10,9 +10,10 @@ for_ci="clang-format clang-tidy shellcheck flake8 mypy graphviz cmark-gfm mandoc
 	gdb-multiarch gcc-aarch64-linux-gnu libstdc++6-arm64-cross libasan8-arm64-cross
 	libtsan2-arm64-cross"
 for_pip="python3-pip python3-venv python3-build python3-setuptools python3-wheel python3-wheel-whl"
+for_page="chromium chromium-driver firefox-esr python3-websocket"
 case ${1-} in
 --ci) packages="$packages $for_ci" && shift ;;
---all) packages="$packages $for_ci $for_pip python3-torchvision chromium debhelper lintian" && shift ;;
+--all) packages="$packages $for_ci $for_pip python3-torchvision $for_page debhelper lintian" && shift ;;
 esac
 packages="$packages $*"
 

@@ -7,7 +7,7 @@ import subprocess
 import sys
 import tempfile
 
-from chromium import Chromium
+from browsers import Chromium
 from support import BIN, ROOT
 
 sys.path.insert(0, str(ROOT / "bench"))
@@ -29,10 +29,16 @@ def write_page(program, folder):
     return page
 
 
+def devtools(browser, method, **params):
+    session = browser.call("goog:cdp.getSession", context=browser.context)["session"]
+    return browser.call("goog:cdp.sendCommand", method=method, params=params,
+                        session=session)["result"]
+
+
 def cpu_ms(browser):
     """Of the page's own thread, so that other work on the machine does not count."""
     browser.settle()
-    metrics = browser.call("Performance.getMetrics")["metrics"]
+    metrics = devtools(browser, "Performance.getMetrics")["metrics"]
     return 1000 * next(m["value"] for m in metrics if m["name"] == "TaskDuration")
 
 
@@ -40,7 +46,7 @@ def bench(browser, folder):
     inputs.write_stream(folder / "long.td", BIN.parent, TASKS, seed=1)
     page = write_page(folder / "long.td", folder)
     print(f"A page of {TASKS} varied tasks, {page.stat().st_size / 2**20:.1f} MiB; CPU ms")
-    browser.call("Performance.enable", timeDomain="threadTicks")
+    devtools(browser, "Performance.enable", timeDomain="threadTicks")
     browser.open(page, "#t0")
     print(f"  {'loading':34}{(before := cpu_ms(browser)):7.0f}")
     for name, keys in ACTIONS.items():

@@ -11,7 +11,7 @@ import programs
 from elements import Page
 from support import BIN, CORPUS, ROOT, Case, needs, needs_corpus
 
-NETWORK = BIN.parent / "dumps/network.hwx"
+NETWORK = ROOT / "tests/gated.txt"
 
 
 def long_stream(count):
@@ -38,9 +38,10 @@ class Html(Case):
         data = json.loads(re.search(r"data-tasks='h13'>(.*?)</script>", text, re.S)[1])
         texts = []
         self.assertEqual(len(data["tasks"]), count)
-        for index, (lines, *_) in enumerate(data["tasks"]):
-            texts += [line for line in lines if isinstance(line, str)]
-            own = "\n".join(line if isinstance(line, str) else texts[line] for line in lines)
+        for index, (_, lines, *_) in enumerate(data["tasks"]):
+            texts += [line for line in lines if isinstance(line, list)]
+            own = "\n".join((line if isinstance(line, list) else texts[line])[0]
+                            for line in lines)
             for expected in f"Cin={index + 1}\n", f"Addr={64 * index:#x}", "OpMode=add":
                 self.assertIn(expected, own)
         self.assertLess(len(texts), 8 * count)
@@ -52,7 +53,8 @@ class Html(Case):
             self.assertEqual(element.attributes.get("href", "#")[0], "#")
         self.assertNotRegex(page.find("style")[0].text, r"url\(|@import")
         script, = (s.text for s in page.find("script") if not s.attributes)
-        self.assertEqual(script, (ROOT / "lib/report/pictures/script.js").read_text())
+        parts = [file.read_text() for file in (ROOT / "lib/report/pictures/script").iterdir()]
+        self.assertEqual(script, "".join(sorted(parts, key=script.index)))
         policy = page.find("meta")[1].attributes["content"]
         digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
         self.assertIn("default-src 'none'", policy)
@@ -70,7 +72,7 @@ class Html(Case):
         program = BIN.parent / "dumps/mul-h16.hwx"
         for options, roofs in ((["--chip", "a19"], 0), ([], 1)):
             plot = self.page(program, *options).find("figure", "roofline")[0]
-            self.assertEqual((len(plot.find("circle")), len(plot.find("path", "roof"))), (1, roofs))
+            self.assertEqual((len(plot.find("a")), len(plot.find("path", "roof"))), (1, roofs))
             self.assertEqual("No roof" in plot.find("p")[0].text, not roofs)
 
     def test_l2_has_room_for_the_highest_address(self):
@@ -95,7 +97,7 @@ class Html(Case):
                                        1 / (1 + math.exp(-x)), delta=tolerance)
 
     def test_tasks_with_one_table_share_its_picture(self):
-        source = (ROOT / "dumps/network.txt").read_text().replace('"conv', f'"{ROOT}/dumps/conv')
+        source = NETWORK.read_text().replace('"../', f'"{ROOT}/')
         gate = re.search(r"task gate.*?\n}\n", source, re.DOTALL)[0]
         again = gate.replace("gate", "again").replace("=lut", "=lut\n NE.PostScale=1.5")
         self.run_tool("aneasm", self.write("s.txt", source + again), "-o", "p")
@@ -140,7 +142,8 @@ class Html(Case):
         page = self.page(self.write("cut", stream[:0x700]), status=2)
         self.assertIn("offset 0x700", page.find("p", "error")[0].text)
         self.assertEqual(len(page.find("div", "task")), 3)
-        whole = NETWORK.read_bytes()
+        self.run_tool("aneasm", NETWORK, "-o", "whole.hwx")
+        whole = self.read("whole.hwx")
         for size in range(0x7f00, 0x9400, 0x1f3):
             self.page(self.write("cut", whole[:size]), status=2)
 

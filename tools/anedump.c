@@ -14,11 +14,14 @@ static const struct command_spec spec = {
 	.description =
 		"Decodes programs for Apple's Neural Engine: the container, its ports, and the\n"
 		"registers of each task by name. FILE is an .hwx, an .ane or .anec, a bare task\n"
-		"stream, a hex dump of any of these, or assembler text; - is standard input.\n",
+		"stream, a hex dump of any of these, or assembler text; - is standard input.\n"
+		"A folder stands for the programs in it.\n",
 	.options =
 		(const struct option_spec[]){
 			{ "all", 'a', NULL,
 			  "Also show fields that are zero, the banner and the symbols" },
+			{ "raw", 0, NULL,
+			  "Also show each register's address, word and offset in the task" },
 			{ "task", 't', "LIST", "Show only these tasks, as in 3,5-9" },
 			{ "field", 'f', "GLOB",
 			  "Show only these fields, registers or blocks; repeatable" },
@@ -190,6 +193,8 @@ static const char *find_conflict(const struct cli *cli, bool analysing)
 		return "--dot prints the graph only, so it takes no reports, --field or --all";
 	if (analysing && cli_flag(cli, "field") && !html && !cli->json)
 		return "--field narrows the listing, which reports replace, so ask for it apart";
+	if (cli_flag(cli, "raw") && (source || dot || (analysing && !html && !cli->json)))
+		return "--raw adds to the listing, so ask for it apart";
 	if (cli_flag(cli, "chip") && !cli_flag(cli, "cost") && !html)
 		return "--chip goes with --cost or --html";
 	if (cli_flag(cli, "weights") && cli->arguments.n > 1)
@@ -226,10 +231,13 @@ static enum exit_status run(struct cli *cli)
 		.chip = cli_value(cli, "chip"),
 		.weights_folder = cli_value(cli, "weights"),
 	};
+	if (cli_expand_folders(cli, &cli->arguments) < 0 && !cli->arguments.n)
+		return EXIT_TROUBLE;
 	if ((conflict = find_conflict(cli, report_is_chosen(&dump.reports))))
 		return cli_usage_error(cli, "%s", conflict);
 	dump.listing = (struct listing_options){
 		.all = cli_flag(cli, "all"),
+		.raw = cli_flag(cli, "raw"),
 		.progress = show_progress,
 		.context = cli,
 	};
@@ -244,6 +252,8 @@ static enum exit_status run(struct cli *cli)
 			show_source(cli, p);
 		else if (p)
 			show(&dump, p);
+		else if (cli_flag(cli, "html"))
+			page_add_unread(&dump.page, cli->arguments.at[i]);
 		program_free(p);
 		cli_report(cli);
 	}

@@ -1,5 +1,7 @@
 #include "report/pictures/graph.h"
 
+#include <stdlib.h>
+
 #include "base/number.h"
 #include "base/table.h"
 #include "model/summary.h"
@@ -24,7 +26,9 @@ static struct vertex *vertex_new(struct builder *b, enum vertex_kind kind, const
 	struct vertex *v = title && detail ? ARENA_NEW(b->arena, struct vertex) : NULL;
 
 	if (v)
-		*v = (struct vertex){ .kind = kind, .title = title, .detail = detail };
+		*v = (struct vertex){
+			.kind = kind, .title = title, .detail = detail, .index = NO_TASK
+		};
 	return v;
 }
 
@@ -83,6 +87,8 @@ static struct vertex *writer_vertex(struct builder *b, size_t task)
 		b->of_task[task] = append(b, vertex_new(b, VERTEX_ELSEWHERE,
 							arena_printf(b->arena, "task %zu", task),
 							"not among the chosen"));
+	if (b->of_task[task])
+		b->of_task[task]->index = task;
 	return b->of_task[task];
 }
 
@@ -102,6 +108,13 @@ static struct vertex *origin(struct builder *b, const struct operation *op, cons
 	return *known;
 }
 
+static enum role role_of(const struct procedure *proc, int slot)
+{
+	const struct buffer *buffer = slot == NO_SLOT ? NULL : procedure_buffer(proc, slot);
+
+	return buffer ? buffer->role : ROLE_OTHER;
+}
+
 static struct graph_link link_of(struct builder *b, const struct operation *op,
 				 const struct operand *o)
 {
@@ -112,6 +125,7 @@ static struct graph_link link_of(struct builder *b, const struct operation *op,
 			: o->route == ROUTE_CHAINED ? LINK_CHAIN
 						    : LINK_L2,
 		.place = keep(b, summary_operand(op, o, true, text)),
+		.role = summary_is_in_memory(op, o) ? role_of(op->proc, o->slot) : ROLE_OTHER,
 		.shape = shape_count(o->shape) ? keep(b, summary_shape(o, text)) : "",
 	};
 }
@@ -163,9 +177,10 @@ static void add_lane(struct builder *b, struct graph_task *t, const struct opera
 		     const struct lane *lane)
 {
 	struct operand o = { .route = ROUTE_STAGED, .slot = lane->slot, .producer = NO_TASK };
+	struct graph_link link = { .kind = LINK_KERNEL, .role = role_of(op->proc, lane->slot) };
 
 	if (lane->enabled)
-		add_link(b, t, (struct graph_link){ .kind = LINK_KERNEL }, origin(b, op, &o));
+		add_link(b, t, link, origin(b, op, &o));
 }
 
 static void add_inputs(struct builder *b, struct graph_task *t, const struct operation *op)
@@ -217,6 +232,7 @@ static int add_task(struct builder *b, size_t index)
 		.index = index,
 		.position = b->graph->ntasks,
 		.proc = op->proc,
+		.title = v->title,
 		.engine = !op->kind		? ENGINE_UNKNOWN
 			  : op->kind == KIND_NE ? ENGINE_CORES
 						: ENGINE_PLANAR,
@@ -230,6 +246,7 @@ static int add_task(struct builder *b, size_t index)
 		add_table(b, t, op);
 	t->cost = cost_of_task(b->flow, index, b->chip); /* last, since it moves the flow on */
 	cost_add(&b->graph->total, &t->cost);
+	v->index = index;
 	v->task = b->graph->tasks[b->graph->ntasks++] = t;
 	b->of_task[index] = append(b, v);
 	return b->arena->diag->no_memory ? -1 : 0;
@@ -294,6 +311,20 @@ static void number_rows(struct graph *g)
 		for (size_t i = 0; v->task && i < v->task->ninputs; i++)
 			v->task->inputs[i].other->last_reader = v->row;
 	}
+}
+
+static int compare_index(const void *index, const void *task)
+{
+	return COMPARE(*(const size_t *)index, (*(struct graph_task *const *)task)->index);
+}
+
+struct graph_task *graph_find_task(const struct graph *g, size_t index)
+{
+	struct graph_task **found = g->ntasks ? bsearch(&index, g->tasks, g->ntasks,
+							ELEMENT_SIZE(g->tasks), compare_index)
+					      : NULL;
+
+	return found ? *found : NULL;
 }
 
 struct graph *graph_new(const struct program *p, const struct listing_options *options,

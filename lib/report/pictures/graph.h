@@ -22,6 +22,7 @@ struct graph_link {
 	struct vertex *other; /* NULL if the result goes to no buffer's vertex */
 	enum link_kind kind;
 	const char *place, *shape; /* the shape may be "" */
+	enum role role;		   /* of the buffer that it passes through, if any */
 	bool part;		   /* a further writer of the source before it */
 };
 
@@ -44,11 +45,13 @@ struct graph_task {
 	size_t index;
 	size_t position; /* among the chosen tasks */
 	const struct procedure *proc;
+	const char *title;
 	enum graph_engine engine;
 	struct graph_link *inputs, output;
 	size_t ninputs;
 	int result_slot;
 	bool result_stored, result_fetched;
+	bool has_error, has_remark; /* the page sets these from the checks */
 	struct cost cost;
 	struct l2_use {
 		uint64_t start, end;
@@ -68,6 +71,7 @@ struct vertex {
 	enum vertex_kind kind;
 	const char *title, *detail;
 	struct graph_task *task; /* of a VERTEX_TASK */
+	size_t index;		 /* of the task, also if it is elsewhere; or else NO_TASK */
 	enum role role;		 /* of a VERTEX_BUFFER */
 	size_t row, last_reader; /* the latter is its own row if it has none */
 	struct vertex *last_writer;
@@ -85,5 +89,8 @@ struct graph {
 /* Of the tasks that `options` chooses. `chip` may be NULL. The result lives in `a`. */
 struct graph *graph_new(const struct program *p, const struct listing_options *options,
 			const struct chip *chip, struct arena *a);
+
+/* NULL if it was not chosen. */
+struct graph_task *graph_find_task(const struct graph *g, size_t index);
 
 #endif

@@ -27,6 +27,7 @@ void page_end(struct out *o)
 	out_str(o, "</main>\n<footer><p><span><kbd>/</kbd> search</span> "
 		   "<span><kbd>↑</kbd> <kbd>↓</kbd> choose</span> "
 		   "<span><kbd>Enter</kbd> registers, then docs</span> "
+		   "<span><kbd>l</kbd> layers or tasks</span> "
 		   "<span><kbd>z</kbd> zeros</span> <span><kbd>Esc</kbd> back</span></p>\n"
 		   "<p>Written by anedump (anekit " ANEKIT_VERSION
 		   "). This page loads nothing.</p></footer>\n<script>");
@@ -34,16 +35,40 @@ void page_end(struct out *o)
 	out_str(o, "</script>\n</body>\n</html>\n");
 }
 
+static int find_findings(struct article *art)
+{
+	if (check_program(art->a->p, &art->findings, art->a->arena) < 0)
+		return -1;
+	art->others = art->findings;
+	findings_keep_wanted(&art->findings, &art->a->options->tasks);
+	art->others.n -= art->findings.n;
+	art->others.nerrors -= art->findings.nerrors;
+	return 0;
+}
+
+static void mark_findings(const struct article *art)
+{
+	ARRAY_EACH(const struct finding, f, art->findings.at, art->findings.n) {
+		struct graph_task *t = graph_find_task(art->graph, f->task);
+
+		if (t)
+			*(f->error ? &t->has_error : &t->has_remark) = true;
+	}
+}
+
 static int prepare(struct article *art)
 {
 	const struct report_request *a = art->a;
 
 	if (program_is_decoded(a->p) &&
-	    (analysis_chip(a, &art->chip) < 0 || analysis_findings(a, &art->findings) < 0))
+	    (analysis_chip(a, &art->chip) < 0 || find_findings(art) < 0))
 		return -1;
 	art->graph = graph_new(a->p, a->options, art->chip, a->arena);
 	art->marks = arena_alloc(a->arena, a->p->ntasks + 1, sizeof(*art->marks));
-	return art->graph && art->marks ? 0 : -1;
+	if (!art->graph || !art->marks)
+		return -1;
+	mark_findings(art);
+	return 0;
 }
 
 static int write_data(struct html_page *page, const struct article *art)
@@ -58,6 +83,24 @@ static int write_data(struct html_page *page, const struct article *art)
 	return html_write_task_data(art);
 }
 
+void page_add_unread(struct html_page *page, const char *path)
+{
+	struct out text = { 0 };
+	const char *article;
+
+	markup(&text,
+	       "<article class='unread' id='unread%zu'>\n<header><div><h1 title='%s'>%s</h1>\n"
+	       "<p>The page lacks this file, which could not be read.</p></div></header>\n",
+	       page->nunread + 1, path, path_last_part(path));
+	html_write_messages(&text, page->arena->diag);
+	out_str(&text, "</article>\n");
+	out_char(&text, '\0');
+	article = (const char *)arena_take(page->arena, &text).data;
+	if (article && ARENA_APPEND(page->arena, page->unread, page->nunread, article) == 0 &&
+	    page->out)
+		out_str(page->out, article);
+}
+
 int page_add(struct html_page *page, const struct report_request *a)
 {
 	struct article art = { .a = a, .out = a->out };
@@ -70,6 +113,9 @@ int page_add(struct html_page *page, const struct report_request *a)
 		(void)snprintf(art.id, sizeof(art.id), "f%zu-", page->nprograms);
 	else
 		begin_page(art.out, path_last_part(a->p->name));
+	for (size_t i = 0; !page->out && i < page->nunread; i++)
+		out_str(art.out, page->unread[i]);
+	page->out = art.out;
 	markup(art.out, "<article id='%stop'>\n", art.id);
 	html_write_header(&art);
 	if (art.graph->ntasks) {

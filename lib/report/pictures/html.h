@@ -9,12 +9,19 @@
 /* Zero-initialise, with `arena` set to one that outlives all the programs. */
 struct html_page {
 	struct arena *arena;
+	struct out *out;	   /* once it has begun */
 	size_t nprograms, nerrors; /* the errors that the checks found in them all */
-	struct table described;	   /* the generations whose registers it holds */
+	const char **unread; /* the articles of files that gave no program, which wait until the
+				page has begun */
+	size_t nunread;
+	struct table described; /* the generations whose registers it holds */
 };
 
 /* The first also begins the page. `a->argument` is the chip, or NULL. */
 int page_add(struct html_page *page, const struct report_request *a);
+
+/* An article for a file that gave no program, with the messages that the arena's diag holds. */
+void page_add_unread(struct html_page *page, const char *path);
 
 /* Only after a program has been added. */
 void page_end(struct out *o);

@@ -5,7 +5,7 @@ enum {
 	SHOWN_FOR_A_RULE = 10,
 };
 
-static void write_messages(struct out *o, const struct diag *d)
+void html_write_messages(struct out *o, const struct diag *d)
 {
 	for (const struct message *m = d->first; m; m = m->next)
 		markup(o, "<p class='notice %s'>%s%s%s</p>\n",
@@ -18,13 +18,18 @@ static void write_total(struct out *o, const char *label, const char *value)
 	markup(o, "<div><dt>%s</dt><dd>%s</dd></div>\n", label, value);
 }
 
-/* Finding nothing is good news only if the file is whole and every rule was tried. */
+static bool is_partial(const struct article *art)
+{
+	return program_is_decoded(art->a->p) && art->graph->ntasks < art->a->p->ntasks;
+}
+
+/* Finding nothing is good news only if all of the file is here and every rule was tried. */
 static void write_verdict(const struct article *art)
 {
 	size_t nrules, napplied = check_count_rules(art->a->p->gen, &nrules);
 	size_t nerrors = art->findings.nerrors, n = nerrors ? nerrors : art->findings.n;
 	const char *severity = nerrors ? "error" : "remark";
-	bool whole = napplied == nrules && !art->a->p->damaged;
+	bool whole = napplied == nrules && !art->a->p->damaged && !is_partial(art);
 	const char *class = whole ? "fine" : "aside";
 	struct out *o = art->out;
 
@@ -36,6 +41,8 @@ static void write_verdict(const struct article *art)
 		out_count(o, n, severity);
 	else
 		out_str(o, "no findings");
+	if (is_partial(art))
+		markup(o, " in %zu of %zu tasks", art->graph->ntasks, art->a->p->ntasks);
 	out_str(o, "</a></dd></div>\n");
 }
 
@@ -68,6 +75,32 @@ static void write_subtitle(struct out *o, const struct program *p)
 	out_release(&title);
 }
 
+static void write_omissions(const struct article *art)
+{
+	const struct selection *selection = art->a->options->selection;
+	const struct findings *others = &art->others;
+	struct out *o = art->out;
+
+	if (is_partial(art)) {
+		markup(o,
+		       "<p class='notice %s'>This page has %zu of the program’s %zu task%s, as "
+		       "<code>--task</code> chose. Its totals, figures and findings leave out the rest",
+		       others->nerrors ? "error" : "remark", art->graph->ntasks, art->a->p->ntasks,
+		       plural(art->a->p->ntasks));
+		if (others->n)
+			markup(o, ", in which the checks find %zu error%s and %zu remark%s",
+			       others->nerrors, plural(others->nerrors),
+			       others->n - others->nerrors, plural(others->n - others->nerrors));
+		out_str(o, ".</p>\n");
+	}
+	if (!selection)
+		return;
+	out_str(o, "<p class='notice remark'>This page has only the fields that <code>--field");
+	for (size_t i = 0; i < selection->globs.n; i++)
+		markup(o, "%s%s", i ? "," : " ", selection->globs.at[i]);
+	out_str(o, "</code> chose, and a search finds no others.</p>\n");
+}
+
 void html_write_header(const struct article *art)
 {
 	const struct program *p = art->a->p;
@@ -75,13 +108,12 @@ void html_write_header(const struct article *art)
 
 	markup(o, "<header>\n<div><h1 title='%s'>%s</h1>\n<p>", p->name, path_last_part(p->name));
 	write_subtitle(o, p);
-	if (art->a->options->tasks.n)
-		markup(o, "(%zu shown)", art->graph->ntasks);
 	out_str(o, "</p></div>\n");
 	if (art->graph->ntasks)
 		write_totals(art);
 	out_str(o, "</header>\n");
-	write_messages(o, art->a->arena->diag);
+	write_omissions(art);
+	html_write_messages(o, art->a->arena->diag);
 }
 
 static void write_finding(const struct article *art, const struct finding *f)
@@ -91,9 +123,23 @@ static void write_finding(const struct article *art, const struct finding *f)
 	else
 		markup(art->out, "<li><a href='#%st%zu'>task %zu</a>", art->id, f->task, f->task);
 	out_str(art->out, " <p>");
-	if (f->field)
+	if (f->field && f->task != NO_TASK)
+		markup(art->out, "<a href='#%st%zu&amp;field=%s'><code>%s</code></a> ", art->id,
+		       f->task, f->field, f->field);
+	else if (f->field)
 		markup(art->out, "<code>%s</code> ", f->field);
 	markup(art->out, "%s</p></li>\n", f->reason);
+}
+
+static void write_evidence(const struct article *art, const char *rule, const char *evidence)
+{
+	const struct rule_entry *entry = rules_find(art->a->p->gen, rule);
+	struct terms terms = { .db = art->a->db, .arena = art->a->arena };
+
+	markup(art->out, "<p class='aside'>Evidence: %s</p>", evidence);
+	if (entry)
+		terms_add(&terms, &(struct evidence){ .sources = entry->sources });
+	terms_write(art->out, &terms);
 }
 
 static void write_rule(const struct article *art, const char *rule, bool error)
@@ -122,7 +168,7 @@ static void write_rule(const struct article *art, const char *rule, bool error)
 		       "<p class='aside'>And %zu more; search the tasks for <code>%s</code>.</p>",
 		       n - limit, rule);
 	if (evidence)
-		markup(o, "<p class='aside'>Evidence: %s</p>", evidence);
+		write_evidence(art, rule, evidence);
 	out_str(o, "</div>\n");
 }
 

@@ -14,12 +14,28 @@ struct article {
 	const struct chip *chip;
 	const struct graph *graph;
 	struct findings findings; /* of the chosen tasks, and of the whole program */
+	struct findings others;	  /* of the tasks that were not chosen; only counted */
 	size_t *marks;		  /* see svg_roofline() */
 };
 
-/* style.css and script.js, which the build embeds. */
+/* The words of some evidence, each once. Zero-initialise, with the first two members set. */
+struct terms {
+	const struct regdb *db;
+	struct arena *arena;
+	struct term {
+		const char *word, *meaning;
+	} * at;
+	size_t n;
+	struct table known;
+};
+
+void terms_add(struct terms *t, const struct evidence *e);
+void terms_write(struct out *o, const struct terms *t);
+
+/* style.css and the files in script/, which the build embeds. */
 extern const struct span page_style, page_script;
 
+void html_write_messages(struct out *o, const struct diag *d);
 void html_write_header(const struct article *art);
 void html_write_tasks(const struct article *art);
 void html_write_figures(const struct article *art);

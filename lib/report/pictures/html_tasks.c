@@ -19,10 +19,14 @@ static void write_operands(struct out *o, const struct graph_task *t)
 static void write_task_row(const struct article *art, const struct vertex *v, double longest)
 {
 	const struct graph_task *t = v->task;
+	const char *severity = t->has_error ? "error" : "remark";
 	struct out *o = art->out;
 
-	markup(o, "<div class='task %s' id='%st%zu'><i>%zu</i> <b>%s</b> <small>",
-	       engine_class(t->engine), art->id, t->index, t->index, v->title);
+	markup(o, "<div class='task %s' id='%st%zu'><i>%zu</i> ", engine_class(t->engine), art->id,
+	       t->index, t->index);
+	if (t->has_error || t->has_remark)
+		markup(o, "<em class='badge %s'>%s</em> ", severity, severity);
+	markup(o, "<b>%s</b> <small>", v->title);
 	write_operands(o, t);
 	out_str(o, "</small>");
 	if (t->cost.chained)
@@ -75,12 +79,14 @@ void html_write_tasks(const struct article *art)
 		"search, need the page’s script.</p></noscript></section>\n</div>\n");
 }
 
-static void write_chip(struct out *o, const struct chip *chip)
+static void write_chip(const struct article *art)
 {
+	struct terms terms = { .db = art->a->db, .arena = art->a->arena };
+	struct out *o = art->out;
 	bool any = false;
 
 	for (enum figure_id id = 0; id < NFIGURES; id++) {
-		const struct figure *f = chip_find_figure(chip, id);
+		const struct figure *f = chip_find_figure(art->chip, id);
 
 		if (!f)
 			continue;
@@ -92,8 +98,11 @@ static void write_chip(struct out *o, const struct chip *chip)
 		for (size_t i = 0; i < f->evidence.sources.n; i++)
 			markup(o, "%s%s", i ? ", " : " ", f->evidence.sources.at[i]);
 		markup(o, "<br>%s</li>\n", f->doc ? f->doc : "");
+		terms_add(&terms, &f->evidence);
 	}
-	out_str(o, any ? "</ul></details>\n" : "");
+	out_str(o, any ? "</ul>" : "");
+	terms_write(o, &terms);
+	out_str(o, any ? "</details>\n" : "");
 }
 
 static void write_table(const struct article *art, const struct graph_table *t)
@@ -123,7 +132,7 @@ void html_write_figures(const struct article *art)
 	       "<div class='figures'>\n<figure class='card roofline'><h2>Roofline <small>%s</small></h2>\n",
 	       art->chip ? art->chip->name : "unknown chip");
 	svg_roofline(o, g, art->chip, art->id, art->marks, art->a->arena);
-	write_chip(o, art->chip);
+	write_chip(art);
 	markup(o,
 	       "</figure>\n<figure class='card usage'><h2>L2 over time <small>up to %s of %s</small></h2>\n",
 	       amount_of_bytes((double)g->total.l2_bytes).text,

@@ -1,6 +1,7 @@
 /* The roofline: each task's estimated speed over its operations per byte, on logarithmic axes. */
 #include <math.h>
 
+#include "base/phrase.h"
 #include "base/table.h"
 #include "report/pictures/svg.h"
 
@@ -10,11 +11,15 @@ enum {
 	USUAL_RIDGE = 2, /* only places the axis where the ridge is unknown */
 	GIGA = 9,
 	TERA = 12,
+	SPOT = 6,  /* the width and height within which tasks share a mark */
+	NAMED = 3, /* tasks in a label */
+	LABEL_HEIGHT = 10,
+	LETTER_WIDTH = 6,
 };
 
 /* Tasks that fall on the same spot share a mark. */
 struct roofline_dot {
-	const struct graph_task *first;
+	const struct graph_task *first[NAMED];
 	double x, y;
 	size_t number, ntasks;
 	bool untimed;
@@ -26,7 +31,8 @@ struct roofline {
 	double peak, bandwidth;
 	bool roofless; /* the chip's speed is unknown, so heights are operations alone */
 	struct roofline_dot **marks;
-	size_t nmarks, untimed, unplaced;
+	size_t nmarks, untimed, unplaced, unlabelled;
+	bool (*taken)[PLOT_WIDTH]; /* by dots and labels */
 };
 
 /* By itself, also where it is chained. Infinite if it takes no time, and NaN if that is unknown. */
@@ -84,6 +90,22 @@ static void draw_axes(struct out *o, const struct roofline *r)
 	svg_x_title(o, "operations for each byte of DMA");
 }
 
+/* Whether a box lies within the plot and on nothing else. With `take` it is then occupied. */
+static bool has_room(struct roofline *r, double left, double top, double width, double tall,
+		     bool take)
+{
+	bool empty = left > PLOT_LEFT && left + width < PLOT_WIDTH && top > 0 &&
+		     top + tall < PLOT_BOTTOM;
+
+	for (int y = (int)fmax(top, 0); y < fmin(top + tall, PLOT_HEIGHT); y++) {
+		for (int x = (int)fmax(left, 0); x < fmin(left + width, PLOT_WIDTH); x++) {
+			empty &= !r->taken[y][x];
+			r->taken[y][x] |= take;
+		}
+	}
+	return empty;
+}
+
 static void draw_roof(struct out *o, const struct roofline *r, double bandwidth, const char *class)
 {
 	double start = fmax(r->x.low, r->y.low - bandwidth);
@@ -93,7 +115,7 @@ static void draw_roof(struct out *o, const struct roofline *r, double bandwidth,
 	       axis_place(&r->x, r->peak - bandwidth), axis_place(&r->y, r->peak), PLOT_RIGHT);
 }
 
-static void draw_roofs(struct out *o, const struct roofline *r, const struct chip *chip)
+static void draw_roofs(struct out *o, struct roofline *r, const struct chip *chip)
 {
 	double kernel = log10(chip_figure(chip, FIGURE_KERNEL_GBPS)) + GIGA;
 	double left = axis_place(&r->y, r->bandwidth + r->x.low), top = axis_place(&r->y, r->peak);
@@ -104,6 +126,7 @@ static void draw_roofs(struct out *o, const struct roofline *r, const struct chi
 	if (!isnan(kernel))
 		draw_roof(o, r, kernel, "limit");
 	draw_roof(o, r, r->bandwidth, "roof");
+	has_room(r, ridge, top - 8 - LABEL_HEIGHT, 10 * LETTER_WIDTH, LABEL_HEIGHT + 2, true);
 	markup(o, "<text class='label' x='%.1f' y='%.1f'>%s</text>\n", ridge, top - 8,
 	       amount_of(pow(10, r->peak), "OP/s").text);
 	markup(o,
@@ -120,34 +143,88 @@ static size_t place_task(struct roofline *r, const struct graph_task *t, struct 
 	double y = axis_place(&r->y, level);
 	double x = isinf(intensity) ? PLOT_RIGHT - NO_DMA_WIDTH / 2.0
 				    : axis_place(&r->x, log10(intensity));
-	uint64_t spot = (uint64_t)lround(x) << 32 | (uint64_t)lround(y) << 8 | t->engine;
+	uint64_t spot =
+		(uint64_t)lround(x / SPOT) << 32 | (uint64_t)lround(y / SPOT) << 8 | t->engine;
 	void **entry = table_entry(spots, spot, a);
 	struct roofline_dot *m = entry ? *entry : NULL, **listed;
 
 	if (entry && !m && (m = *entry = ARENA_NEW(a, struct roofline_dot)) &&
 	    (listed = ARENA_PUSH(a, r->marks, r->nmarks))) {
-		*m = (struct roofline_dot){ t, x, y, r->nmarks, 0, isinf(level) };
+		*m = (struct roofline_dot){ { t }, x, y, r->nmarks, 0, isinf(level) };
 		*listed = m;
 	}
 	if (!m)
 		return 0;
+	if (m->ntasks < NAMED)
+		m->first[m->ntasks] = t;
 	m->ntasks++;
 	r->untimed += m->untimed;
 	return m->number;
 }
 
-static void draw_mark(struct out *o, const struct roofline_dot *m, const char *page)
+static double radius(const struct roofline_dot *m)
 {
-	const struct graph_task *t = m->first;
+	return fmin(4 + log2((double)m->ntasks) / 2, 8);
+}
 
+/* On the first side that has room, if any has. Most dots lie on the roof, so below it is best. */
+static void draw_label(struct out *o, struct roofline *r, const struct roofline_dot *m,
+		       const char *text)
+{
+	static const int sides[][2] = { { 1, 1 },  { 0, 1 },  { 1, 0 },	 { -1, 0 },
+					{ 0, -1 }, { -1, 1 }, { 1, -1 }, { -1, -1 } };
+	double width = LETTER_WIDTH * (double)strlen(text);
+
+	for (size_t i = 0; i < ARRAY_LEN(sides); i++) {
+		double gap = radius(m) + (sides[i][0] && sides[i][1] ? 1 : 4);
+		double left = m->x + sides[i][0] * (gap + width / 2) - width / 2;
+		double top = m->y + sides[i][1] * (gap + LABEL_HEIGHT / 2.0) - LABEL_HEIGHT / 2.0;
+
+		if (!has_room(r, left, top, width, LABEL_HEIGHT, false))
+			continue;
+		has_room(r, left, top, width, LABEL_HEIGHT, true);
+		markup(o, "<text class='tasks' x='%.1f' y='%.1f'>%s</text>", left + width / 2,
+		       top + LABEL_HEIGHT - 1, text);
+		return;
+	}
+	r->unlabelled++;
+}
+
+static void draw_mark(struct out *o, struct roofline *r, const struct roofline_dot *m,
+		      const char *page)
+{
+	const struct graph_task *t = m->first[0];
+	size_t named = m->ntasks > NAMED ? 1 : m->ntasks;
+	char text[NAMED * NUMBER_MAX];
+	struct phrase label = phrase_in(text, sizeof(text));
+
+	for (size_t i = 0; i < named; i++)
+		phrase_printf(&label, "%st%zu", i ? " " : "", m->first[i]->index);
+	if (named < m->ntasks)
+		phrase_printf(&label, " +%zu", m->ntasks - named);
 	markup(o,
 	       "<a href='#%st%zu' tabindex='-1'><circle class='%s%s' cx='%.1f' cy='%.1f' r='%.1f'>"
-	       "<title>task %zu",
+	       "<title>",
 	       page, t->index, engine_class(t->engine), m->untimed ? " untimed" : "", m->x, m->y,
-	       fmin(4 + log2((double)m->ntasks) / 2, 8), t->index);
-	if (m->ntasks > 1)
-		markup(o, " and %zu more", m->ntasks - 1);
-	out_str(o, "</title></circle></a>\n");
+	       radius(m));
+	for (size_t i = 0; i < MIN(m->ntasks, NAMED); i++)
+		markup(o, i ? "\ntask %zu: %s" : "task %zu: %s", m->first[i]->index,
+		       m->first[i]->title);
+	if (m->ntasks > NAMED)
+		markup(o, "\nand %zu more", m->ntasks - NAMED);
+	out_str(o, "</title></circle>");
+	draw_label(o, r, m, text);
+	out_str(o, "</a>\n");
+}
+
+static void draw_marks(struct out *o, struct roofline *r, const char *page)
+{
+	ARRAY_EACH(struct roofline_dot *const, m, r->marks, r->nmarks)
+		has_room(r, (*m)->x - radius(*m), (*m)->y - radius(*m), 2 * radius(*m),
+			 2 * radius(*m), true);
+	for (size_t i = 0; i < r->nmarks; i++)
+		draw_mark(o, r, r->marks[i], page);
+	out_str(o, r->nmarks ? "<circle class='halo' r='0'/>\n" : "");
 }
 
 static void write_caption(struct out *o, const struct roofline *r, const struct chip *chip)
@@ -167,6 +244,8 @@ static void write_caption(struct out *o, const struct roofline *r, const struct 
 		out_str(o, " The dashed roof is for kernels.");
 	if (r->untimed)
 		out_str(o, " A ring is planar work within L2, whose speed is unknown.");
+	if (r->unlabelled)
+		out_str(o, " Point at a dot with no label to see its tasks.");
 	if (r->unplaced)
 		markup(o, " Not shown: %zu task%s with no work or an unknown time.", r->unplaced,
 		       plural(r->unplaced));
@@ -180,6 +259,8 @@ void svg_roofline(struct out *o, const struct graph *g, const struct chip *chip,
 			      .bandwidth = log10(chip_figure(chip, FIGURE_DRAM_GBPS)) + GIGA };
 	struct table spots = { 0 };
 
+	if (!(r.taken = arena_alloc(a, PLOT_HEIGHT, sizeof(*r.taken))))
+		return;
 	r.roofless = !isfinite(r.peak - r.bandwidth);
 	fit_axes(&r, g);
 	for (size_t i = 0; i < g->ntasks; i++) {
@@ -192,8 +273,7 @@ void svg_roofline(struct out *o, const struct graph *g, const struct chip *chip,
 	draw_axes(o, &r);
 	if (!r.roofless)
 		draw_roofs(o, &r, chip);
-	for (size_t i = 0; i < r.nmarks; i++)
-		draw_mark(o, r.marks[i], page);
+	draw_marks(o, &r, page);
 	out_str(o, "</svg>\n");
 	write_caption(o, &r, chip);
 }

@@ -12,12 +12,12 @@ enum {
 	ERROR_TOP = 170,
 };
 
-struct curve {
+struct plot_curve {
 	double x[SAMPLES], y[SAMPLES];
 	size_t n;
 };
 
-static struct plot_axis fit_values(const struct curve *c)
+static struct plot_axis fit_values(const struct plot_curve *c)
 {
 	struct plot_axis a = { 0, 0, CURVE_BOTTOM, PLOT_TOP };
 	double margin;
@@ -47,7 +47,7 @@ static void draw_ticks(struct out *o, const struct plot_axis *a, double n,
 }
 
 /* It breaks off where a value is not finite. */
-static void draw_curve(struct out *o, const char *class, const struct curve *c,
+static void draw_curve(struct out *o, const char *class, const struct plot_curve *c,
 		       const struct plot_axis *x, const struct plot_axis *y)
 {
 	markup(o, "<path class='%s' d='", class);
@@ -70,7 +70,7 @@ static struct plot_axis choose_inputs(const struct graph_table *t)
 				   fmin(m->to, REACH), PLOT_LEFT, PLOT_RIGHT };
 }
 
-static void sample(struct curve *c, const struct graph_table *t, const struct plot_axis *x)
+static void sample(struct plot_curve *c, const struct graph_table *t, const struct plot_axis *x)
 {
 	c->n = SAMPLES;
 	for (size_t i = 0; i < SAMPLES; i++) {
@@ -82,25 +82,23 @@ static void sample(struct curve *c, const struct graph_table *t, const struct pl
 	}
 }
 
-static void draw_function(struct out *o, const struct table_match *m, const struct curve *table,
-			  const struct plot_axis *x, const struct plot_axis *y)
+/* The strip below reaches as far as the worst error of all inputs, which the samples may miss. */
+static void draw_function(struct out *o, const struct table_match *m,
+			  const struct plot_curve *table, const struct plot_axis *x,
+			  const struct plot_axis *y)
 {
-	struct curve function = *table, error = *table;
-	struct plot_axis strip = { .start = PLOT_BOTTOM - 6, .end = ERROR_TOP };
-	char label[NUMBER_MAX];
+	struct plot_curve function = *table, error = *table;
+	double worst = m->error > 0 ? m->error : 1;
+	struct plot_axis strip = { -worst, worst, PLOT_BOTTOM - 6, ERROR_TOP };
 
 	for (size_t i = 0; i < table->n; i++) {
 		function.y[i] = table_match_value(m, table->x[i]);
 		error.y[i] = table->y[i] - function.y[i];
 		if (m->relative && function.y[i] != 0)
 			error.y[i] /= fabs(function.y[i]);
-		if (isfinite(error.y[i]))
-			strip.high = fmax(strip.high, fabs(error.y[i]));
 	}
-	(void)snprintf(label, sizeof(label), "±%.2g", strip.high);
-	strip.high = strip.high > 0 ? strip.high : 1;
-	strip.low = -strip.high;
-	svg_y_tick(o, axis_place(&strip, 0), label);
+	svg_y_tick(o, axis_place(&strip, 0), "error");
+	draw_curve(o, "curve", table, x, y);
 	draw_curve(o, "function", &function, x, y);
 	draw_curve(o, "error", &error, x, &strip);
 }
@@ -116,8 +114,9 @@ static void write_caption(struct out *o, const struct graph_table *t)
 	else
 		markup(o,
 		       "<p><span class='keys'><i class='curve'>table</i> <i class='function'>%s</i> "
-		       "<i class='error'>difference</i></span> "
-		       "Worst %serror %.2g, for inputs from %.5g to %.5g.</p>\n",
+		       "<i class='error'>error</i></span> "
+		       "The worst %serror is %.4g, for inputs from %.5g to %.5g. The lower plot "
+		       "reaches that far to either side.</p>\n",
 		       m->name, m->relative ? "relative " : "", m->error, m->from, m->to);
 }
 
@@ -125,7 +124,7 @@ void svg_table(struct out *o, const struct graph_table *t)
 {
 	struct plot_axis x = { 0, TABLE_KNOTS - 1, PLOT_LEFT, PLOT_RIGHT }, y;
 	bool understood = table_is_understood(&t->table);
-	struct curve c = { .n = 0 };
+	struct plot_curve c = { .n = 0 };
 
 	if (!t->match) {
 		out_str(o, "<p class='absent'><b>Unknown</b> The table is not in this file.</p>\n");
@@ -147,7 +146,8 @@ void svg_table(struct out *o, const struct graph_table *t)
 	svg_x_title(o, understood ? "input" : "knot");
 	if (*t->match->name)
 		draw_function(o, t->match, &c, &x, &y);
-	draw_curve(o, "curve", &c, &x, &y);
+	else
+		draw_curve(o, "curve", &c, &x, &y);
 	out_str(o, "</svg>\n");
 	write_caption(o, t);
 }

@@ -30,8 +30,8 @@ const char *bound_name(enum bound bound);
 /* The chip that `argument` names, or else the generation's, which may be NULL. */
 int analysis_chip(const struct report_request *a, const struct chip **chip);
 
-/* Those about the chosen tasks, and about the whole program. */
-int analysis_findings(const struct report_request *a, struct findings *found);
+/* Leaves those about the chosen tasks, and about the whole program. */
+void findings_keep_wanted(struct findings *found, const struct ranges *tasks);
 
 /* How many there are, and how much that proves. */
 void check_write_verdict(const struct report_request *a, const struct findings *found);

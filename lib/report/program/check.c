@@ -7,8 +7,7 @@ enum {
 	SHOWN_FOR_A_RULE = 5,
 };
 
-/* Findings about the whole program are kept, whichever tasks are wanted. */
-static void keep_wanted(struct findings *found, const struct ranges *tasks)
+void findings_keep_wanted(struct findings *found, const struct ranges *tasks)
 {
 	size_t n = 0;
 
@@ -22,11 +21,11 @@ static void keep_wanted(struct findings *found, const struct ranges *tasks)
 	found->n = n;
 }
 
-int analysis_findings(const struct report_request *a, struct findings *found)
+static int analysis_findings(const struct report_request *a, struct findings *found)
 {
 	if (check_program(a->p, found, a->arena) < 0)
 		return -1;
-	keep_wanted(found, &a->options->tasks);
+	findings_keep_wanted(found, &a->options->tasks);
 	return 0;
 }
 
