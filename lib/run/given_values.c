@@ -69,7 +69,7 @@ static bool splits_axes(const struct npy *a, struct axes axes)
 	return product == wanted && a->count == wanted;
 }
 
-/* A task may see several of the model's axes as one, and only a container says what they were. */
+/* A task may see several of the model's axes as one, and so may a port if the model has more. */
 static bool shape_suits(const struct npy *a, const struct run_buffer *b)
 {
 	struct axes axes = layout_axes(&b->layout);
@@ -77,7 +77,7 @@ static bool shape_suits(const struct npy *a, const struct run_buffer *b)
 	if (b->layout.flat)
 		return a->count && a->count <= layout_count(&b->layout) &&
 		       npy_shape_fits(a, &a->count, 1);
-	return b->inferred ? splits_axes(a, axes) : npy_shape_fits(a, axes.at, axes.n);
+	return b->inferred || a->ndims > axes.n ? splits_axes(a, axes) : npy_shape_fits(a, axes.at, axes.n);
 }
 
 static int accept_tensor(struct given_values *g, const struct run_buffer *b, struct diag *d)
