@@ -3,6 +3,7 @@
 #include "cli/cli.h"
 #include "report/pictures/dot.h"
 #include "report/pictures/html.h"
+#include "report/program/layers.h"
 #include "report/program/reports.h"
 #include "run/weights.h"
 #include "text/dump.h"
@@ -26,6 +27,7 @@ static const struct command_spec spec = {
 			{ "field", 'f', "GLOB",
 			  "Show only these fields, registers or blocks; repeatable" },
 			{ "summary", 's', NULL, "A table of what each task computes, from what" },
+			{ "layers", 'l', NULL, "Print the network, as source for any generation" },
 			{ "check", 'c', NULL,
 			  "Look for what would hang the engine or corrupt data" },
 			{ "cost", 0, NULL, "Estimate the work, the traffic and the time" },
@@ -33,7 +35,8 @@ static const struct command_spec spec = {
 			{ "weights", 0, "DIR",
 			  "Write the kernels, their other arrays and the tables there, as .npy files" },
 			{ "html", 0, NULL, "Write one page with pictures, checks and every field" },
-			{ "dot", 0, NULL, "Print the graph of tasks and buffers, for Graphviz" },
+			{ "dot", 0, NULL,
+			  "Print the graph of tasks, or of --layers, for Graphviz" },
 			{ "asm", 0, NULL,
 			  "Print source from which aneasm makes the very same file" },
 			{ "input", 'i', "weights=FILE",
@@ -50,7 +53,9 @@ static const struct command_spec spec = {
 			"anedump --task 3 --field 'PE.*' model.hwx",
 			"The planar engine's settings in one task",
 			"anedump --summary --check model.hwx",
-			"The layers, and whether it is safe to run",
+			"The tasks in words, and whether it is safe to run",
+			"anedump --layers m1.hwx | aneasm --gen h16 - -o m4.hwx",
+			"The same network for another chip",
 			"anedump --html model.hwx -o model.html",
 			"A page to explore it in, or to attach to a bug report",
 			"xxd model.hwx | anedump -",
@@ -62,7 +67,8 @@ static const struct command_spec spec = {
 			NULL,
 		},
 	.exit_status =
-		"0 if fine, 1 if --check found errors, 2 for a damaged file or other trouble.",
+		"0 if fine, 1 if --check found errors or --layers a task that is no layer, 2 for a\n"
+		"damaged file or other trouble.",
 };
 
 struct dump {
@@ -142,6 +148,33 @@ static void show_picture(struct dump *dump, struct program *p, struct out *o)
 		out_release(&dump->picture);
 }
 
+static void show_layers(struct dump *dump, struct program *p)
+{
+	struct cli *cli = dump->cli;
+	struct report_request a = { p,	       &dump->listing,
+				    cli->db,   cli_value(cli, "weights"),
+				    &p->arena, .out = cli_output(cli) };
+	struct json json;
+	int status;
+
+	if (!a.out)
+		return;
+	if (cli_flag(cli, "dot")) {
+		a.out = cli->json ? &dump->picture : a.out;
+		status = dot_write_layers(&a);
+		if (status >= 0 && cli->json)
+			json_write_text(cli_output(cli), "dot", &dump->picture);
+		out_release(&dump->picture);
+	} else {
+		a.json = json_begin_if(cli->json, &json, a.out);
+		status = layers_report(&a, cli_value(cli, "output"));
+		json_messages(a.json, &cli->diag);
+		json_end(a.json);
+	}
+	dump->found_errors |= status > 0;
+	dump->report_failed |= status < 0;
+}
+
 static void finish_page(struct dump *dump)
 {
 	struct cli *cli = dump->cli;
@@ -187,6 +220,12 @@ static const char *find_conflict(const struct cli *cli, bool analysing)
 		return "--asm gives the whole of one file, so it takes no --task, --field or --all";
 	if (source && (analysing || html || dot))
 		return "--asm prints source only, so ask for reports apart";
+	if (cli_flag(cli, "layers") &&
+	    (source || html || fields || cli_flag(cli, "task") || cli_flag(cli, "summary") ||
+	     cli_flag(cli, "check") || cli_flag(cli, "cost")))
+		return "--layers prints the whole network only, so it takes no other report, --task, --field or --all";
+	if (cli_flag(cli, "layers") && cli->arguments.n > 1 && !dot && !cli->json)
+		return "--layers prints the source of one file; name several only with --json or --dot";
 	if (html && (dot || cli_flag(cli, "weights")))
 		return "--html writes the page only, so ask for --dot or --weights apart";
 	if (dot && (analysing || fields))
@@ -250,6 +289,8 @@ static enum exit_status run(struct cli *cli)
 
 		if (p && cli_flag(cli, "asm"))
 			show_source(cli, p);
+		else if (p && cli_flag(cli, "layers"))
+			show_layers(&dump, p);
 		else if (p)
 			show(&dump, p);
 		else if (cli_flag(cli, "html"))

@@ -3,6 +3,8 @@
 
 #include "report/pictures/graph.h"
 #include "report/pictures/markup.h"
+#include "report/program/layers.h"
+#include "text/dump_layers.h"
 
 enum {
 	MAX_LABEL = 200, /* bytes of a name; Graphviz refuses a string of 16 KiB */
@@ -105,6 +107,17 @@ static void write_title(struct out *o, const char *title)
 	out_str(o, ">;\n");
 }
 
+static void open_graph(struct out *o, const char *title)
+{
+	out_str(o, "digraph program {\n"
+		   "\tgraph [fontname=Helvetica, fontcolor=" INK ", labelloc=t, ranksep=0.3];\n"
+		   "\tnode [fontname=Helvetica, fontsize=11, fontcolor=" INK ", shape=box, "
+		   "style=\"rounded,filled\", margin=\"0.18,0.06\"];\n"
+		   "\tedge [fontname=Helvetica, fontsize=9, fontcolor=" FAINT ", color=" FAINT
+		   ", arrowsize=0.7];\n");
+	write_title(o, title);
+}
+
 int dot_write(const struct report_request *a)
 {
 	const struct graph *g = graph_new(a->p, a->options, NULL, a->arena);
@@ -113,13 +126,7 @@ int dot_write(const struct report_request *a)
 
 	if (!g)
 		return -1;
-	out_str(o, "digraph program {\n"
-		   "\tgraph [fontname=Helvetica, fontcolor=" INK ", labelloc=t, ranksep=0.3];\n"
-		   "\tnode [fontname=Helvetica, fontsize=11, fontcolor=" INK ", shape=box, "
-		   "style=\"rounded,filled\", margin=\"0.18,0.06\"];\n"
-		   "\tedge [fontname=Helvetica, fontsize=9, fontcolor=" FAINT ", color=" FAINT
-		   ", arrowsize=0.7];\n");
-	write_title(o, a->p->name);
+	open_graph(o, a->p->name);
 	for (const struct vertex *v = g->first; v; v = v->next) {
 		if (v->kind == VERTEX_PROCEDURE) {
 			out_printf(o, "%ssubgraph cluster%zu {\n", in_cluster ? "}\n" : "", v->row);
@@ -133,4 +140,81 @@ int dot_write(const struct report_request *a)
 	}
 	out_str(o, in_cluster ? "}\n}\n" : "}\n");
 	return 0;
+}
+
+static void write_tasks_of(struct out *o, const struct layer *l)
+{
+	out_str(o, l->ntasks == 1 ? "task " : l->ntasks ? "tasks " : " ");
+	for (size_t i = 0; i < l->ntasks; i++) {
+		bool goes_on = i + 1 < l->ntasks && l->tasks[i + 1] == l->tasks[i] + 1;
+		bool follows = i && l->tasks[i] == l->tasks[i - 1] + 1;
+
+		if (!follows || !goes_on)
+			out_printf(o, "%s%zu", follows ? "-" : i ? "," : "", l->tasks[i]);
+	}
+}
+
+/* A layer has the node of the tensor that it makes. */
+static void write_layer(struct out *o, size_t procedure, const struct layer *l)
+{
+	const struct layer_tensor *result = l->result ? l->result : l->operands[l->noperands - 1];
+	struct out text = { 0 }, tasks = { 0 };
+
+	dump_layer_outline(&text, l);
+	write_tasks_of(&tasks, l);
+	out_printf(o, "\tp%zut%zu [%s, label=<<b>", procedure, result->index,
+		   l->result ? "color=\"#4353d0\", fillcolor=\"#eef0fd\""
+			     : "color=" FAINT ", fillcolor=white");
+	write_text(o, out_string(&text));
+	out_str(o, "</b><br/><font point-size=\"9\" color=" FAINT ">");
+	write_text(o, out_string(&tasks));
+	out_str(o, "</font>>];\n");
+	for (size_t i = 0; i < l->noperands - !l->result; i++)
+		if (!tensor_is_constant(l->operands[i]))
+			out_printf(o, "\tp%zut%zu -> p%zut%zu [label=\" %s\"];\n", procedure,
+				   l->operands[i]->index, procedure, result->index,
+				   axes_text(l->operands[i]->shape).text);
+	out_release(&text);
+	out_release(&tasks);
+}
+
+static void write_port(struct out *o, size_t procedure, const struct layer_tensor *t)
+{
+	out_printf(o,
+		   "\tp%zu%s%zu [style=filled, color=" FAINT ", fillcolor=\"#f3f4f7\", label=<<b>",
+		   procedure, t->layer ? "o" : "t", t->index);
+	write_text(o, t->name);
+	out_printf(o, "</b><br/><font point-size=\"9\" color=" FAINT ">%s %s %s</font>>];\n",
+		   role_name(t->port->role), format_name(t->format), axes_text(t->shape).text);
+	if (t->layer)
+		out_printf(o, "\tp%zut%zu -> p%zuo%zu;\n", procedure, t->index, procedure,
+			   t->index);
+}
+
+int dot_write_layers(const struct report_request *a)
+{
+	struct out *o = a->out;
+	struct joined **networks;
+	int status = layers_of_program(a, &networks);
+
+	if (status < 0)
+		return -1;
+	open_graph(o, a->p->name);
+	for (size_t i = 0; i < a->p->nprocedures; i++) {
+		const struct network *n = &networks[i]->network;
+		const char *name = a->p->procedures[i].name;
+
+		if (a->p->nprocedures > 1) {
+			out_printf(o, "subgraph cluster%zu {\n", i);
+			write_title(o, name ? name : "");
+		}
+		for (size_t k = 0; k < n->ntensors; k++)
+			if (n->tensors[k]->port)
+				write_port(o, i, n->tensors[k]);
+		for (size_t k = 0; k < n->nlayers; k++)
+			write_layer(o, i, n->layers[k]);
+		out_str(o, a->p->nprocedures > 1 ? "}\n" : "");
+	}
+	out_str(o, "}\n");
+	return status;
 }

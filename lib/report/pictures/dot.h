@@ -6,4 +6,7 @@
 
 int dot_write(const struct report_request *a);
 
+/* The same for the layers. It gives 1 if some task is in none. */
+int dot_write_layers(const struct report_request *a);
+
 #endif

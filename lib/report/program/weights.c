@@ -234,7 +234,7 @@ int weights_report(const struct report_request *a)
 	int status;
 
 	if (bindings_require(a->p->gen, a->arena->diag) < 0 ||
-	    weights_folder_open(&x.folder, a) < 0)
+	    weights_folder_open(&x.folder, a, "task") < 0)
 		return -1;
 	if (a->json)
 		json_array(a->json, "weights");

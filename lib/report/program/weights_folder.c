@@ -10,11 +10,14 @@
 #define INDEX_NAME ".anekit-weights"
 #define INDEX_TITLE "anekit weights 1 of "
 
-/* False unless the name is one that an export gives. */
+/* False unless the name is one that an export gives. Layers' arrays count as the first task's. */
 static bool task_of_name(const char *name, uint64_t *task)
 {
 	struct span rest = span_of_string(name), first, kind;
 
+	*task = 0;
+	if (glob_matches("layer*-*.npy", name))
+		return true;
 	span_cut(&rest, '-', &first);
 	if (!span_starts_with(first, "task") || !parse_uint(span_from(first, strlen("task")), task))
 		return false;
@@ -82,7 +85,9 @@ static int find_outdated(struct weights_folder *f, const struct table *lines, bo
 		if (!task_of_name(path_last_part(paths[i]), &task))
 			continue;
 		exists = task < a->p->ntasks;
-		wanted = exists && listing_wants(a->options, a->p, task);
+		wanted = exists &&
+			 span_starts_with(span_of_string(path_last_part(paths[i])), f->kind) &&
+			 listing_wants(a->options, a->p, task);
 		line = describe(paths[i], a->arena);
 		if (is_listed(lines, line) && same_program && !wanted)
 			out_printf(&f->index, "%.*s\n", SPAN_ARG(line));
@@ -102,12 +107,13 @@ static int find_outdated(struct weights_folder *f, const struct table *lines, bo
 	return 0;
 }
 
-int weights_folder_open(struct weights_folder *f, const struct report_request *a)
+int weights_folder_open(struct weights_folder *f, const struct report_request *a, const char *kind)
 {
 	struct table lines = { 0 };
 
 	*f = (struct weights_folder){
 		.a = a,
+		.kind = kind,
 		.index_path = arena_printf(a->arena, "%s/" INDEX_NAME, a->argument),
 		.title = arena_printf(a->arena, INDEX_TITLE "%s %016" PRIx64, a->p->gen->name,
 				      hash_bytes(0, a->p->bytes)),

@@ -11,6 +11,7 @@
 struct weights_folder {
 	const struct report_request *a;
 	const char *index_path, *title;
+	const char *kind; /* "task" or "layer", with which the names of the new files start */
 	struct out index;
 	const char **outdated;
 	size_t noutdated;
@@ -18,10 +19,10 @@ struct weights_folder {
 };
 
 /*
- * The files of another program are outdated, and so are those of the tasks that are to be exported.
+ * The files of another program are outdated, and so are those that are to be exported again.
  * If one of them is not as anekit wrote it, that is an error.
  */
-int weights_folder_open(struct weights_folder *f, const struct report_request *a);
+int weights_folder_open(struct weights_folder *f, const struct report_request *a, const char *kind);
 
 /* For each file, once it is written. */
 int weights_folder_add(struct weights_folder *f, const char *path);

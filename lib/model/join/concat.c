@@ -1,0 +1,165 @@
+/* What was read from several writes: the pieces are joined where they can be, and else listed. */
+#include "model/join/graph.h"
+
+static uint32_t run_length(const struct excerpt *piece, uint32_t outer)
+{
+	return walk_length(&piece->walk) / outer;
+}
+
+/* One read may be cut in several steps. A list that it made in an earlier one is taken apart. */
+static bool is_part_of_list(const struct joiner *j, const struct excerpt *piece, uint32_t outer)
+{
+	const struct join_node *n = piece->node;
+
+	return node_is(n, LAYER_CONCAT) && n->task == j->task && excerpt_is_whole(piece) &&
+	       axes_product(n->shape, 0, (size_t)__builtin_ctz(n->layer.axes)) == outer;
+}
+
+/* In pairs, so that a kernel of many parts is not copied once for each. */
+static size_t join_neighbours(struct joiner *j, struct excerpt *pieces, size_t n, uint32_t outer)
+{
+	for (size_t before = 0; n != before;) {
+		before = n;
+		n = 0;
+		for (size_t i = 0; i < before; i++, n++) {
+			pieces[n] = pieces[i];
+			i += i + 1 < before &&
+			     join_adjacent(j, pieces[i], pieces[i + 1], outer, &pieces[n]);
+		}
+	}
+	return n;
+}
+
+struct concat_frame {
+	uint32_t shape[NAXES]; /* of the result, in the order in which it was read */
+	uint8_t order[NAXES];  /* the node's axis that each of those is */
+	size_t axis;
+};
+
+/* Whether the pieces can be seen in the shape and the order of the node that `model` is from. */
+static bool find_frame(const struct excerpt *model, const struct excerpt *pieces, size_t n,
+		       uint32_t outer, const uint32_t wanted[static NAXES],
+		       struct concat_frame *best)
+{
+	struct concat_frame f;
+	struct walk_box box;
+	int most = -1;
+
+	if (!walk_as_box(&model->walk, model->node->shape, &box))
+		return false;
+	memcpy(f.order, box.order, sizeof(f.order));
+	for (f.axis = 0; f.axis < NAXES; f.axis++) {
+		uint32_t inner, rests = 0;
+		int likeness = 0;
+
+		for (size_t i = 0; i < NAXES; i++)
+			f.shape[i] = i == f.axis ? 0 : box.shape[box.order[i]];
+		inner = axes_product(f.shape, f.axis + 1, NAXES);
+		ARRAY_EACH(const struct excerpt, piece, pieces, n) {
+			rests |= run_length(piece, outer) % inner;
+			f.shape[f.axis] += run_length(piece, outer) / inner;
+		}
+		for (size_t i = 0; i < NAXES; i++)
+			likeness += f.shape[i] == wanted[i];
+		if (!rests && axes_product(f.shape, 0, f.axis) == outer && likeness >= most) {
+			most = likeness;
+			*best = f;
+		}
+	}
+	return most >= 0;
+}
+
+static struct concat_frame choose_frame(const struct excerpt *pieces, size_t n, uint32_t outer,
+					const uint32_t wanted[static NAXES])
+{
+	struct concat_frame f = { { 1, 1, outer, 0 }, { AXIS_N, AXIS_C, AXIS_H, AXIS_W }, AXIS_W };
+	const struct excerpt *model = NULL;
+
+	ARRAY_EACH(const struct excerpt, piece, pieces, n) {
+		f.shape[AXIS_W] += run_length(piece, outer);
+		if (!node_is_constant(piece->node) &&
+		    (!model || walk_length(&piece->walk) > walk_length(&model->walk)))
+			model = piece;
+	}
+	if (model && !find_frame(model, pieces, n, outer, wanted, &f) &&
+	    model->node->shape[AXIS_W]) {
+		/* Otherwise the reader's shape may do. */
+		struct join_node reader = { 0 };
+		struct excerpt whole;
+		uint32_t inner;
+		size_t axis = 0;
+
+		memcpy(reader.shape, wanted, sizeof(reader.shape));
+		while (axis < AXIS_W && axes_product(wanted, 0, axis + 1) <= outer)
+			axis++;
+		inner = axes_product(wanted, axis + 1, NAXES);
+		reader.shape[axis] = MAX(run_length(model, outer) / inner, 1);
+		whole = excerpt_whole(&reader);
+		find_frame(&whole, pieces, n, outer, wanted, &f);
+	}
+	return f;
+}
+
+static bool lists_same(const struct join_node *list, const struct excerpt *pieces, size_t n,
+		       unsigned axes)
+{
+	bool same = list->noperands == n && list->layer.axes == axes;
+
+	for (size_t i = 0; same && i < n; i++)
+		same = excerpts_equal(list->operands[i], pieces[i]) &&
+		       memcmp(list->operands[i].shape, pieces[i].shape, sizeof(pieces->shape)) == 0;
+	return same;
+}
+
+/* Each task that reads the same pieces gets the same node. */
+static struct excerpt find_list(struct joiner *j, const struct excerpt *pieces, size_t n,
+				size_t axis)
+{
+	struct layer concat = layer_defaults(LAYER_CONCAT);
+	struct excerpt all = *pieces;
+	uint64_t key = axis;
+	void **entry;
+
+	concat.axes = 1U << axis;
+	all.shape[axis] = 0;
+	ARRAY_EACH(const struct excerpt, piece, pieces, n) {
+		all.shape[axis] += piece->shape[axis];
+		key = hash_mix(key, node_is_constant(piece->node) ? 0 : (uintptr_t)piece->node);
+		key = hash_mix(key, walk_last(&piece->walk));
+	}
+	entry = join_need(j, table_entry(&j->concats, key, j->arena));
+	if (!*entry || !node_is(*entry, LAYER_CONCAT) ||
+	    !lists_same(*entry, pieces, n, concat.axes))
+		*entry = node_of_layer(j, concat, pieces, n, all.shape).node;
+	return excerpt_whole(*entry);
+}
+
+struct excerpt join_concat(struct joiner *j, struct excerpt *given, size_t ngiven, uint32_t outer,
+			   const uint32_t wanted[static NAXES])
+{
+	struct excerpt *pieces = NULL;
+	struct concat_frame f;
+	uint8_t back[NAXES];
+	size_t n = 0;
+
+	if ((ngiven = join_neighbours(j, given, ngiven, outer)) == 1)
+		return *given;
+	ARRAY_EACH(const struct excerpt, piece, given, ngiven) {
+		bool nested = is_part_of_list(j, piece, outer);
+
+		for (size_t i = 0; i < (nested ? piece->node->noperands : 1); i++)
+			JOIN_PUSH(j, pieces, n, nested ? piece->node->operands[i] : *piece);
+	}
+	n = n > ngiven ? join_neighbours(j, pieces, n, outer) : n;
+	for (size_t i = 0; i < n; i++)
+		pieces[i] = excerpt_current(pieces[i]);
+	f = choose_frame(pieces, n, outer, wanted);
+	for (size_t i = 0; i < NAXES; i++)
+		back[f.order[i]] = (uint8_t)i;
+	ARRAY_EACH(struct excerpt, piece, pieces, n) {
+		f.shape[f.axis] =
+			run_length(piece, outer) / axes_product(f.shape, f.axis + 1, NAXES);
+		*piece = excerpt_transposed(j, excerpt_shaped(*piece, f.shape), back);
+	}
+	return excerpt_transposed(j, find_list(j, pieces, n, f.order[f.axis]), f.order);
+}

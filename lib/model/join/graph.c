@@ -1,0 +1,203 @@
+/* Nodes, and excerpts of them. */
+#include "model/join/graph.h"
+
+#include "model/element.h"
+
+void *join_need(struct joiner *j, void *p)
+{
+	if (!p)
+		longjmp(j->failure, 1);
+	return p;
+}
+
+void join_refuse(struct joiner *j, const char *fmt, ...)
+{
+	struct out text = { 0 };
+	va_list args;
+
+	if (j->obstacle)
+		return;
+	va_start(args, fmt);
+	out_vprintf(&text, fmt, args);
+	va_end(args);
+	j->obstacle = arena_string(j->arena, out_span(&text));
+	out_release(&text);
+	if (!j->obstacle)
+		longjmp(j->failure, 1);
+}
+
+struct excerpt node_add(struct joiner *j, struct join_node node, const uint32_t shape[static NAXES])
+{
+	struct join_node *n = JOIN_NEW(j, 1, struct join_node);
+
+	*n = node;
+	n->task = j->task;
+	memcpy(n->shape, shape, sizeof(n->shape));
+	JOIN_PUSH(j, j->nodes, j->nnodes, n);
+	return excerpt_whole(n);
+}
+
+struct excerpt node_of_layer(struct joiner *j, struct layer layer, const struct excerpt *operands,
+			     size_t noperands, const uint32_t shape[static NAXES])
+{
+	struct join_node node = { TENSOR_RESULT, layer.format, .layer = layer,
+				  .operands = JOIN_NEW(j, noperands, struct excerpt),
+				  .noperands = noperands };
+
+	for (size_t i = 0; i < noperands; i++)
+		node.operands[i] = operands[i];
+	return node_add(j, node, shape);
+}
+
+struct excerpt node_of_number(struct joiner *j, double number, const uint32_t shape[static NAXES])
+{
+	struct excerpt e =
+		node_add(j, (struct join_node){ TENSOR_NUMBER, FORMAT_FP16, .number = number },
+			 SHAPE(1, 1, 1, 1));
+
+	e.walk = WALK(0, { axes_product(shape, 0, NAXES), 0 });
+	return excerpt_shaped(e, shape);
+}
+
+struct excerpt node_of_array(struct joiner *j, struct layer_array array)
+{
+	size_t count = array.bits ? axes_count(array.shape) : 0, size = format_size(array.format);
+	uint8_t *bytes = arena_alloc(j->arena, count, size);
+
+	join_need(j, bytes);
+	for (size_t i = 0; i < count; i++)
+		element_store(array.format, bytes + i * size, array.bits[i]);
+	return node_add(
+		j,
+		(struct join_node){ TENSOR_ARRAY, array.format, .bytes = { bytes, count * size } },
+		array.shape);
+}
+
+double node_element(const struct join_node *n, uint64_t index)
+{
+	if (n->origin == TENSOR_NUMBER)
+		return n->number;
+	return element_value(
+		n->format, element_load(n->format, n->bytes.data + index * format_size(n->format)));
+}
+
+struct excerpt excerpt_whole(struct join_node *node)
+{
+	return excerpt_shaped((struct excerpt){ node, walk_whole(node->shape), .copier = NO_TASK },
+			      node->shape);
+}
+
+struct excerpt excerpt_shaped(struct excerpt e, const uint32_t shape[static NAXES])
+{
+	memcpy(e.shape, shape, sizeof(e.shape));
+	return e;
+}
+
+/* The operand of a concatenation that has all the elements, and their indices there; or NULL. */
+static const struct excerpt *find_part(const struct excerpt *e, struct walk *indices)
+{
+	const struct join_node *n = e->node;
+	size_t axis = (size_t)__builtin_ctz(n->layer.axes);
+	uint32_t at =
+		(uint32_t)e->walk.start / axes_product(n->shape, axis + 1, NAXES) % n->shape[axis];
+	const struct excerpt *part = n->operands;
+	struct walk from, to, w = walk_merged(e->walk);
+	uint32_t start = 0;
+
+	while (start + part->shape[axis] <= at)
+		start += part++->shape[axis];
+	from = walk_merged(walk_along(n->shape, axis, start, part->shape[axis]));
+	to = walk_dense(from);
+	return walk_translate(&w, &from, &to, indices) ? part : NULL;
+}
+
+struct excerpt excerpt_current(struct excerpt e)
+{
+	for (;;) {
+		struct walk indices = e.walk;
+		const struct excerpt *part = node_is_copy(e.node) ? e.node->operands
+					     : node_is(e.node, LAYER_CONCAT)
+						     ? find_part(&e, &indices)
+						     : NULL;
+
+		if (!part || !walk_select(&part->walk, indices, &e.walk))
+			return e;
+		e.node = part->node;
+	}
+}
+
+/* An extent for each digit, of which the outermost may have to share one. */
+static struct excerpt shaped_by_digits(struct excerpt e, const struct walk *w)
+{
+	e = excerpt_shaped(e, SHAPE(1, 1, 1, 1));
+	for (size_t i = 0; i < w->n; i++)
+		e.shape[i + NAXES >= w->n ? i + NAXES - w->n : 0] *= w->at[i].count;
+	return e;
+}
+
+/* A walk through a walk is not always a walk. A copy then comes between the two. */
+struct excerpt excerpt_select(struct joiner *j, struct excerpt e, struct walk indices)
+{
+	e = excerpt_current(e);
+	if (!walk_select(&e.walk, indices, &e.walk)) {
+		e = shaped_by_digits(e, &e.walk);
+		e = node_of_layer(j, layer_defaults(LAYER_FUNCTION), &e, 1, e.shape);
+		e.walk = indices;
+	}
+	return shaped_by_digits(e, &indices);
+}
+
+struct excerpt excerpt_transposed(struct joiner *j, struct excerpt e,
+				  const uint8_t order[static NAXES])
+{
+	const uint32_t *s = e.shape;
+
+	return excerpt_shaped(excerpt_select(j, e, walk_transposed(s, order)),
+			      SHAPE(s[order[0]], s[order[1]], s[order[2]], s[order[3]]));
+}
+
+struct excerpt excerpt_along(struct joiner *j, struct excerpt e, size_t axis, uint32_t start,
+			     uint32_t count)
+{
+	struct excerpt part = excerpt_select(j, e, walk_along(e.shape, axis, start, count));
+
+	e.shape[axis] = count;
+	return excerpt_shaped(part, e.shape);
+}
+
+bool excerpts_equal(struct excerpt a, struct excerpt b)
+{
+	a = excerpt_current(a);
+	b = excerpt_current(b);
+	return nodes_are_same(a.node, b.node) && walks_equal(&a.walk, &b.walk);
+}
+
+bool excerpt_is_whole(const struct excerpt *e)
+{
+	struct walk whole = walk_whole(e->node->shape);
+
+	return walks_equal(&e->walk, &whole);
+}
+
+bool excerpt_is_uniform(const struct excerpt *e, double *value)
+{
+	struct walk distinct = walk_sorted(e->walk);
+
+	if (e->node->origin != TENSOR_NUMBER && !e->node->bytes.len)
+		return false;
+	*value = node_element(e->node, distinct.start);
+	for (uint32_t i = 1, n = walk_length(&distinct); i < n; i++)
+		if (node_element(e->node, walk_place(&distinct, i)) != *value)
+			return false;
+	return true;
+}
+
+uint32_t excerpt_batch(struct excerpt e, uint32_t count)
+{
+	const uint32_t *shape = (e = excerpt_current(e)).node->shape;
+	struct walk w = walk_merged(e.walk), whole = walk_whole(shape);
+
+	if (!walk_translate(&w, &whole, &whole, &w) || !w.n || count % w.at->count)
+		return 1;
+	return axis_of_stride(shape, w.at->stride) == AXIS_N ? w.at->count : 1;
+}

@@ -1,0 +1,213 @@
+/*
+ * Layers that take several steps on the engine. Each is recognised at its last step, by looking
+ * back through the operands. All excerpts here go in the order of that step's elements.
+ */
+#include "model/join/graph.h"
+
+#include "model/element.h"
+#include "model/function.h"
+
+/* The worst errors of the compiler's tables for these functions are half as large. */
+#define RELATIVE_ERROR 0.002
+#define ABSOLUTE_ERROR 0.008
+
+static bool look_at(struct excerpt e, enum layer_kind kind, size_t i, struct excerpt *operand)
+{
+	e = excerpt_current(e);
+	if (!node_is(e.node, kind) || !walk_select(&e.node->operands[i].walk, e.walk, &e.walk))
+		return false;
+	e.node = e.node->operands[i].node;
+	*operand = excerpt_current(e);
+	return true;
+}
+
+static bool is_binary(struct excerpt e, enum layer_kind kind, struct excerpt *a, struct excerpt *b)
+{
+	return look_at(e, kind, 0, a) && look_at(e, kind, 1, b);
+}
+
+static bool is_with_number(struct excerpt e, enum layer_kind kind, struct excerpt *x,
+			   double *number)
+{
+	struct excerpt other;
+
+	return look_at(e, kind, 1, &other) && excerpt_is_uniform(&other, number) &&
+	       look_at(e, kind, 0, x);
+}
+
+/* A table's numbers are dropped here, so it must be true to its name, also for negative inputs. */
+static bool is_accurate(const struct layer_function *act)
+{
+	const struct known_function *f = function_named(span_of_string(act->name));
+	struct activation_table table;
+	uint8_t bytes[TABLE_BYTES] = { 0 };
+
+	if (!act->table)
+		return true;
+	for (size_t i = 0; i < TABLE_HALFWORDS; i++)
+		element_store(FORMAT_FP16, bytes + 2 * i, act->table[i]);
+	table_read(&table, (struct span){ bytes, sizeof(bytes) });
+	for (int i = -64; i <= 64; i++) {
+		double x = i * 0.1387 * (i < -48 ? 8 : 1),
+		       wanted = function_value(f, act->parameters, x);
+		double error = fabs(table_evaluate(&table, x * act->table_scale) - wanted);
+
+		if (isfinite(wanted) &&
+		    error > (strcmp(act->name, "log2") == 0
+				     ? ABSOLUTE_ERROR
+				     : 2 * RELATIVE_ERROR * fabs(wanted) + 0x1p-14))
+			return false;
+	}
+	return true;
+}
+
+static bool is_function(struct excerpt e, const char *name, struct excerpt *x)
+{
+	const struct layer_function *act = &excerpt_current(e).node->layer.act;
+
+	return act->name && strcmp(act->name, name) == 0 && is_accurate(act) &&
+	       look_at(e, LAYER_FUNCTION, 0, x);
+}
+
+/*
+ * Whether each element is the reduction to which its fellow in `x` belongs. `over` is set by the
+ * first such question, and the later ones must agree with it.
+ */
+static bool is_reduction(struct excerpt e, enum layer_kind kind, const struct join_node **over,
+			 struct excerpt *x)
+{
+	const struct join_node *n = (e = excerpt_current(e)).node;
+	struct walk spread, first;
+
+	if (!node_is(n, kind))
+		return false;
+	*over = *over ? *over : n;
+	*x = excerpt_current(*n->operands);
+	spread = walk_spread(x->shape, n->layer.axes);
+	first = walk_spread((*over)->operands->shape, (*over)->layer.axes);
+	return walks_equal(&e.walk, &spread) && walks_equal(&spread, &first);
+}
+
+/* x less such a reduction of x. */
+static bool is_less_its(struct excerpt e, enum layer_kind kind, size_t side,
+			const struct join_node **over, struct excerpt *x)
+{
+	struct excerpt reduced, same;
+
+	return look_at(e, LAYER_SUB, side, x) && look_at(e, LAYER_SUB, !side, &reduced) &&
+	       is_reduction(reduced, kind, over, &same) && excerpts_equal(*x, same);
+}
+
+static bool is_exp(struct excerpt e, struct excerpt *x)
+{
+	double factor;
+
+	return is_function(e, "exp", x) ||
+	       (is_function(e, "exp2", x) && is_with_number(*x, LAYER_MUL, x, &factor) &&
+		is_nearly_one(factor / M_LOG2E));
+}
+
+static struct excerpt add_over(struct joiner *j, struct layer layer, const struct join_node *over,
+			       struct excerpt x)
+{
+	layer.axes = over->layer.axes;
+	x = excerpt_shaped(x, over->operands->shape);
+	return node_of_layer(j, layer, &x, 1, x.shape);
+}
+
+static bool find_softmax(struct joiner *j, struct excerpt a, struct excerpt b,
+			 struct excerpt *found)
+{
+	const struct join_node *over = NULL;
+	struct excerpt x;
+
+	if (!is_reduction(b, LAYER_SUM, &over, &x) || !excerpts_equal(a, x) || !is_exp(a, &x) ||
+	    !is_less_its(x, LAYER_REDUCE_MAX, 0, &over, &x))
+		return false;
+	*found = add_over(j, layer_defaults(LAYER_SOFTMAX), over, x);
+	return true;
+}
+
+static bool find_norm(struct joiner *j, struct excerpt a, struct excerpt b, struct excerpt *found)
+{
+	struct layer norm = layer_defaults(LAYER_NORM);
+	const struct join_node *over = NULL;
+	struct excerpt x, variance, square, d, same;
+
+	if (!is_less_its(a, LAYER_MEAN, 0, &over, &x) || !is_function(b, "rsqrt", &variance))
+		return false;
+	if (!is_with_number(variance, LAYER_ADD, &variance, &norm.epsilon))
+		norm.epsilon = 0;
+	if (!is_reduction(variance, LAYER_MEAN, &over, &square) ||
+	    !is_binary(square, LAYER_MUL, &d, &same) || !excerpts_equal(d, same) ||
+	    !(is_less_its(d, LAYER_MEAN, 0, &over, &same) ||
+	      is_less_its(d, LAYER_MEAN, 1, &over, &same)) ||
+	    !excerpts_equal(x, same))
+		return false;
+	if (float_to_bits(norm.epsilon, 16) ==
+	    float_to_bits(layer_defaults(LAYER_NORM).epsilon, 16))
+		norm.epsilon = layer_defaults(LAYER_NORM).epsilon;
+	*found = add_over(j, norm, over, x);
+	return true;
+}
+
+static bool find_quotient(struct joiner *j, struct excerpt a, struct excerpt b,
+			  struct excerpt *found)
+{
+	if (!is_function(b, "reciprocal", &b))
+		return false;
+	*found = join_binary(j, LAYER_DIV, a, b);
+	return true;
+}
+
+/* A sum is scaled before it is rounded, so where it shrinks, only a mean keeps it from overflowing.
+ */
+static bool find_mean(struct joiner *j, struct excerpt a, struct excerpt b, struct excerpt *found)
+{
+	const struct join_node *sum = a.node;
+	struct excerpt mean;
+	double factor;
+
+	if (!node_is(sum, LAYER_SUM) || !excerpt_is_uniform(&b, &factor) || !(fabs(factor) < 1))
+		return false;
+	factor *= (double)axes_count(sum->operands->shape) / (double)axes_count(sum->shape);
+	if (sum->task != j->task && !is_nearly_one(factor))
+		return false;
+	mean = join_reduce(j, LAYER_MEAN, sum->layer.axes, *sum->operands);
+	mean = excerpt_shaped(excerpt_select(j, mean, a.walk), a.shape);
+	*found = join_scale(j, mean, is_nearly_one(factor) ? 1 : factor);
+	return true;
+}
+
+static bool find_log(struct joiner *j, struct excerpt a, struct excerpt b, struct excerpt *found)
+{
+	double factor;
+
+	if (!is_function(a, "log2", &a) || !excerpt_is_uniform(&b, &factor) ||
+	    !is_nearly_one(factor / M_LN2))
+		return false;
+	*found = join_function(j, "log", a);
+	return true;
+}
+
+struct excerpt join_idiom(struct joiner *j, struct excerpt e)
+{
+	static bool (*const products[])(struct joiner *, struct excerpt, struct excerpt,
+					struct excerpt *) = { find_norm, find_quotient, find_mean,
+							      find_log };
+	const struct excerpt *operands = e.node->operands;
+	struct excerpt found;
+
+	if (node_is(e.node, LAYER_DIV) && find_softmax(j, operands[0], operands[1], &found))
+		return excerpt_shaped(found, e.shape);
+	for (size_t i = 0; node_is(e.node, LAYER_MUL) && i < 2 * ARRAY_LEN(products); i++)
+		if (products[i / 2](j, operands[i % 2], operands[!(i % 2)], &found))
+			return excerpt_shaped(found, e.shape);
+	return e;
+}
+
+struct excerpt join_moved(struct joiner *j, struct excerpt e)
+{
+	(void)j;
+	return e;
+}

@@ -1,0 +1,359 @@
+/*
+ * Undoes the splitting of a layer into tasks. When neighbouring pieces of a read come from nodes
+ * that do the same to neighbouring pieces of their operands, one node takes their place, and each
+ * becomes a copy of its part of that.
+ */
+#include "model/join/graph.h"
+
+#include "model/activation.h"
+
+enum {
+	MAX_CHAIN =
+		128, /* layers that were split alike, with nothing between them reading it all */
+};
+
+/* A walk as `outer` runs: where they start, and the first of them. */
+struct runs {
+	struct walk starts, first;
+};
+
+static struct walk nested(struct walk outer, const struct walk *inner)
+{
+	ARRAY_EACH(const struct walk_digit, d, inner->at, inner->n)
+		walk_push(&outer, d->count, d->stride);
+	return outer;
+}
+
+static bool find_runs(const struct walk *w, uint32_t outer, struct runs *r)
+{
+	uint32_t length = walk_length(w) / outer;
+	struct walk again;
+
+	if (!walk_select(w, WALK(0, { outer, length }), &r->starts) ||
+	    !walk_select(w, WALK(0, { length, 1 }), &r->first))
+		return false;
+	again = nested(r->starts, &r->first);
+	return walks_equal(w, &again);
+}
+
+static bool holds(const struct walk *all, uint32_t outer, uint32_t start, const struct walk *part)
+{
+	struct walk found;
+
+	return walk_select(all,
+			   WALK(start, { outer, walk_length(all) / outer },
+				{ walk_length(part) / outer, 1 }),
+			   &found) &&
+	       walks_equal(&found, part);
+}
+
+/* Two unrelated slices are a walk too, but they read better as a concatenation. */
+static bool is_next_step(const struct excerpt *a, uint64_t distance)
+{
+	bool is = node_is_constant(a->node) || !distance;
+
+	for (size_t axis = 0; axis < NAXES; axis++)
+		is |= distance == axes_product(a->node->shape, axis + 1, NAXES);
+	ARRAY_EACH(const struct walk_digit, d, a->walk.at, a->walk.n)
+		is |= distance == (uint64_t)d->count * d->stride;
+	return is;
+}
+
+/* One walk whose runs start with those of `a`, and from `shift` on are those of `b`. */
+static bool continue_walk(const struct excerpt *a, const struct excerpt *b, uint32_t outer,
+			  uint32_t shift, struct excerpt *both)
+{
+	uint64_t length = (uint64_t)shift + walk_length(&b->walk) / outer;
+	uint64_t distance = b->walk.start - a->walk.start;
+	struct runs runs[2];
+
+	if (!nodes_are_same(a->node, b->node) || b->walk.start < a->walk.start ||
+	    length * outer > MAX_TENSOR_ELEMENTS || length < walk_length(&a->walk) / outer ||
+	    !find_runs(&a->walk, outer, &runs[0]) || !find_runs(&b->walk, outer, &runs[1]))
+		return false;
+	for (size_t i = 0; i < 3; i++) {
+		struct walk run = runs[i % 2].first, all;
+		uint32_t each = walk_length(&run);
+
+		if (i == 2 && shift && shift % each == 0 && is_next_step(a, distance))
+			run = nested(
+				WALK(0, { shift / each + 1, (uint32_t)distance / (shift / each) }),
+				&run);
+		else if (i < 2 && run.n)
+			run.at->count = (uint32_t)length / (each / run.at->count);
+		all = nested(runs[0].starts, &run);
+		if (walk_length(&run) == length && holds(&all, outer, 0, &a->walk) &&
+		    holds(&all, outer, shift, &b->walk)) {
+			*both = *a;
+			both->walk = walk_merged(all);
+			return true;
+		}
+	}
+	return false;
+}
+
+static bool arrays_agree(const struct layer_array *a, const struct layer_array *b)
+{
+	return a->format == b->format && !a->bits == !b->bits && !a->shape[0] == !b->shape[0] &&
+	       memcmp(a->shape + 1, b->shape + 1, sizeof(a->shape) - sizeof(*a->shape)) == 0;
+}
+
+static bool arrays_equal(const struct layer_array *a, const struct layer_array *b)
+{
+	return a->shape[0] == b->shape[0] &&
+	       (a->bits == b->bits ||
+		memcmp(a->bits, b->bits, axes_count(a->shape) * sizeof(*a->bits)) == 0);
+}
+
+#define EACH_ARRAY(test, a, b)                                               \
+	(test(&(a)->kernel, &(b)->kernel) && test(&(a)->bias, &(b)->bias) && \
+	 test(&(a)->scale, &(b)->scale) && test(&(a)->zero_point, &(b)->zero_point))
+
+static bool functions_equal(const struct layer_function *a, const struct layer_function *b)
+{
+	if (!a->name || !b->name)
+		return a->name == b->name;
+	return strcmp(a->name, b->name) == 0 && a->table_scale == b->table_scale &&
+	       (a->table && b->table
+			? memcmp(a->table, b->table, TABLE_HALFWORDS * sizeof(*a->table)) == 0
+			: a->table == b->table);
+}
+
+/* In all but their extents, their padding and the numbers of their kernels. */
+static bool are_alike(const struct join_node *a, const struct join_node *b)
+{
+	const struct layer *x = &a->layer, *y = &b->layer;
+
+	if (a->origin != TENSOR_RESULT || b->origin != TENSOR_RESULT || x->kind == LAYER_TASK ||
+	    node_is_copy(a))
+		return false;
+	for (size_t i = 0; i < 2; i++)
+		if (x->window[i].size != y->window[i].size ||
+		    x->window[i].stride != y->window[i].stride ||
+		    x->window[i].dilation != y->window[i].dilation)
+			return false;
+	return x->kind == y->kind && a->noperands == b->noperands && x->axes == y->axes &&
+	       x->format == y->format && x->epsilon == y->epsilon && x->bilinear == y->bilinear &&
+	       x->skips_pad == y->skips_pad && functions_equal(&x->act, &y->act) &&
+	       EACH_ARRAY(arrays_agree, x, y);
+}
+
+/* The making of one node from two. */
+struct merger {
+	struct joiner *j;
+	const struct join_node *a, *b;
+	size_t axis;
+	unsigned depth;
+	struct layer layer;
+	struct excerpt *operands;
+};
+
+static bool join_at_depth(struct joiner *j, struct excerpt a, struct excerpt b, uint32_t outer,
+			  unsigned depth, struct excerpt *both);
+
+static bool differ_only_along(const uint32_t *a, const uint32_t *b, size_t axis)
+{
+	for (size_t i = 0; i < NAXES; i++)
+		if (i != axis && a[i] != b[i])
+			return false;
+	return true;
+}
+
+static bool share_operand(struct merger *m, size_t i)
+{
+	m->operands[i] = m->a->operands[i];
+	return differ_only_along(m->operands[i].shape, m->b->operands[i].shape, NAXES) &&
+	       excerpts_equal(m->operands[i], m->b->operands[i]);
+}
+
+static bool join_operand(struct merger *m, size_t i)
+{
+	struct excerpt a = m->a->operands[i], b = m->b->operands[i];
+
+	if (!differ_only_along(a.shape, b.shape, m->axis) ||
+	    !join_at_depth(m->j, a, b, axes_product(a.shape, 0, m->axis), m->depth + 1,
+			   &m->operands[i]))
+		return false;
+	a.shape[m->axis] += b.shape[m->axis];
+	m->operands[i] = excerpt_shaped(m->operands[i], a.shape);
+	return true;
+}
+
+/* Tiles of rows or columns overlap by what their windows share, and pad only the outer edges. */
+static bool join_halos(struct merger *m)
+{
+	struct excerpt a = excerpt_current(*m->a->operands), b = excerpt_current(*m->b->operands);
+	struct layer_window *w = &m->layer.window[m->axis - AXIS_H];
+	const struct layer_window *next = &m->b->layer.window[m->axis - AXIS_H];
+	int64_t shift = (int64_t)m->a->shape[m->axis] * w->stride + next->before - w->before;
+	int64_t extent = shift + b.shape[m->axis];
+	uint32_t inner = axes_product(a.shape, m->axis + 1, NAXES);
+
+	if (shift < 0 || (shift && next->before) || (w->after && extent != a.shape[m->axis]) ||
+	    extent * inner > MAX_TENSOR_ELEMENTS || !differ_only_along(a.shape, b.shape, m->axis))
+		return false;
+	w->after = next->after;
+	if (shift == a.shape[m->axis])
+		return join_operand(m, 0);
+	if (!continue_walk(&a, &b, axes_product(a.shape, 0, m->axis), (uint32_t)shift * inner,
+			   m->operands))
+		return false;
+	m->operands->shape[m->axis] = (uint32_t)extent;
+	return true;
+}
+
+static void append(struct joiner *j, struct layer_array *a, const struct layer_array *b)
+{
+	size_t first = axes_count(a->shape), second = axes_count(b->shape);
+	uint16_t *bits = a->bits ? JOIN_NEW(j, first + second, uint16_t) : NULL;
+
+	if (bits) {
+		memcpy(bits, a->bits, first * sizeof(*bits));
+		memcpy(bits + first, b->bits, second * sizeof(*bits));
+	}
+	a->bits = bits;
+	a->shape[0] += b->shape[0];
+}
+
+/* More outputs from the same input, or more groups. A palette need not hold the values of both. */
+static bool join_kernels(struct merger *m)
+{
+	struct layer *l = &m->layer;
+	const struct layer *next = &m->b->layer;
+
+	if (l->groups != 1 || next->groups != 1 || !share_operand(m, 0)) {
+		if (l->kernel.shape[0] / l->groups != next->kernel.shape[0] / next->groups ||
+		    !join_operand(m, 0))
+			return false;
+		l->groups += next->groups;
+	}
+	append(m->j, &l->kernel, &next->kernel);
+	append(m->j, &l->bias, &next->bias);
+	append(m->j, &l->scale, &next->scale);
+	append(m->j, &l->zero_point, &next->zero_point);
+	if (l->palette_bits != next->palette_bits || !kernel_fits_palette(l))
+		l->palette_bits = 0;
+	return true;
+}
+
+static bool is_padded(const struct layer *l)
+{
+	return l->window[0].before || l->window[0].after || l->window[1].before ||
+	       l->window[1].after;
+}
+
+static bool join_windows(struct merger *m)
+{
+	const struct layer *a = &m->a->layer, *b = &m->b->layer;
+
+	for (size_t i = 0; i < 2; i++)
+		if (m->axis != AXIS_H + i &&
+		    memcmp(&a->window[i], &b->window[i], sizeof(*a->window)) != 0)
+			return false;
+	if (is_padded(a) && is_padded(b) && a->repeats_edge != b->repeats_edge)
+		return false;
+	m->layer.repeats_edge = is_padded(a) ? a->repeats_edge : b->repeats_edge;
+	if (m->axis == AXIS_C && kind_is_in(a->kind, KINDS_CONV))
+		return join_kernels(m);
+	if (!EACH_ARRAY(arrays_equal, a, b) || (!a->kernel.bits && a->at.offset != b->at.offset))
+		return false;
+	if (m->axis < AXIS_H || (a->kind == LAYER_UPSAMPLE && !a->bilinear))
+		return join_operand(m, 0);
+	return a->kind != LAYER_DECONV && a->kind != LAYER_UPSAMPLE && join_halos(m);
+}
+
+static bool has_window(enum layer_kind kind)
+{
+	return kind_is_in(kind,
+			  KINDS_CONV | KINDS_POOL | KIND_BIT(LAYER_PAD) | KIND_BIT(LAYER_UPSAMPLE));
+}
+
+static bool join_operands(struct merger *m)
+{
+	if (has_window(m->layer.kind))
+		return join_windows(m);
+	if (m->layer.axes >> m->axis & 1)
+		return false;
+	for (size_t i = 0; i < m->a->noperands; i++)
+		if (!(m->layer.kind == LAYER_MATMUL && m->axis == AXIS_W - i ? share_operand(m, i)
+									     : join_operand(m, i)))
+			return false;
+	return true;
+}
+
+static void make_tile(struct join_node *n, struct excerpt part)
+{
+	n->layer = layer_defaults(LAYER_FUNCTION);
+	n->noperands = 1;
+	*n->operands = part;
+	n->is_tile = true;
+}
+
+static bool merge_along(struct joiner *j, struct join_node *a, struct join_node *b, size_t axis,
+			unsigned depth)
+{
+	struct merger m = { j, a, b, axis, depth, .layer = a->layer };
+	uint32_t shape[NAXES];
+	size_t task = j->task;
+	struct excerpt all;
+
+	memcpy(shape, a->shape, sizeof(shape));
+	shape[axis] += b->shape[axis];
+	if (!differ_only_along(a->shape, b->shape, axis) || axes_count(shape) > MAX_TENSOR_ELEMENTS)
+		return false;
+	m.operands = JOIN_NEW(j, a->noperands, struct excerpt);
+	if (!join_operands(&m))
+		return false;
+	j->task = MIN(a->task, b->task);
+	if (m.layer.kind == LAYER_MATMUL)
+		all = join_matmul(j, m.operands[0], m.operands[1]);
+	else if (has_window(m.layer.kind) || m.layer.kind == LAYER_CONCAT)
+		all = node_of_layer(j, m.layer, m.operands, a->noperands, shape);
+	else
+		all = join_elementwise(j, m.layer, m.operands, a->noperands);
+	j->task = task;
+	all = excerpt_shaped(all, shape);
+	make_tile(a, excerpt_along(j, all, axis, 0, a->shape[axis]));
+	make_tile(b, excerpt_along(j, all, axis, a->shape[axis], b->shape[axis]));
+	return true;
+}
+
+/* The pieces meet within a run, so their nodes cannot meet along an axis that the runs go down. */
+static bool merge_nodes(struct joiner *j, const struct excerpt *a, struct join_node *b,
+			uint32_t outer, unsigned depth)
+{
+	static const uint8_t likeliest[] = { AXIS_C, AXIS_H, AXIS_W, AXIS_N };
+	struct walk whole = walk_whole(a->node->shape);
+	unsigned excluded = 0;
+	struct runs r;
+
+	if (depth > MAX_CHAIN || a->node->unlike == b || !are_alike(a->node, b) ||
+	    !find_runs(&a->walk, outer, &r))
+		return false;
+	(void)walk_translate(&r.starts, &whole, &whole, &r.starts);
+	ARRAY_EACH(const struct walk_digit, d, r.starts.at, r.starts.n)
+		excluded |= d->stride ? 1U << axis_of_stride(a->node->shape, d->stride) : 0;
+	ARRAY_EACH(const uint8_t, axis, likeliest, NAXES)
+		if (!(excluded >> *axis & 1) && merge_along(j, a->node, b, *axis, depth))
+			return true;
+	a->node->unlike = b;
+	return false;
+}
+
+static bool join_at_depth(struct joiner *j, struct excerpt a, struct excerpt b, uint32_t outer,
+			  unsigned depth, struct excerpt *both)
+{
+	a = excerpt_current(a);
+	b = excerpt_current(b);
+	if (a.node != b.node && merge_nodes(j, &a, b.node, outer, depth)) {
+		a = excerpt_current(a);
+		b = excerpt_current(b);
+	}
+	return continue_walk(&a, &b, outer, walk_length(&a.walk) / outer, both);
+}
+
+bool join_adjacent(struct joiner *j, struct excerpt a, struct excerpt b, uint32_t outer,
+		   struct excerpt *both)
+{
+	return join_at_depth(j, a, b, outer, 0, both);
+}
