@@ -11,7 +11,7 @@ enum {
 };
 
 /* The operands' walks with the same counts, and where each digit goes. */
-struct frame {
+struct elementwise_frame {
 	struct walk walks[NWALKS];
 	size_t leader;
 	uint8_t order[MAX_DIGITS], axes[MAX_DIGITS]; /* both by the new order */
@@ -29,7 +29,7 @@ static uint64_t rank_as_leader(const struct excerpt *e)
 }
 
 /* A bit for each walk that moves along the digit. */
-static unsigned movers(const struct frame *f, size_t digit)
+static unsigned movers(const struct elementwise_frame *f, size_t digit)
 {
 	unsigned set = 0;
 
@@ -39,7 +39,7 @@ static unsigned movers(const struct frame *f, size_t digit)
 }
 
 /* Where all operands only repeat themselves, the layer need not. */
-static bool sort_digits(struct frame *f)
+static bool sort_digits(struct elementwise_frame *f)
 {
 	const struct walk *leader = &f->walks[f->leader];
 
@@ -59,7 +59,8 @@ static bool sort_digits(struct frame *f)
 }
 
 /* An axis is broadcast or reduced as a whole. */
-static bool take_axes_of(struct frame *f, const struct walk *w, const uint32_t shape[static NAXES])
+static bool take_axes_of(struct elementwise_frame *f, const struct walk *w,
+			 const uint32_t shape[static NAXES])
 {
 	for (size_t i = 0; i < f->n; i++) {
 		f->axes[i] = (uint8_t)axis_of_stride(shape, w->at[f->order[i]].stride);
@@ -71,7 +72,7 @@ static bool take_axes_of(struct frame *f, const struct walk *w, const uint32_t s
 	return true;
 }
 
-static bool take_fewest_axes(struct frame *f)
+static bool take_fewest_axes(struct elementwise_frame *f)
 {
 	size_t axis = AXIS_W;
 
@@ -83,7 +84,8 @@ static bool take_fewest_axes(struct frame *f)
 	return true;
 }
 
-static bool find_frame(struct frame *f, const struct excerpt *operands, size_t n, unsigned axes)
+static bool find_frame(struct elementwise_frame *f, const struct excerpt *operands, size_t n,
+		       unsigned axes)
 {
 	const struct excerpt *leader;
 	struct walk whole, dense, *w;
@@ -116,7 +118,7 @@ static struct excerpt add_node(struct joiner *j, struct layer layer, const struc
 }
 
 /* The walk through the node's result that gives the elements in the task's order. */
-static struct walk walk_back(const struct frame *f, bool reduces)
+static struct walk walk_back(const struct elementwise_frame *f, bool reduces)
 {
 	const struct walk *spread = &f->walks[SPREAD];
 	uint32_t strides[MAX_DIGITS] = { 0 }, stride = 1;
@@ -139,7 +141,7 @@ struct excerpt join_elementwise(struct joiner *j, struct layer layer,
 	struct excerpt given[2] = { excerpt_current(*operands), excerpt_current(operands[n - 1]) };
 	bool reduces = kind_is_in(layer.kind, KINDS_REDUCING);
 	uint32_t shape[NAXES], framed[NAXES] = { 1, 1, 1, 1 };
-	struct frame f = { 0 };
+	struct elementwise_frame f = { 0 };
 
 	given[1] = excerpt_shaped(given[1], given[0].shape);
 	if (!find_frame(&f, given, n, layer.axes))
