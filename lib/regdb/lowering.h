@@ -10,29 +10,45 @@
 #include "regdb/regdb.h"
 
 /* Each with its least and its greatest value. One that no file gives is 0. */
-#define LOWERING_FIGURES(X)                 \
-	X(l2_bytes, 1 << 12, 1 << 28)       \
-	X(resident_bytes, 0, 1 << 28)       \
-	X(spare_l2_bytes, 0, 1 << 28)       \
-	X(live_block_bytes, 1, 1 << 28)     \
-	X(pixel_group, 1, 256)              \
-	X(window_pixels, 1, 256)            \
-	X(most_strip_shift, 0, 8)           \
-	X(most_stack_log2, 0, 5)            \
-	X(most_block_log2, 0, 7)            \
-	X(small_source_block_log2, 0, 7)    \
-	X(transposing_block_log2, 0, 7)     \
-	X(small_source_pixels, 0, 1 << 16)  \
-	X(small_runtime_kernels, 0, 1)      \
-	X(least_patch_log2, 0, 15)          \
-	X(most_patch_log2, 0, 15)           \
-	X(direct_strip, 0, 1 << 16)         \
-	X(direct_pooling_strip, 0, 1 << 16) \
-	X(bad_last_strip, 0, 1 << 16)       \
-	X(ring_bytes, 1, 1 << 16)           \
-	X(planar_ring_channels, 1, 1 << 16) \
-	X(dependency_reach, 1, 1 << 16)     \
-	X(dependency_mode, 1, 255)          \
+#define LOWERING_FIGURES(X)                        \
+	X(kernel_bytes, 1 << 12, 1 << 28)          \
+	X(streamed_kernel_bytes, 1 << 12, 1 << 28) \
+	X(most_kernel_size, 3, 255)                \
+	X(most_stride, 1, 255)                     \
+	X(most_pool_size, 2, 255)                  \
+	X(palette_widths, 0, 0x1fe)                \
+	X(runtime_block, 1, 32)                    \
+	X(runtime_groups, 0, 1)                    \
+	X(kernel_groups, 0, 1)                     \
+	X(integer_kernels, 0, 1)                   \
+	X(binary_kernels, 0, 1)                    \
+	X(upsampling, 0, 3)                        \
+	X(repeats_edges, 0, 1)                     \
+	X(planar_averages, 0, 1)                   \
+	X(folded_channels, 0, 1 << 16)             \
+	X(fetches_broadcasts, 0, 1)                \
+	X(l2_bytes, 1 << 12, 1 << 28)              \
+	X(resident_bytes, 0, 1 << 28)              \
+	X(spare_l2_bytes, 0, 1 << 28)              \
+	X(live_block_bytes, 1, 1 << 28)            \
+	X(pixel_group, 1, 256)                     \
+	X(window_pixels, 1, 256)                   \
+	X(most_strip_shift, 0, 8)                  \
+	X(most_stack_log2, 0, 5)                   \
+	X(most_block_log2, 0, 7)                   \
+	X(small_source_block_log2, 0, 7)           \
+	X(transposing_block_log2, 0, 7)            \
+	X(small_source_pixels, 0, 1 << 16)         \
+	X(small_runtime_kernels, 0, 1)             \
+	X(least_patch_log2, 0, 15)                 \
+	X(most_patch_log2, 0, 15)                  \
+	X(direct_strip, 0, 1 << 16)                \
+	X(direct_pooling_strip, 0, 1 << 16)        \
+	X(bad_last_strip, 0, 1 << 16)              \
+	X(ring_bytes, 1, 1 << 16)                  \
+	X(planar_ring_channels, 1, 1 << 16)        \
+	X(dependency_reach, 1, 1 << 16)            \
+	X(dependency_mode, 1, 255)                 \
 	X(batch_dependency_mode, 1, 255)
 
 struct lowering_figures {

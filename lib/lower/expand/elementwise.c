@@ -1,0 +1,174 @@
+/* Functions of each element, and arithmetic on two operands. */
+#include "lower/expand/private.h"
+
+#include <math.h>
+
+#include "base/number.h"
+#include "lower/table.h"
+
+#define LEAST_NORMAL_HALF 0x1p-14
+
+struct step_function expand_function_of(struct expander *e, const struct layer_function *f)
+{
+	struct step_function applied = NO_FUNCTION;
+	struct fitted_table t = { .scale = f->table_scale, .factor = 1 };
+
+	if (!f->name)
+		return applied;
+	if (!f->table && strcmp(f->name, "relu") == 0)
+		return (struct step_function){ f->name, ACTIVATION_RELU, NULL, 1, 1 };
+	if (f->table)
+		memcpy(t.bits, f->table, sizeof(t.bits));
+	else if (!table_fit_function(f, &t))
+		expand_error(e, "'%s' needs a table, or samples to fit one to", f->name);
+	if (!(applied.table = expand_numbers(e, TABLE_HALFWORDS)))
+		return applied;
+	memcpy(applied.table, t.bits, sizeof(t.bits));
+	return (struct step_function){ f->table ? NULL : f->name, ACTIVATION_TABLE, applied.table,
+				       t.scale, t.factor };
+}
+
+struct step_function expand_function_named(struct expander *e, const char *name)
+{
+	return expand_function_of(e, &(struct layer_function){ .name = name });
+}
+
+void step_set_function(struct step *s, struct step_function f)
+{
+	s->ne.activation = f.activation;
+	s->ne.scale *= (float)f.scale;
+	s->arrays.parts[PART_TABLE] = f.table;
+}
+
+/* Even where its register is wider, only such numbers are known to work. */
+static float as_half(struct expander *e, double v)
+{
+	double half = float_from_bits(float_to_bits(v, 16), 16);
+
+	if (isinf(half) && !isinf(v))
+		expand_error(e, "%g is too large for fp16; from %g to %g would fit", v, -HUGE_HALF,
+			     HUGE_HALF);
+	return (float)half;
+}
+
+/* A factor that is outside the range of fp16 is shared between the two scales. */
+static void scale(struct expander *e, struct step_view dst, struct step_view src, double factor)
+{
+	struct step s = step_on_planar(KIND_UNARY, dst, src);
+	int exponent = isnormal(factor) ? ilogb(factor) : 0;
+
+	if (fabs(factor) < LEAST_NORMAL_HALF || fabs(factor) > HUGE_HALF)
+		s.pe.pre_scale = ldexpf(1, MIN(MAX(exponent / 2, -14), 15));
+	if (isfinite(factor) && fabs(factor) > HUGE_HALF * s.pe.pre_scale)
+		expand_error(e, "a factor of %g is too large; at most %g would fit", fabs(factor),
+			     HUGE_HALF * s.pe.pre_scale);
+	s.pe.scale = as_half(e, factor / s.pe.pre_scale);
+	expand_step(e, s);
+}
+
+void expand_function(struct expander *e, struct step_view dst, struct step_view src,
+		     struct step_function f)
+{
+	struct step s = step_on_cores(NE_BYPASS, dst, src);
+
+	if (f.activation == ACTIVATION_NONE) {
+		expand_copy(e, dst, src);
+		return;
+	}
+	if (f.fitted && strcmp(f.fitted, "abs") == 0) {
+		s = step_on_planar(KIND_UNARY, dst, src);
+		s.pe.condition = CONDITION_ABS;
+	} else {
+		step_set_function(&s, f);
+	}
+	if (f.factor != 1)
+		s.result = expand_temporary(e, dst.shape);
+	expand_step(e, s);
+	if (f.factor != 1)
+		scale(e, dst, s.result, f.factor);
+}
+
+struct step_view expand_before(struct expander *e, struct step_view dst, struct step_function f)
+{
+	return f.activation == ACTIVATION_NONE ? dst : expand_temporary(e, dst.shape);
+}
+
+void expand_after(struct expander *e, struct step_view dst, struct step_view before,
+		  struct step_function f)
+{
+	if (f.activation != ACTIVATION_NONE)
+		expand_function(e, dst, before, f);
+}
+
+struct step step_binary(enum layer_kind kind, struct step_view dst, struct step_view a,
+			struct step_view b)
+{
+	struct step s = step_on_planar(KIND_BINARY, dst, a);
+
+	s.sources[1] = b;
+	s.pe.second = kind == LAYER_SUB ? SECOND_NEGATED : SECOND_PLAIN;
+	s.pe.combine = kind == LAYER_MUL   ? COMBINE_MULTIPLY
+		       : kind == LAYER_MAX ? COMBINE_MAX
+		       : kind == LAYER_MIN ? COMBINE_MIN
+					   : COMBINE_ADD;
+	return s;
+}
+
+void expand_accumulate(struct expander *e, struct step_view *total, struct step_view part,
+		       const struct step_view *dst)
+{
+	struct step_view earlier = *total;
+
+	*total = !earlier.storage ? part : dst ? *dst : expand_temporary(e, part.shape);
+	if (earlier.storage)
+		expand_step(e, step_binary(LAYER_ADD, *total, earlier, part));
+}
+
+bool elementwise_embeds(const struct layer *l, const struct layer_tensor *t)
+{
+	return tensor_is_constant(t) && axes_count(t->shape) == 1 && l->kind != LAYER_MAX &&
+	       l->kind != LAYER_MIN;
+}
+
+static void apply_number(struct expander *e, enum layer_kind kind, struct layer_views v)
+{
+	bool comes_first = !v.a.storage;
+	double number = constant_value(e->layer->operands[!comes_first], 0);
+	struct step s = step_on_planar(KIND_UNARY, v.dst, comes_first ? v.b : v.a);
+
+	if (kind == LAYER_MUL || kind == LAYER_DIV) {
+		scale(e, v.dst, s.sources[0], kind == LAYER_MUL ? number : 1 / number);
+		return;
+	}
+	s.pe.bias = as_half(e, kind == LAYER_SUB && !comes_first ? -number : number);
+	s.pe.pre_scale = kind == LAYER_SUB && comes_first ? -1 : 1;
+	expand_step(e, s);
+}
+
+void expand_elementwise(struct expander *e, struct layer_views v)
+{
+	enum layer_kind kind = e->layer->kind;
+	struct step_view dst = v.dst;
+	bool has_number = !v.a.storage || !v.b.storage;
+	bool fuses = v.act.activation == ACTIVATION_RELU && !has_number;
+
+	if (kind == LAYER_DIV && v.b.storage) {
+		struct step_view divisor = v.b;
+
+		v.b = expand_temporary(e, divisor.shape);
+		expand_function(e, v.b, divisor, expand_function_named(e, "reciprocal"));
+		kind = LAYER_MUL;
+	}
+	if (fuses)
+		v.act = NO_FUNCTION;
+	v.dst = expand_before(e, dst, v.act);
+	if (has_number) {
+		apply_number(e, kind, v);
+	} else {
+		struct step s = step_binary(kind, v.dst, v.a, v.b);
+
+		s.pe.relu = fuses;
+		expand_step(e, s);
+	}
+	expand_after(e, dst, v.dst, v.act);
+}
