@@ -4,11 +4,13 @@
 #include "base/json.h"
 #include "cli/cli.h"
 #include "edit/edit.h"
+#include "loader/loader.h"
 
 static const struct command_spec spec = {
 	.name = "aneasm",
 	.summary = "assemble, patch and convert programs for the Apple Neural Engine",
-	.choices = (const char *const[]){ "to", "hwx ane td hex c", NULL },
+	.choices = (const char *const[]){ "to", "hwx ane td hex c sections", "loader", LOADER_NAMES,
+					  NULL },
 	.repeatable = "set",
 	.usage =
 		(const char *const[]){
@@ -24,7 +26,9 @@ static const struct command_spec spec = {
 	.options =
 		(const struct option_spec[]){
 			{ "to", 0, "KIND",
-			  "hwx; ane, for the Linux driver; td, a bare stream; or that stream as hex or c. The default is the kind that the output's extension names, or else the one that it came from" },
+			  "hwx; ane, for the Linux driver; td, a bare stream; that stream as hex or c; or sections, a loader's folder. The default is the kind that the output's extension names, or else the one that it came from" },
+			{ "loader", 0, "LOADER",
+			  "Write the form that this Linux loader takes, or say why it cannot: eiln, omarchy, vane or abi3" },
 			{ "base", 'b', "PROGRAM",
 			  "Start from this program, and apply the patches and settings" },
 			{ "set", 's', "[TASK:]NAME=VALUE",
@@ -43,8 +47,10 @@ static const struct command_spec spec = {
 			"Change those bits and nothing else",
 			"anediff --patch a.hwx b.hwx -o p.txt; aneasm --base c.hwx p.txt",
 			"Make the same change to a similar program",
-			"aneasm --base model.hwx --to ane",
-			"Convert for the Linux driver",
+			"aneasm --base model.hwx --loader omarchy",
+			"Convert for that Linux loader",
+			"aneasm model.txt --to sections -o model",
+			"The folder that an M2's or an M4's loader takes",
 			NULL,
 		},
 	.exit_status =
@@ -62,6 +68,9 @@ static const struct output_kind kinds[] = {
 	{ "td", CONTAINER_TD, SAVE_BINARY },   { "hex", CONTAINER_TD, SAVE_HEX },
 	{ "c", CONTAINER_TD, SAVE_C },
 };
+
+/* A folder has no ending that would ask for it. */
+static const struct output_kind sections = { .name = "sections" };
 
 static const struct output_kind *find_kind(const char *name)
 {
@@ -83,13 +92,13 @@ static struct recipe *read_source(struct cli *cli, const char *path)
 	return r;
 }
 
-/* The path without its ending. */
+/* The path without its ending, or a folder's without its last slash. */
 static const char *stem(struct cli *cli, const char *path)
 {
 	const char *name = path_last_part(path), *dot = strrchr(name, '.');
+	size_t len = dot && dot > name ? (size_t)(dot - path) : strlen(path) - (*path && !*name);
 
-	return arena_printf(&cli->arena, "%.*s",
-			    (int)(dot && dot > name ? (size_t)(dot - path) : strlen(path)), path);
+	return arena_printf(&cli->arena, "%.*s", (int)len, path);
 }
 
 static const char *choose_path(struct cli *cli, const char *input, const struct output_kind *kind)
@@ -174,6 +183,50 @@ static void write_file(struct cli *cli, struct recipe *r, const char *input,
 		write_summary(cli, r, path, kind, (size_t)size);
 }
 
+/* The loader decides the kind, so any other that was asked for is a mistake. */
+static const struct output_kind *choose_for_loader(struct cli *cli, const struct program *p,
+						   enum loader loader)
+{
+	const char *to = cli_value(cli, "to"), *path = cli_value(cli, "output");
+	const struct output_kind *named = path ? kind_of_path(path) : NULL, *kind;
+	enum container container;
+
+	if (to && !find_kind(to)) {
+		if (!named)
+			return &sections;
+		cli_usage_error(cli, "--to sections writes a folder, which %s does not name", path);
+		return NULL;
+	}
+	if (loader_container(loader, p, &container, &cli->diag) < 0)
+		return NULL;
+	kind = find_kind(container_name(container));
+	if (to && find_kind(to) != kind)
+		named = find_kind(to);
+	if (!named || named == kind)
+		return kind;
+	cli_usage_error(cli, "for %s, --loader %s writes %s, but %s was asked for", p->gen->name,
+			loader_name(loader), kind->name, named->name);
+	return NULL;
+}
+
+static void write_for_loader(struct cli *cli, struct recipe *r, const char *input,
+			     const struct program *base, enum loader loader)
+{
+	struct program *p = recipe_build(r, cli->db, base);
+	const struct output_kind *kind = p ? choose_for_loader(cli, p, loader) : NULL;
+	const char *path = kind ? choose_path(cli, input, kind) : NULL;
+	int64_t size = -1;
+
+	if (path && kind == &sections && strcmp(path, "-") == 0)
+		cli_usage_error(cli, "name the folder for the sections with -o");
+	else if (path)
+		size = (kind == &sections ? loader_save_folder : loader_save)(p, loader, path,
+									      &cli->diag);
+	if (size >= 0 && cli->json)
+		write_summary(cli, r, path, kind, (size_t)size);
+	program_free(p);
+}
+
 static enum exit_status run(struct cli *cli)
 {
 	const char *base = cli_value(cli, "base"), *to = cli_value(cli, "to");
@@ -183,20 +236,31 @@ static enum exit_status run(struct cli *cli)
 		.settings_name = "--set",
 		.keep_procedure = cli_value(cli, "procedure"),
 	};
+	bool to_sections = to && strcmp(to, sections.name) == 0;
 	const struct output_kind *kind;
 	struct program *p = NULL;
 	struct recipe *r = NULL;
+	enum loader loader;
+	const char *input;
 
-	if (to && !find_kind(to))
-		return cli_usage_error(cli, "--to takes hwx, ane, td, hex or c, not '%s'", to);
+	if (to && !to_sections && !find_kind(to))
+		return cli_usage_error(cli, "--to takes hwx, ane, td, hex, c or sections, not '%s'",
+				       to);
+	if (loader_find(cli_value(cli, "loader"), &loader, &cli->diag) < 0)
+		return EXIT_TROUBLE;
 	if (!base && cli->arguments.n != 1)
 		return cli_usage_error(cli, "name one source file, or a program with --base");
+	input = base ? base : cli->arguments.at[0];
 	if (!base)
-		r = read_source(cli, cli->arguments.at[0]);
+		r = read_source(cli, input);
 	else if ((p = cli_open_program(cli, base)) && !p->damaged)
 		r = recipe_of_program(p, &cli->diag);
-	if (r && (kind = choose_kind(cli, r, base)) && recipe_edit(r, cli->db, &changes) == 0)
-		write_file(cli, r, base ? base : cli->arguments.at[0], p, kind);
+	if (r && recipe_edit(r, cli->db, &changes) == 0) {
+		if (to_sections || loader != LOADER_ANY)
+			write_for_loader(cli, r, input, p, loader);
+		else if ((kind = choose_kind(cli, r, base)))
+			write_file(cli, r, input, p, kind);
+	}
 	recipe_free(r);
 	program_free(p);
 	return EXIT_FINE;

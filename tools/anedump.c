@@ -1,6 +1,7 @@
 /* anedump: prints Neural Engine programs by name. */
 #include "base/json.h"
 #include "cli/cli.h"
+#include "loader/loader.h"
 #include "report/pictures/dot.h"
 #include "report/pictures/html.h"
 #include "report/program/layers.h"
@@ -11,6 +12,7 @@
 static const struct command_spec spec = {
 	.name = "anedump",
 	.summary = "decode programs for the Apple Neural Engine",
+	.choices = (const char *const[]){ "loader", LOADER_NAMES, NULL },
 	.usage = (const char *const[]){ "[OPTION]... FILE...", NULL },
 	.description =
 		"Decodes programs for Apple's Neural Engine: the container, its ports, and the\n"
@@ -30,6 +32,8 @@ static const struct command_spec spec = {
 			{ "layers", 'l', NULL, "Print the network, as source for any generation" },
 			{ "check", 'c', NULL,
 			  "Look for what would hang the engine or corrupt data" },
+			{ "loader", 0, "LOADER",
+			  "With --check, say why this Linux loader would refuse it: eiln, omarchy, vane or abi3" },
 			{ "cost", 0, NULL, "Estimate the work, the traffic and the time" },
 			{ "chip", 0, "CHIP", "The chip for --cost and --html, such as m1" },
 			{ "weights", 0, "DIR",
@@ -234,6 +238,8 @@ static const char *find_conflict(const struct cli *cli, bool analysing)
 		return "--field narrows the listing, which reports replace, so ask for it apart";
 	if (cli_flag(cli, "raw") && (source || dot || (analysing && !html && !cli->json)))
 		return "--raw adds to the listing, so ask for it apart";
+	if (cli_flag(cli, "loader") && (!cli_flag(cli, "check") || html))
+		return "--loader goes with --check, and not with --html";
 	if (cli_flag(cli, "chip") && !cli_flag(cli, "cost") && !html)
 		return "--chip goes with --cost or --html";
 	if (cli_flag(cli, "weights") && cli->arguments.n > 1)
@@ -268,6 +274,7 @@ static enum exit_status run(struct cli *cli)
 		.cost = cli_flag(cli, "cost"),
 		.check = cli_flag(cli, "check"),
 		.chip = cli_value(cli, "chip"),
+		.loader = cli_value(cli, "loader"),
 		.weights_folder = cli_value(cli, "weights"),
 	};
 	if (cli_expand_folders(cli, &cli->arguments) < 0 && !cli->arguments.n)

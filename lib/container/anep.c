@@ -50,9 +50,9 @@ static int find_section(const struct container_reader *r, uint32_t id, struct sp
 }
 
 /* Only one buffer can be given the section: the kernels if there are any, or else the constants. */
-static void give_weights(struct procedure *proc, struct span section)
+static void give_weights(const struct generation *gen, struct procedure *proc, struct span section)
 {
-	bool has_kernels = section.len > PAGE_BYTES;
+	bool has_kernels = gen->weights_after_ports && section.len > PAGE_BYTES;
 
 	for (size_t i = proc->nbuffers; i-- > 0;) {
 		struct buffer *b = &proc->buffers[i];
@@ -84,6 +84,6 @@ int anep_read(const struct container_reader *r)
 	p->bytes = tasks;
 	if (read_bare(r) < 0)
 		return -1;
-	give_weights(p->procedures, weights);
+	give_weights(p->gen, p->procedures, weights);
 	return read_disown_placeholder(p, p->procedures);
 }

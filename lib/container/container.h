@@ -45,6 +45,9 @@ static inline struct slot_use recipe_slots_used(const struct recipe *r,
 
 const struct hwx_style *recipe_style(const struct recipe *r);
 
+/* Describes a port of which only the size is known as one row of fp16. */
+void port_set_row(struct buffer *port);
+
 /* Marks a port whose slot recipe_assign_slots() is to choose, as the compiler would. */
 #define SLOT_UNASSIGNED (-2)
 void recipe_assign_slots(const struct recipe *r, struct buffer *ports, size_t nports);
@@ -73,6 +76,9 @@ int recipe_keep_procedure(struct recipe *r, struct span name);
 
 /* Makes one stream of a sole procedure's segments. It fails if there are several procedures. */
 int recipe_join_segments(struct recipe *r);
+
+/* Makes one section of the one procedure's weights, in SLOT_WEIGHTS, and rewrites the tasks. */
+int recipe_join_weights(struct recipe *r);
 
 /*
  * Moves the ports of the one procedure, in their order, to the compiler's slots, and all weights

@@ -55,7 +55,7 @@ static int refuse_misplaced_port(const struct recipe *r)
 /* Where the ports cannot be in the slots of their channels, only the tasks tie the two together. */
 static int leave_ports(struct recipe *r, bool converted)
 {
-	if (r->nweights > 1 && renumber_weights(r) < 0)
+	if (r->nweights > 1 && recipe_join_weights(r) < 0)
 		return -1;
 	return converted ? refuse_misplaced_port(r) : 0;
 }
@@ -114,7 +114,7 @@ static int ready_for_wrapper(struct recipe *r, bool converted)
 		return -1;
 	if (r->gen->first_port_slot != WRAPPER_FIRST_PORT)
 		return leave_ports(r, converted);
-	if (renumber_weights(r) < 0)
+	if (recipe_join_weights(r) < 0)
 		return -1;
 	if (r->keep_slots && !recipe_only_sets_fields(r) && !(r->exact.present && r->exact.damaged))
 		r->keep_slots = !find_misplaced_port(r, UINT64_MAX);
@@ -143,7 +143,7 @@ static int ready_for_bare_stream(struct recipe *r, bool converted)
 			"the first task does not end with its destination packet, so reading this stream "
 			"needs --first-size %" PRIu32,
 			4 * first->nwords);
-	return converted || r->nweights > 1 ? renumber_weights(r) : 0;
+	return converted || r->nweights > 1 ? recipe_join_weights(r) : 0;
 }
 
 static bool is_new_hwx(const struct recipe *r)

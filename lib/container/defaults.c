@@ -43,3 +43,14 @@ bool recipe_has_runtime(const struct recipe *r)
 			return true;
 	return false;
 }
+
+void port_set_row(struct buffer *port)
+{
+	uint64_t size = round_up(MIN(port->size, UINT64_MAX - 1), 2);
+
+	port->size = size;
+	port->has_tensor = true;
+	port->tensor = (struct tensor){ ELEMENT_FP16,
+					{ 1, 1, 1, size / 2 },
+					.strides = { size, size, size, 2 } };
+}

@@ -153,7 +153,7 @@ static int plan_weights(struct recipe *r, struct moves *m, int slot)
 	return 0;
 }
 
-int renumber_weights(struct recipe *r)
+int recipe_join_weights(struct recipe *r)
 {
 	struct moves m;
 	int status;

@@ -47,8 +47,7 @@ int refuse_missing_buffers(struct recipe *r, bool converted);
  */
 bool recipe_only_sets_fields(const struct recipe *r);
 
-/* Moves the one procedure's buffers to where a wrapper or a bare stream has them, tasks and all. */
-int renumber_weights(struct recipe *r);
+/* Moves the one procedure's ports to where a wrapper has them, tasks and all. */
 int renumber_ports(struct recipe *r);
 
 /* Fills in `r->hwx` and the kernel labels from the container of `p`, for `r->hwx.style`. */

@@ -17,7 +17,7 @@ struct folder_walk {
 
 bool folder_has_members(const char *path)
 {
-	return strcmp(path, "-") != 0 && path_is_folder(path);
+	return strcmp(path, "-") != 0 && path_is_folder(path) && !folder_is_program(path);
 }
 
 /* A file that has a program's extension counts whatever it holds, so that damage is reported. */

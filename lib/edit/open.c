@@ -1,6 +1,7 @@
 #include "edit/open.h"
 
 #include "base/text.h"
+#include "edit/loader_folder.h"
 #include "text/assemble.h"
 
 enum {
@@ -37,6 +38,16 @@ static bool is_source(struct span bytes)
 	return found;
 }
 
+static struct program *require_whole(struct program *p, struct diag *d)
+{
+	if (!p || (!p->damaged && program_is_decoded(p)))
+		return p;
+	diag_error(d, loc_file(p->name), "not loaded: %s",
+		   p->damaged ? "the file is damaged" : "its tasks cannot be decoded");
+	program_free(p);
+	return NULL;
+}
+
 /* Reads its own copy of the name and the bytes. NULL unless the program is whole and decoded. */
 static struct program *parse_copy(struct regdb *db, const char *name, struct span bytes,
 				  const struct read_options *options, struct diag *d)
@@ -47,17 +58,11 @@ static struct program *parse_copy(struct regdb *db, const char *name, struct spa
 	name = arena_string(&copies, span_of_string(name));
 	bytes.data = arena_copy(&copies, bytes.data, bytes.len);
 	if (name && bytes.data)
-		p = program_parse(db, name, bytes, options, d);
-	if (p && !p->damaged && program_is_decoded(p)) {
-		arena_adopt(&p->arena, &copies);
-		return p;
-	}
+		p = require_whole(program_parse(db, name, bytes, options, d), d);
 	if (p)
-		diag_error(d, loc_file(name), "not loaded: %s",
-			   p->damaged ? "the file is damaged" : "its tasks cannot be decoded");
-	program_free(p);
+		arena_adopt(&p->arena, &copies);
 	arena_release(&copies);
-	return NULL;
+	return p;
 }
 
 /* The reader made its remarks when it first saw the program, so it speaks only of a failure. */
@@ -175,26 +180,41 @@ static struct program *read_source(struct regdb *db, const char *name, struct sp
 struct program *program_load_bytes(struct regdb *db, const char *name, struct span bytes,
 				   const struct read_options *options, struct diag *d)
 {
+	if (manifest_recognise(bytes)) {
+		diag_error(d, loc_file(name),
+			   "this is a loader's JSON file, which only names the files that hold the "
+			   "program; open it by its path");
+		return NULL;
+	}
 	return is_source(bytes) ? read_source(db, name, bytes, options, d)
 				: parse_copy(db, name, bytes, options, d);
 }
 
+/* 1 for a file that holds the program, 0 for a loader's folder or a file that names others. */
 static int open_file(struct file *file, const char *path, struct loc at, struct diag *d)
 {
-	if (!path_is_folder(path))
-		return file_open(file, path, at, d);
-	program_refuse_folder(path, d);
-	return -1;
+	if (path_is_folder(path))
+		return folder_is_program(path) ? 0 : program_refuse_folder(path, d);
+	if (file_open(file, path, at, d) < 0)
+		return -1;
+	if (!manifest_recognise(file->bytes))
+		return 1;
+	file_close(file);
+	if (path_is_file(path))
+		return 0;
+	return diag_error(d, at,
+			  "a loader's JSON file names the files beside it, so give its path");
 }
 
 struct program *program_load(struct regdb *db, const char *path, const struct read_options *options,
 			     struct loc at, struct diag *d)
 {
-	struct program *p;
 	struct file file;
+	int found = open_file(&file, path, at, d);
+	struct program *p;
 
-	if (open_file(&file, path, at, d) < 0)
-		return NULL;
+	if (found <= 0)
+		return found < 0 ? NULL : require_whole(folder_read(db, path, options, d), d);
 	p = program_load_bytes(db, file.name, file.bytes, options, d);
 	if (p && !p->text_form)
 		p->origin = file.use;
@@ -205,11 +225,15 @@ struct program *program_load(struct regdb *db, const char *path, const struct re
 struct program *program_open(struct regdb *db, const char *path, const struct read_options *options,
 			     struct diag *d)
 {
-	struct program *p;
 	struct file file;
+	int found = open_file(&file, path, LOC_NONE, d);
+	struct program *p;
 
-	if (open_file(&file, path, LOC_NONE, d) < 0)
-		return NULL;
+	if (found <= 0) {
+		if ((p = found < 0 ? NULL : folder_read(db, path, options, d)))
+			p->name = path;
+		return p;
+	}
 	p = is_source(file.bytes) ? read_source(db, file.name, file.bytes, options, d)
 				  : program_parse(db, file.name, file.bytes, options, d);
 	if (!p) {

@@ -1,7 +1,7 @@
 /*
  * The one way to open a program: an .hwx, an .ane, a bare stream, a record, a hex dump of one of
- * those, or assembler text. Each function gives NULL once `d` has the reason. Its result borrows
- * `db`; release it with program_free().
+ * those, assembler text, or a loader's folder. Each function gives NULL once `d` has the reason.
+ * Its result borrows `db`; release it with program_free().
  */
 #ifndef ANE_EDIT_OPEN_H
 #define ANE_EDIT_OPEN_H
@@ -24,7 +24,10 @@ struct program *program_load(struct regdb *db, const char *path, const struct re
 struct program *program_load_bytes(struct regdb *db, const char *name, struct span bytes,
 				   const struct read_options *options, struct diag *d);
 
-/* The same for text that is known to be source. `gen` overrules its target, unless it is NULL. */
+/* Whether it is a loader's folder, which the functions above read as one program. */
+bool folder_is_program(const char *path);
+
+/* For text that is known to be source. `gen` overrules its target, unless it is NULL. */
 struct program *program_assemble(struct regdb *db, const char *name, struct span text,
 				 const struct generation *gen, struct diag *d);
 

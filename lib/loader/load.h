@@ -6,18 +6,8 @@
 #ifndef ANE_LOADER_LOAD_H
 #define ANE_LOADER_LOAD_H
 
-#include "program/program.h"
+#include "container/sections.h"
 #include "sim/sim.h"
-
-enum load_section {
-	LOAD_GENERIC,
-	LOAD_OPERATION,
-	LOAD_PROCEDURE,
-	LOAD_TEXT_PROPERTIES,
-	LOAD_WEIGHTS, /* this and the next are empty for ABI 3, whose .hwx has them */
-	LOAD_STREAM,
-	NLOAD_SECTIONS,
-};
 
 /* An entry of the generic section. */
 struct load_buffer {
@@ -25,7 +15,7 @@ struct load_buffer {
 	enum role role; /* an input, an output or the scratch */
 	int slot;	/* in the program that was given, even where the loaded one has another */
 	uint32_t id;
-	uint64_t size;	      /* the entry's, in whole pages and without a spare one */
+	uint64_t size;	      /* the entry's, without a spare page */
 	uint64_t tensor_size; /* of a port: what ABI 3 reports as its size */
 };
 
@@ -37,9 +27,6 @@ struct load {
 	size_t nbuffers, nports;
 	bool wide; /* it has more ports or outputs than the first version of ABI 3 takes */
 };
-
-/* What an ABI calls a section: its id in ABI 2, its kind in ABI 3, and 0 if it has no such. */
-uint32_t load_section_number(unsigned abi, enum load_section section);
 
 /*
  * Builds the load of one procedure, in any container, for ABI 2 or 3. If it breaks rules of the

@@ -11,7 +11,7 @@ struct report_request {
 	const struct program *p;
 	const struct listing_options *options; /* which tasks are wanted */
 	struct regdb *db;
-	const char *argument; /* the folder for the weights, or the chip (or NULL) for the cost */
+	const char *argument; /* the weights' folder, the cost's chip or the check's loader */
 	struct arena *arena;  /* its diag takes the messages */
 
 	/* One of these is set. The first has the title already; the second is the open document. */

@@ -1,5 +1,5 @@
 /* The findings of the checks, rule by rule, so that one mistake in many tasks is told once. */
-#include "model/check/check.h"
+#include "loader/loader.h"
 #include "report/program/analysis.h"
 
 enum {
@@ -112,10 +112,12 @@ void check_write_verdict(const struct report_request *a, const struct findings *
 
 static void write_text(const struct report_request *a, const struct findings *found)
 {
-	for (size_t i = 0; check_rule_name(i); i++)
-		write_rule(a, found, check_rule_name(i), true);
-	for (size_t i = 0; check_rule_name(i); i++)
-		write_rule(a, found, check_rule_name(i), false);
+	for (int error = true; error >= false; error--) {
+		for (size_t i = 0; check_rule_name(i); i++)
+			write_rule(a, found, check_rule_name(i), error);
+		for (size_t i = 0; loader_rule_name(i); i++)
+			write_rule(a, found, loader_rule_name(i), error);
+	}
 	out_char(a->out, '\n');
 	check_write_verdict(a, found);
 }
@@ -152,12 +154,21 @@ static void write_json(struct json *j, const struct findings *found, const struc
 int check_report(const struct report_request *a)
 {
 	struct findings found;
+	enum loader loader;
+	size_t nerrors;
 
-	if (analysis_findings(a, &found) < 0)
+	if (loader_find(a->argument, &loader, a->arena->diag) < 0 ||
+	    analysis_findings(a, &found) < 0)
+		return -1;
+	nerrors = found.nerrors;
+	if (a->argument && loader_check(a->p, loader, &found, a->arena) < 0)
 		return -1;
 	if (a->json)
 		write_json(a->json, &found, a->p->gen);
 	else
 		write_text(a, &found);
+	if (!a->json && a->argument)
+		out_printf(a->out, "The loader %s would %s it.\n", loader_name(loader),
+			   found.nerrors > nerrors ? "refuse or misread" : "take");
 	return found.nerrors > 0;
 }

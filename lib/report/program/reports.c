@@ -61,7 +61,7 @@ int reports_write_chosen(struct report_request a, const struct report_choice *ch
 		{ choice->summary, NULL, write_summary },
 		{ choice->cost, choice->chip, cost_report },
 		{ choice->weights_folder, choice->weights_folder, weights_report },
-		{ choice->check, NULL, check_report },
+		{ choice->check, choice->loader, check_report },
 	};
 	int status = 0;
 

@@ -7,6 +7,7 @@
 struct report_choice {
 	bool summary, cost, check;
 	const char *chip;	    /* for the cost, or NULL */
+	const char *loader;	    /* whose rules the check adds, or NULL */
 	const char *weights_folder; /* NULL unless the weights are to be written */
 };
 
