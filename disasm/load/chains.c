@@ -27,7 +27,7 @@ struct chain_link {
 };
 
 struct walker {
-	struct loader *loader;
+	struct image_loader *loader;
 	const struct chain_format *format;
 	uint8_t *taken; /* a bit for each byte of the file that is in a pointer */
 };
@@ -73,7 +73,7 @@ static const struct chain_format *find_format(uint32_t number)
 
 static int start_walking(struct walker *w, uint32_t format, uint64_t file_off)
 {
-	struct loader *l = w->loader;
+	struct image_loader *l = w->loader;
 
 	l->lists_pointers = true;
 	if (!(w->format = find_format(format)))
@@ -107,7 +107,7 @@ static bool take_slot(const struct walker *w, uint64_t file_off)
 /* `from` is the offset in the file of what leads to `addr`. */
 static int follow(const struct walker *w, uint64_t addr, uint64_t from)
 {
-	struct loader *l = w->loader;
+	struct image_loader *l = w->loader;
 
 	for (struct chain_link link;; addr += link.next) {
 		if (image_bytes(l->image, addr).len < POINTER_SIZE)
@@ -135,7 +135,7 @@ static int follow(const struct walker *w, uint64_t addr, uint64_t from)
 	}
 }
 
-static int read_starts(struct loader *l, struct span starts, uint64_t file_off)
+static int read_starts(struct image_loader *l, struct span starts, uint64_t file_off)
 {
 	uint64_t count = span_u32(starts, 4), base = l->image->segments[0].addr;
 	struct walker w = { .loader = l };
@@ -152,7 +152,7 @@ static int read_starts(struct loader *l, struct span starts, uint64_t file_off)
 	return 0;
 }
 
-int chains_read_section(struct loader *l, const struct image_section *starts)
+int chains_read_section(struct image_loader *l, const struct image_section *starts)
 {
 	if (span_is_zero(starts->bytes))
 		return 0;
@@ -176,7 +176,7 @@ static int read_pages(struct walker *w, struct span record, uint64_t file_off)
 	return 0;
 }
 
-int chains_read_fixups(struct loader *l, uint32_t file_off, uint32_t size)
+int chains_read_fixups(struct image_loader *l, uint32_t file_off, uint32_t size)
 {
 	struct span fixups = span_clip(l->image->file, file_off, size);
 	uint64_t list_off = span_u32(fixups, FIXUPS_STARTS);
@@ -221,7 +221,7 @@ static size_t count_sound(const struct image *image, struct span starts, uint64_
 	return n >= MIN_FOUND * count ? n : 0;
 }
 
-int chains_find_in_dump(struct loader *l)
+int chains_find_in_dump(struct image_loader *l)
 {
 	struct span dump = l->image->file;
 	uint64_t budget = dump.len, best = 0;

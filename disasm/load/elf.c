@@ -7,7 +7,7 @@ enum {
 	NAME_LIMIT = 256,
 };
 
-static int elf_failed(const struct loader *l, const char *what)
+static int elf_failed(const struct image_loader *l, const char *what)
 {
 	return diag_error(l->arena->diag, loc_file(l->image->name),
 			  "cannot read %s, cut off or damaged: %s", what, elf_errmsg(-1));
@@ -18,7 +18,7 @@ bool is_elf(struct span file)
 	return span_starts_with(file, ELFMAG);
 }
 
-static int check_machine(const struct loader *l)
+static int check_machine(const struct image_loader *l)
 {
 	struct span file = l->image->file;
 	unsigned machine = span_u16(file, offsetof(Elf64_Ehdr, e_machine));
@@ -37,7 +37,7 @@ static int check_machine(const struct loader *l)
 	return 0;
 }
 
-static int read_segments(struct loader *l, Elf *elf, const GElf_Ehdr *header)
+static int read_segments(struct image_loader *l, Elf *elf, const GElf_Ehdr *header)
 {
 	for (int i = 0; i < header->e_phnum; i++) {
 		struct image_segment s = { .name = "" };
@@ -56,7 +56,7 @@ static int read_segments(struct loader *l, Elf *elf, const GElf_Ehdr *header)
 	return loader_end_segments(l);
 }
 
-static int read_section(struct loader *l, const char *name, const GElf_Shdr *h)
+static int read_section(struct image_loader *l, const char *name, const GElf_Shdr *h)
 {
 	bool zero_fill = h->sh_type == SHT_NOBITS;
 	struct image_section s = { .addr = h->sh_addr, .size = h->sh_size };
@@ -70,7 +70,7 @@ static int read_section(struct loader *l, const char *name, const GElf_Shdr *h)
 	return loader_add_section(l, s, zero_fill);
 }
 
-static int read_symbols(struct loader *l, Elf *elf, Elf_Data *data, const GElf_Shdr *h)
+static int read_symbols(struct image_loader *l, Elf *elf, Elf_Data *data, const GElf_Shdr *h)
 {
 	GElf_Sym sym;
 
@@ -109,7 +109,7 @@ static bool find_target(const GElf_Rela *r, Elf_Data *symbols, uint64_t *target)
 	return true;
 }
 
-static int read_relocations(struct loader *l, Elf *elf, Elf_Data *data, const GElf_Shdr *h)
+static int read_relocations(struct image_loader *l, Elf *elf, Elf_Data *data, const GElf_Shdr *h)
 {
 	Elf_Data *symbols = elf_getdata(elf_getscn(elf, h->sh_link), NULL);
 	GElf_Shdr patched;
@@ -128,7 +128,7 @@ static int read_relocations(struct loader *l, Elf *elf, Elf_Data *data, const GE
 }
 
 /* An even word is the address of a pointer, and an odd one a bitmap of the 63 slots that follow. */
-static int read_packed_relocations(struct loader *l, struct span table)
+static int read_packed_relocations(struct image_loader *l, struct span table)
 {
 	for (uint64_t off = 0, next = 0; off < table.len; off += 8) {
 		uint64_t word = span_u64(table, off), bits = word & 1 ? word >> 1 : 1;
@@ -144,7 +144,7 @@ static int read_packed_relocations(struct loader *l, struct span table)
 	return 0;
 }
 
-static void read_build_id(struct loader *l, const GElf_Shdr *h)
+static void read_build_id(struct image_loader *l, const GElf_Shdr *h)
 {
 	struct span note = span_clip(l->image->file, h->sh_offset, h->sh_size);
 
@@ -153,7 +153,8 @@ static void read_build_id(struct loader *l, const GElf_Shdr *h)
 		l->image->uuid = span_clip(note, 16, MIN(span_u32(note, 4), NAME_LIMIT));
 }
 
-static int read_sections(struct loader *l, Elf *elf, const GElf_Ehdr *header, bool *has_symtab)
+static int read_sections(struct image_loader *l, Elf *elf, const GElf_Ehdr *header,
+			 bool *has_symtab)
 {
 	uint64_t size = (uint64_t)header->e_shnum * sizeof(Elf64_Shdr);
 	GElf_Shdr h;
@@ -172,7 +173,7 @@ static int read_sections(struct loader *l, Elf *elf, const GElf_Ehdr *header, bo
 	return 0;
 }
 
-static int read_table(struct loader *l, Elf *elf, Elf_Scn *s, const GElf_Shdr *h)
+static int read_table(struct image_loader *l, Elf *elf, Elf_Scn *s, const GElf_Shdr *h)
 {
 	Elf_Data *data;
 
@@ -184,7 +185,7 @@ static int read_table(struct loader *l, Elf *elf, Elf_Scn *s, const GElf_Shdr *h
 	return (h->sh_type == SHT_RELA ? read_relocations : read_symbols)(l, elf, data, h);
 }
 
-static int read_tables(struct loader *l, Elf *elf, unsigned symbols_type)
+static int read_tables(struct image_loader *l, Elf *elf, unsigned symbols_type)
 {
 	uint64_t total = 0;
 	GElf_Shdr h;
@@ -203,7 +204,7 @@ static int read_tables(struct loader *l, Elf *elf, unsigned symbols_type)
 	return 0;
 }
 
-static int read_elf(struct loader *l, Elf *elf)
+static int read_elf(struct image_loader *l, Elf *elf)
 {
 	bool has_symtab = false;
 	GElf_Ehdr header;
@@ -223,7 +224,7 @@ static int read_elf(struct loader *l, Elf *elf)
 	return loader_carry_on(l, read_tables(l, elf, has_symtab ? SHT_SYMTAB : SHT_DYNSYM));
 }
 
-int load_elf(struct loader *l)
+int load_elf(struct image_loader *l)
 {
 	struct span file = l->image->file;
 	struct out copy = { 0 }; /* libelf wants memory that is aligned, and that it may write to */

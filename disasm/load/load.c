@@ -8,7 +8,7 @@ enum {
 	MAX_IMAGE_MIB = 128, /* the engine's firmware has 5 */
 };
 
-static int load_raw(struct loader *l, uint64_t base)
+static int load_raw(struct image_loader *l, uint64_t base)
 {
 	size_t size = l->image->file.len;
 	struct image_segment all = { "", base, size, 0, { 0 }, true, true };
@@ -20,7 +20,7 @@ static int load_raw(struct loader *l, uint64_t base)
 	return chains_find_in_dump(l);
 }
 
-static int load(struct loader *l, const struct image_options *options)
+static int load(struct image_loader *l, const struct image_options *options)
 {
 	struct span file = l->image->file;
 	struct loc at = loc_file(l->image->name);
@@ -61,7 +61,7 @@ static int unwrap(struct image *image, struct arena *a)
 struct image *image_load(const char *name, struct span file, const struct image_options *options,
 			 struct arena *a)
 {
-	struct loader l = { .image = ARENA_NEW(a, struct image), .arena = a };
+	struct image_loader l = { .image = ARENA_NEW(a, struct image), .arena = a };
 
 	if (!l.image)
 		return NULL;

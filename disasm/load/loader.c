@@ -13,13 +13,13 @@ enum {
 
 #define SORT(array, n, compare) ((n) ? qsort(array, n, sizeof(*(array)), compare) : (void)0)
 
-int loader_carry_on(struct loader *l, int status)
+int loader_carry_on(struct image_loader *l, int status)
 {
 	l->image->damaged |= status < 0;
 	return l->arena->diag && l->arena->diag->no_memory ? -1 : 0;
 }
 
-int loader_cut_off(struct loader *l, const char *what, uint64_t off, uint64_t size)
+int loader_cut_off(struct image_loader *l, const char *what, uint64_t off, uint64_t size)
 {
 	if (!l->image->damaged)
 		loader_error(l, l->image->file.len,
@@ -30,7 +30,7 @@ int loader_cut_off(struct loader *l, const char *what, uint64_t off, uint64_t si
 	return -1;
 }
 
-int loader_add_segment(struct loader *l, struct image_segment segment, uint64_t file_size)
+int loader_add_segment(struct image_loader *l, struct image_segment segment, uint64_t file_size)
 {
 	struct image *image = l->image;
 
@@ -55,7 +55,7 @@ static int compare_segments(const void *a, const void *b)
 	return COMPARE(x->addr, y->addr);
 }
 
-int loader_end_segments(struct loader *l)
+int loader_end_segments(struct image_loader *l)
 {
 	struct image *image = l->image;
 	uint64_t total = 0;
@@ -77,7 +77,7 @@ int loader_end_segments(struct loader *l)
 	return 0;
 }
 
-int loader_add_section(struct loader *l, struct image_section section, bool zero_fill)
+int loader_add_section(struct image_loader *l, struct image_section section, bool zero_fill)
 {
 	struct image *image = l->image;
 	const struct image_segment *segment = image_segment_at(image, section.addr);
@@ -104,7 +104,7 @@ static int compare_sections(const void *a, const void *b)
 	return COMPARE(x->addr, y->addr);
 }
 
-static int fill_bare_segment(struct loader *l, const struct image_segment *segment)
+static int fill_bare_segment(struct image_loader *l, const struct image_segment *segment)
 {
 	struct image_section whole = {
 		.name = segment->executable ? ".text" : ".data",
@@ -119,7 +119,7 @@ static int fill_bare_segment(struct loader *l, const struct image_segment *segme
 	return loader_add_section(l, whole, false);
 }
 
-int loader_end_sections(struct loader *l)
+int loader_end_sections(struct image_loader *l)
 {
 	struct image *image = l->image;
 
@@ -137,7 +137,7 @@ int loader_end_sections(struct loader *l)
 	return 0;
 }
 
-int loader_add_pointer(struct loader *l, struct image_pointer pointer)
+int loader_add_pointer(struct image_loader *l, struct image_pointer pointer)
 {
 	struct image *image = l->image;
 
@@ -149,7 +149,7 @@ int loader_add_pointer(struct loader *l, struct image_pointer pointer)
 	return ARENA_APPEND(l->arena, image->pointers, image->npointers, pointer);
 }
 
-int loader_add_symbol(struct loader *l, struct image_symbol symbol, struct span link_name)
+int loader_add_symbol(struct image_loader *l, struct image_symbol symbol, struct span link_name)
 {
 	if (!link_name.len)
 		return 0;
@@ -170,7 +170,7 @@ static bool may_be_address(const struct image *image, uint64_t word)
 	       (word % 4 == 0 || !section_is_only_code(image_section_at(image, word)));
 }
 
-static int guess_pointers(struct loader *l, const struct image_section *s)
+static int guess_pointers(struct image_loader *l, const struct image_section *s)
 {
 	for (uint64_t off = -s->addr % POINTER_SIZE; span_holds(s->bytes, off, POINTER_SIZE);
 	     off += POINTER_SIZE) {
@@ -191,7 +191,7 @@ static int compare_pointers(const void *a, const void *b)
 }
 
 /* Gives the segment bytes of its own, with the targets in place of their encodings. */
-static int resolve_segment(struct loader *l, struct image_segment *s)
+static int resolve_segment(struct image_loader *l, struct image_segment *s)
 {
 	struct image *image = l->image;
 	uint8_t *copy = NULL;
@@ -214,7 +214,7 @@ static int resolve_segment(struct loader *l, struct image_segment *s)
 }
 
 /* An ELF file that kept its static relocations lists a pointer twice. */
-static int resolve_pointers(struct loader *l)
+static int resolve_pointers(struct image_loader *l)
 {
 	struct image *image = l->image;
 	size_t n = 0;
@@ -251,7 +251,7 @@ void image_sort_symbols(struct image *image)
 	SORT(image->symbols, image->nsymbols, compare_symbols);
 }
 
-static int name_symbols(struct loader *l)
+static int name_symbols(struct image_loader *l)
 {
 	struct image *image = l->image;
 	struct demangler demangler = { .arena = l->arena };
@@ -266,7 +266,7 @@ static int name_symbols(struct loader *l)
 	return 0;
 }
 
-int loader_finish(struct loader *l)
+int loader_finish(struct image_loader *l)
 {
 	struct image *image = l->image;
 

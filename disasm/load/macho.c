@@ -50,7 +50,7 @@ static const char *architecture(uint32_t type, uint32_t subtype)
 	return (subtype & SUBTYPE_MASK) == SUBTYPE_ARM64E ? "arm64e" : "arm64";
 }
 
-static int take_slice(struct loader *l, uint64_t record_off, bool wide)
+static int take_slice(struct image_loader *l, uint64_t record_off, bool wide)
 {
 	struct span file = l->image->file, r = span_from(file, record_off);
 	uint64_t off = wide ? __builtin_bswap64(span_u64(r, 8)) : span_be32(r, 8);
@@ -65,7 +65,7 @@ static int take_slice(struct loader *l, uint64_t record_off, bool wide)
 	return 0;
 }
 
-static int choose_slice(struct loader *l, const char *wanted)
+static int choose_slice(struct image_loader *l, const char *wanted)
 {
 	struct image *image = l->image;
 	struct span file = image->file;
@@ -101,7 +101,7 @@ static int choose_slice(struct loader *l, const char *wanted)
 	return take_slice(l, chosen, wide);
 }
 
-static int check_machine(struct loader *l, const char *slice)
+static int check_machine(struct image_loader *l, const char *slice)
 {
 	struct image *image = l->image;
 	uint32_t type = span_u32(image->file, 4);
@@ -128,7 +128,7 @@ static bool is_loaded(const struct macho_segment *s)
 	return s->nsections || !(guard || strcmp(s->name, "__LINKEDIT") == 0);
 }
 
-static int read_layout(struct loader *l, const struct macho *m)
+static int read_layout(struct image_loader *l, const struct macho *m)
 {
 	ARRAY_EACH(const struct macho_segment, s, m->segments, m->nsegments) {
 		struct image_segment segment = {
@@ -157,7 +157,7 @@ static int read_layout(struct loader *l, const struct macho *m)
 	return loader_end_sections(l);
 }
 
-static int read_symbols(struct loader *l, const struct macho *m)
+static int read_symbols(struct image_loader *l, const struct macho *m)
 {
 	for (size_t i = 0; i < m->nsymbols; i++) {
 		struct macho_symbol s = macho_symbol(m, i);
@@ -192,7 +192,7 @@ static void read_identity(struct image *image, const struct macho *m)
 }
 
 /* Firmware says where its chains start in a section, and a program for dyld in a command. */
-static int read_chains(struct loader *l, const struct macho *m)
+static int read_chains(struct image_loader *l, const struct macho *m)
 {
 	const struct image_section *starts = image_find_section(l->image, "__chain_starts");
 	const struct macho_command *fixups = macho_find_command(m, COMMAND_CHAINED_FIXUPS);
@@ -205,7 +205,7 @@ static int read_chains(struct loader *l, const struct macho *m)
 	return 0;
 }
 
-int load_macho(struct loader *l, const char *slice)
+int load_macho(struct image_loader *l, const char *slice)
 {
 	struct image *image = l->image;
 	struct macho m;
