@@ -197,6 +197,14 @@ static uint64_t trait_if(bool holds, uint64_t trait)
 	return holds ? trait : 0;
 }
 
+/* Of a kernel that is made at run time; 0 if there is none. */
+static uint32_t runtime_blocks(const struct task_writer *w)
+{
+	const struct step_view *v = &w->step->kernel;
+
+	return v->storage ? ((v->shape[AXIS_C] - 1) >> w->task->tiles.block_log2) + 1 : 0;
+}
+
 static uint64_t traits_of(const struct task_writer *w)
 {
 	const struct operation *op = &w->op;
@@ -220,6 +228,7 @@ static void set_words(struct task_writer *w)
 {
 	const struct lowering_rules *rules = w->p->gen->lowering;
 	uint64_t traits = traits_of(w);
+	uint32_t nlanes = MIN(runtime_blocks(w), UINT32_C(1) << w->task->tiles.teams_log2);
 	const uint32_t variables[NWORD_VARIABLES] = {
 		[WORD_TASK] = (uint32_t)w->index,
 		[WORD_NUMBER] = (uint32_t)w->index + 1,
@@ -234,11 +243,14 @@ static void set_words(struct task_writer *w)
 		uint32_t bits = word->variable ? variables[word->variable] : word->bits;
 		uint32_t mask = ref_mask(&word->ref);
 
-		if ((traits & word->when) != word->when || traits & word->unless)
-			continue;
-		for (unsigned i = 0; i < word->ref.count; i++)
-			cell_set(&w->s->cells[ref_cell(&word->ref) + i], mask,
-				 bits << word->ref.lsb & mask);
+		for (unsigned i = 0; i < word->ref.count; i++) {
+			uint64_t own = traits |
+				       trait_if(word->ref.element + i < nlanes, TRAIT_RUNTIME_LANE);
+
+			if ((own & word->when) == word->when && !(own & word->unless))
+				cell_set(&w->s->cells[ref_cell(&word->ref) + i], mask,
+					 bits << word->ref.lsb & mask);
+		}
 	}
 }
 
@@ -259,7 +271,8 @@ static void set_operand(struct task_writer *w, const struct operand_fields *f,
 	}
 	if (!o->dma)
 		return;
-	enable_dma(w, f->dma, 0);
+	if (o != &w->op.sources[1] || !w->bound->dual_input)
+		enable_dma(w, f->dma, 0);
 	set_address(w, f->base, o->memory.base, o->slot);
 	set(w, f->interleave, o->memory.interleave);
 	if (format_size(o->format) == 1)
@@ -325,11 +338,15 @@ static void set_runtime_lanes(struct task_writer *w)
 	const struct storage_place *place = &w->p->places[v->storage->index];
 	uint32_t block = UINT32_C(1) << w->task->tiles.block_log2;
 	uint32_t teams = UINT32_C(1) << w->task->tiles.teams_log2;
-	uint32_t nblocks = (v->shape[AXIS_C] + block - 1) / block;
+	uint32_t nblocks = runtime_blocks(w);
 	uint64_t base = place->offset + v->offset, plane = v->strides[AXIS_C];
 	uint64_t size = (uint64_t)block * v->shape[AXIS_W] * format_size(v->storage->format);
 
 	set(w, f->kernel_dma, 1);
+	if (w->task->dependency) {
+		set(w, w->bound->header.waits, 1);
+		set(w, w->bound->header.awaited, 0); /* the assembler knows the writer's id */
+	}
 	if (f->kernel.low) {
 		set_address(w, f->kernel, base, place->slot);
 		base = 0;
@@ -341,7 +358,8 @@ static void set_runtime_lanes(struct task_writer *w)
 		set_element(w, f->lane_offset, core, base + core * plane);
 		set_element(w, f->lane_size, core, round_up(size, WEIGHTS_ALIGN));
 	}
-	set_if_any(w, f->round_stride, nblocks > 1 ? teams * plane : 0);
+	if (nblocks > (w->p->gen->lowering->figures.states_round_stride ? 1 : teams))
+		set(w, f->round_stride, teams * plane);
 	if (w->op.in[DIM_GROUP] > 1)
 		set(w, f->group_stride, v->shape[AXIS_N] > 1 ? v->strides[AXIS_N] : 0);
 }

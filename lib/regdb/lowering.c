@@ -45,7 +45,7 @@ static uint64_t read_conditions(struct regdb *db, const struct node *list)
 	static const char *const own[] = {
 		"first",	  "last",	    "live_before",	 "live_after",
 		"result_scratch", "kernel_scratch", "source_int8",	 "result_int8",
-		"int8_weights",	  "zero_points",    "transposed_blocks",
+		"int8_weights",	  "zero_points",    "transposed_blocks", "runtime_lane",
 	};
 	const char *names[64] = { 0 };
 	uint64_t set = 0;

@@ -40,6 +40,7 @@
 	X(transposing_block_log2, 0, 7)            \
 	X(small_source_pixels, 0, 1 << 16)         \
 	X(small_runtime_kernels, 0, 1)             \
+	X(states_round_stride, 0, 1)               \
 	X(least_patch_log2, 0, 15)                 \
 	X(most_patch_log2, 0, 15)                  \
 	X(direct_strip, 0, 1 << 16)                \
@@ -68,7 +69,8 @@ struct lowering_figures {
 #define TRAIT_RESULT_INT8 (TRAIT_NEVER << 7)
 #define TRAIT_INT8_WEIGHTS (TRAIT_NEVER << 8)
 #define TRAIT_ZERO_POINTS (TRAIT_NEVER << 9)
-#define TRAIT_TRANSPOSED_BLOCKS (TRAIT_NEVER << 10) /* a copy that transposes them at a time */
+#define TRAIT_TRANSPOSED_BLOCKS (TRAIT_NEVER << 10) /* a core transposes several channels */
+#define TRAIT_RUNTIME_LANE (TRAIT_NEVER << 11) /* of an element: its core fetches such a kernel */
 
 /* What a word may hold in place of a constant. The field gets its low bits. */
 enum word_variable {

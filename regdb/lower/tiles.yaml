@@ -54,6 +54,9 @@ lower:
     - sources: [vane, real]
       doc: Where there are fewer channels than cores, up to 8 cores share a channel.
       figures: {most_stack_log2: 3}
+    - sources: [mil, vane]
+      doc: A matrix product has its OCGStride even if it takes one round.
+      figures: {states_round_stride: 1}
 
   h17:
     sources: [vane]

@@ -37,6 +37,12 @@ lower:
       sources: [real]
       doc: *fp16
       set: {Src2Fmt.Truncate: 3, Src2Fmt.MemFmt: fp16}
+    - when: source2_dma
+      unless: source_dma
+      sources: [real]
+      doc: A real softmax for H13 has this for a first source that lies in L2. No such task is
+        published for a later generation.
+      set: {SrcFmt.FmtMode: 1, SrcFmt.Interleave: 1}
     - when: result_dma
       sources: [real]
       doc: *fp16
@@ -102,9 +108,10 @@ lower:
       set: {"NE.MACCfg[18]": 1}
 
   h13 h14:
-    - {when: source_dma, sources: [real], doc: &fetched These bits say which sources come by DMA.,
-      set: {"Common.Cfg[0]": 1}}
-    - {when: source2_dma, sources: [real], doc: *fetched, set: {"Common.Cfg[1]": 1}}
+    - sources: [real]
+      doc: &fetched These bits are 1, but 3 where both sources come by DMA, and 2 for the second alone.
+      set: {"Common.Cfg[1:0]": 1}
+    - {when: source2_dma, sources: [real], doc: *fetched, set: {"Common.Cfg[1:0]": 3}}
     - when: fetch
       sources: [real]
       doc: The first source's enable and format serve both.
@@ -112,8 +119,8 @@ lower:
     - when: source2_dma
       unless: source_dma
       sources: [real]
-      doc: A real softmax has this for a first source that lies in L2.
-      set: {SrcFmt.FmtMode: 1, SrcFmt.Interleave: 1, L2.SourceCfg.DMAFmt: 16bit}
+      doc: *fetched
+      set: {"Common.Cfg[1:0]": 2, L2.SourceCfg.DMAFmt: 16bit}
 
   h13:
     - sources: [real]
@@ -174,7 +181,10 @@ lower:
       sources: [vane, real]
       doc: Real tasks that fetch weights or a table have these.
       set: {MasterConfig.KernCfg: 1, MasterConfig.Stage: $number}
-    - {when: kernel_scratch, sources: [vane, real], doc: *hints, set: {CoeffDMAConfig.CacheHint: 4}}
+    - when: [kernel_scratch, runtime_lane]
+      sources: [vane, real]
+      doc: *hints
+      set: {CoeffDMAConfig.CacheHint: 4}
     - when: last
       sources: [real]
       doc: The kernel DMA engine is told of the last task, whether or not that uses it.
@@ -202,7 +212,7 @@ lower:
       set: {SrcDMAConfig.DataSetId: 14}}
     - {when: source2_dma, sources: [real], doc: *data_set, set: {Src2DMAConfig.DataSetId: 14}}
     - {when: result_dma, sources: [real], doc: *data_set, set: {TileDMADst.DataSetId: 14}}
-    - when: runtime_kernel
+    - when: runtime_lane
       sources: [real]
       doc: *data_set
       set: {CoeffDMAConfig.DataSetId: 14}
