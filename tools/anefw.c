@@ -27,6 +27,7 @@ static const struct command_spec spec = {
 			"strings FILE [GLOB...]",
 			"funcs FILE [FUNCTION|ADDRESS|START..END]...",
 			"dis FILE [FUNCTION|ADDRESS|START..END]...",
+			"data FILE SYMBOL|SECTION|ADDRESS|START..END...",
 			"xrefs FILE FUNCTION|STRING|ADDRESS|REGISTER",
 			"mmio FILE [REGISTER|FUNCTION|ADDRESS|START..END]...",
 			"commands FILE",
@@ -42,7 +43,8 @@ static const struct command_spec spec = {
 		"  symbols   The symbols, with C++ names demangled\n"
 		"  strings   The strings, and the functions that use each\n"
 		"  funcs     The functions, found and named even in stripped code\n"
-		"  dis       Disassembly, with strings, callees and registers named\n"
+		"  dis       Disassembly, with strings, callees, cases and registers named\n"
+		"  data      What lies at an address, as bytes, words and pointers\n"
 		"  xrefs     What refers to something, and what it refers to\n"
 		"  mmio      Each load and store that reaches the engine\n"
 		"  commands  The table of host commands, held against the database's\n"
@@ -143,6 +145,11 @@ static enum exit_status verb_funcs(struct cli *cli, struct names args)
 static enum exit_status verb_dis(struct cli *cli, struct names args)
 {
 	return run_report(cli, args, firmware_write_code);
+}
+
+static enum exit_status verb_data(struct cli *cli, struct names args)
+{
+	return run_report(cli, args, firmware_write_data);
 }
 
 static enum exit_status verb_xrefs(struct cli *cli, struct names args)
@@ -264,6 +271,8 @@ static const struct verb verbs[] = {
 	{ "funcs", verb_funcs, 1, SIZE_MAX, "a file, and perhaps globs", "base slice names" },
 	{ "dis", verb_dis, 1, SIZE_MAX, "a file, and perhaps functions or ranges",
 	  "base slice names soc field" },
+	{ "data", verb_data, 2, SIZE_MAX, "a file, and symbols, sections, addresses or ranges",
+	  "base slice names" },
 	{ "xrefs", verb_xrefs, 2, 2, "a file, and a function, string, address or register",
 	  "base slice names soc field" },
 	{ "mmio", verb_mmio, 1, SIZE_MAX, "a file, and perhaps globs",

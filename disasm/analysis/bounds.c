@@ -53,7 +53,7 @@ static bool is_run_into(const struct code *c, uint64_t addr)
 /* Literals follow the code that uses them, so they are known before they could be misread. */
 static void mark_targets(const struct code *c, const struct code_region *r)
 {
-	size_t cases_left = r->nwords + 4096;
+	size_t cases_left = switch_budget(r);
 
 	for (size_t k = 0; k < r->nwords; k++) {
 		struct a64 i = region_op(r, k) == A64_LOAD_LITERAL ? region_decode(r, k)

@@ -1,5 +1,6 @@
 /* The disassembly: instructions, with labels and comments. */
 #include "base/number.h"
+#include "disasm/report/cases.h"
 #include "disasm/report/comment.h"
 
 enum {
@@ -11,6 +12,7 @@ enum {
 struct code_lister {
 	const struct code_analysis *an;
 	struct commenter comments;
+	struct switch_cases cases;
 	struct instruction_decoder *decoder;
 	struct out *o;
 	struct json *json; /* or NULL */
@@ -73,6 +75,10 @@ static void write_json(struct code_lister *l, const struct disassembly_line *lin
 		json_uint(j, "target", line->target);
 	if (l->comments.text.len)
 		json_string(j, "comment", out_string(&l->comments.text));
+	if (line->op == A64_BRANCH_REGISTER)
+		cases_write_json(j, "cases", cases_from(&l->cases, line->addr));
+	if (has_label(line))
+		cases_write_json(j, "case_of", cases_to(&l->cases, line->addr));
 	json_object_end(j);
 }
 
@@ -82,14 +88,54 @@ static char *pad(char *p, const char *column)
 	return p + MAX(column - p, 1);
 }
 
+/* Starts a comment on a line that has `used` columns so far. */
+static void begin_comment(const struct code_lister *l, size_t used)
+{
+	size_t column = strlen("  :  00000000  ") + l->digits + COMMENT_COLUMN;
+
+	out_spaces(l->o, column - MIN(used, column - 1));
+	out_style(l->o, STYLE_COMMENT);
+	out_str(l->o, "; ");
+}
+
+static void write_label(const struct code_lister *l, uint64_t addr, struct case_runs runs)
+{
+	char label[LINE_SIZE];
+
+	*stpcpy(put_label(label, addr), ":") = '\0';
+	out_str(l->o, label);
+	if (runs.n)
+		begin_comment(l, strlen(label));
+	for (size_t i = 0; i < runs.n; i++) {
+		out_str(l->o, i ? ", " : "");
+		case_write(l->o, &runs.at[i]);
+		if (i + 1 == runs.n || runs.at[i + 1].branch != runs.at[i].branch)
+			out_printf(l->o, " of the switch at 0x%" PRIx64, runs.at[i].branch);
+	}
+	if (runs.n)
+		out_style(l->o, STYLE_PLAIN);
+	out_char(l->o, '\n');
+}
+
+static void write_cases(const struct code_lister *l, struct case_runs runs)
+{
+	ARRAY_EACH(const struct case_run, run, runs.at, runs.n) {
+		begin_comment(l, 0);
+		case_write(l->o, run);
+		out_printf(l->o, " -> loc_%" PRIx64, run->target);
+		out_style(l->o, STYLE_PLAIN);
+		out_char(l->o, '\n');
+	}
+}
+
 static void write_text(struct code_lister *l, const struct disassembly_line *line)
 {
-	char *p = out_room(l->o, LINE_SIZE), *mnemonic;
+	char *p, *mnemonic;
 
-	if (!p)
-		return;
 	if (has_label(line))
-		p = stpcpy(put_label(p, line->addr), ":\n");
+		write_label(l, line->addr, cases_to(&l->cases, line->addr));
+	if (!(p = out_room(l->o, LINE_SIZE)))
+		return;
 	p = pad(p, p + 2 + l->digits - count_hex_digits(line->addr));
 	p = put_hex_digits(p, line->addr, count_hex_digits(line->addr));
 	mnemonic = stpcpy(put_hex_digits(stpcpy(p, ":  "), line->word, 8), "  ");
@@ -105,6 +151,8 @@ static void write_text(struct code_lister *l, const struct disassembly_line *lin
 		out_style(l->o, STYLE_PLAIN);
 	}
 	out_char(l->o, '\n');
+	if (line->op == A64_BRANCH_REGISTER)
+		write_cases(l, cases_from(&l->cases, line->addr));
 }
 
 /* Before a function, or before what lies between two. */
@@ -217,6 +265,7 @@ int firmware_write_code(struct firmware *fw, struct names wanted, struct out *o,
 		if (find_code(fw, wanted.at[k], &ranges) < 0)
 			return -1;
 	if (firmware_find_mmio(fw) < 0 || !(l.comments.db = regdb_firmware(fw->db)) ||
+	    cases_find(&l.cases, &fw->an->code, fw->arena) < 0 ||
 	    !(l.decoder = decoder_open(fw->arena)))
 		return -1;
 	l.an = fw->an;

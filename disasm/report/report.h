@@ -47,8 +47,8 @@ firmware_report firmware_write_info;
 
 /* These take an open one. The references are those of the first of `wanted`. */
 firmware_report firmware_write_symbols, firmware_write_strings, firmware_write_functions,
-	firmware_write_code, firmware_write_references, firmware_write_mmio, firmware_write_overlay,
-	firmware_write_commands;
+	firmware_write_code, firmware_write_data, firmware_write_references, firmware_write_mmio,
+	firmware_write_overlay, firmware_write_commands;
 
 /* Returns 1 if anything differs. */
 int firmware_write_changes(struct firmware pair[static 2], struct out *o, bool as_json);

@@ -32,6 +32,7 @@ static firmware_report *const reports[] = { firmware_write_info,
 					    firmware_write_strings,
 					    firmware_write_functions,
 					    firmware_write_code,
+					    firmware_write_data,
 					    firmware_write_references,
 					    firmware_write_mmio,
 					    firmware_write_overlay,
@@ -49,6 +50,8 @@ void fuzz_target(struct fuzz *f, struct span input)
 	const char *address = "0x100";
 
 	if ((report == firmware_write_info ? firmware_read(&fw) : firmware_open(&fw)) == 0)
-		report(&fw, (struct names){ &address, report == firmware_write_references },
+		report(&fw,
+		       (struct names){ &address, report == firmware_write_references ||
+							 report == firmware_write_data },
 		       &f->out, choice % 2);
 }
