@@ -1,12 +1,16 @@
 /* anereg: questions to the register database, alone or held against programs. */
+#include "base/number.h"
 #include "cli/verbs.h"
 #include "program/stream.h"
 #include "regdb/alias.h"
 #include "regdb/firmware.h"
+#include "regdb/other_names.h"
 #include "report/database/database.h"
 #include "report/reference/reference.h"
 #include "report/trace/trace.h"
 #include "report/usage/usage.h"
+
+#define LOOKUP_TAKES "a name, a glob or an address, and perhaps a value"
 
 static bool is_coverage(const struct cli *cli)
 {
@@ -19,6 +23,7 @@ static const struct command_spec spec = {
 	.usage =
 		(const char *const[]){
 			"lookup [--gen GEN | --soc SOC] NAME|GLOB|ADDRESS [VALUE]",
+			"lookup [--gen GEN] --offset N [VALUE]",
 			"values GLOB FILE...",
 			"coverage FILE...",
 			"diff GEN1 GEN2",
@@ -47,6 +52,8 @@ static const struct command_spec spec = {
 			  "The generation (or chip) to look in, or to decode files as" },
 			{ "soc", 0, "SOC",
 			  "The SoC whose memory-mapped registers are meant, such as t8103" },
+			{ "offset", 0, "N",
+			  "Look up the byte at this offset in an ordinary H13 task" },
 			OPTION_FIRST_SIZE,
 			{ 0 },
 		},
@@ -56,6 +63,8 @@ static const struct command_spec spec = {
 			"Decode a word by its address",
 			"anereg lookup Common.Win",
 			"One field, in every generation",
+			"anereg lookup regPeOp",
+			"By the name that tinygrad, allbilly, freedomtan or vane gives it",
 			"anereg lookup 0x26bc24008 0x405",
 			"A memory-mapped register, by its physical address",
 			"anereg trace macos.log driver.log",
@@ -88,16 +97,26 @@ static int named_soc(struct cli *cli, const struct soc **soc)
 
 static enum exit_status lookup(struct cli *cli, struct names args)
 {
+	const char *given = cli_value(cli, "offset");
+	uint64_t offset;
 	struct lookup query = {
 		.gen = cli->read.gen,
-		.name = args.at[0],
-		.value = args.n > 1 ? args.at[1] : NULL,
+		.name = args.n && !given ? args.at[0] : NULL,
+		.value = args.n > (given ? 0 : 1) ? args.at[args.n - 1] : NULL,
 		.json = cli->json,
+		.offset = given ? &offset : NULL,
 	};
 	struct out *o;
 
-	if (query.gen && cli_value(cli, "soc"))
-		return cli_usage_error(cli, "--gen looks in tasks and --soc in memory; give one");
+	if (given && !parse_uint(span_of_string(given), &offset))
+		return cli_usage_error(cli, "--offset takes a number of bytes, not '%s'", given);
+	if (given && args.n > 1)
+		return cli_usage_error(cli, "--offset takes the place of the name");
+	if (!given && !args.n)
+		return cli_usage_error(cli, "lookup takes " LOOKUP_TAKES);
+	if ((query.gen || given) && cli_value(cli, "soc"))
+		return cli_usage_error(cli, "--%s looks in tasks and --soc in memory; give one",
+				       given ? "offset" : "gen");
 	if (named_soc(cli, &query.soc) == 0 && regdb_load_all(cli->db) == 0 &&
 	    (o = cli_output(cli)) && lookup_write(o, cli->db, &query, &cli->diag) < 0)
 		cli_abandon_output(cli);
@@ -248,13 +267,14 @@ static enum exit_status check(struct cli *cli, struct names args)
 		if (cli->db->generations[i]->framing)
 			links_find(&links, cli->db->generations[i], &cli->diag);
 	aliases_check(cli->db, &cli->arena);
+	other_names_read(&(struct other_names){ 0 }, cli->db, &cli->arena);
 	if (!cli->diag.nerrors && (o = cli_output(cli)))
 		confidence_write(o, cli->db, cli->json);
 	return EXIT_FINE;
 }
 
 static const struct verb verbs[] = {
-	{ "lookup", lookup, 1, 2, "a name, a glob or an address, and perhaps a value", "gen soc" },
+	{ "lookup", lookup, 0, 2, LOOKUP_TAKES, "gen soc offset" },
 	{ "values", values, 2, SIZE_MAX, "a glob and then files", "gen first-size" },
 	{ "coverage", coverage, 1, SIZE_MAX, "files", "gen first-size" },
 	{ "diff", diff, 2, 2, "two generations", "" },

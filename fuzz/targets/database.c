@@ -36,8 +36,9 @@ static void explore_generation(struct fuzz *f, struct generation *gen, bool json
 	program_free(p);
 	try_program(f, gen);
 	c_header_write(&f->out, f->db, gen);
-	lookup_write(&f->out, f->db, &(struct lookup){ gen, NULL, "*fg*", NULL, json }, &f->diag);
-	lookup_write(&f->out, f->db, &(struct lookup){ gen, NULL, "0x8800", "0x84", json },
+	lookup_write(&f->out, f->db, &(struct lookup){ gen, NULL, "*fg*", NULL, json, NULL },
+		     &f->diag);
+	lookup_write(&f->out, f->db, &(struct lookup){ gen, NULL, "0x8800", "0x84", json, NULL },
 		     &f->diag);
 	if (gen->parent && gen->parent->map)
 		changes_write(&f->out, gen->parent, gen, json);

@@ -16,7 +16,8 @@ enum {
 	MAX_ANCESTORS = 64,
 };
 
-#define GENERATION_KEYS "extends", "inherit_confidence", "stream", "reset", "lacks", "arithmetic"
+#define GENERATION_KEYS \
+	"extends", "inherit_confidence", "stream", "reset", "lacks", "arithmetic", "other_names"
 #define SOC_KEYS "windows", "sequences", "constants"
 #define MAP_KEYS "blocks", "evidence"
 

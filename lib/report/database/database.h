@@ -30,6 +30,7 @@ struct lookup {
 	const char *name;  /* or a glob, or an address */
 	const char *value; /* to decode; may be NULL */
 	bool json;
+	const uint64_t *offset; /* in an ordinary task, in place of `name`; or NULL */
 };
 
 /* All generations and SoCs must be loaded. Writes nothing unless it succeeds. */

@@ -289,6 +289,27 @@ static void write_socs(struct out *o, const struct description *what)
 	columns_print(&c, o, "    ");
 }
 
+static void write_other_names(struct out *o, const struct description *what)
+{
+	struct columns c = { .align = "lll" };
+	char name[FULL_NAME_SIZE];
+
+	ARRAY_EACH(const struct other_name, n, what->others.at, what->others.n) {
+		const char *last = strrchr(n->name, '.');
+
+		/* That a field has our own name elsewhere too is no news. */
+		if (!describe_covers(what, n) ||
+		    (last && n->ref.field &&
+		     name_is(n->ref.field->item.name, span_of_string(last + 1))))
+			continue;
+		out_str(o, c.cells.len ? "" : "\n  What others call it:\n");
+		columns_add(&c, STYLE_PLAIN, "%s", n->source);
+		columns_add(&c, STYLE_NAME, "%s", n->name);
+		columns_add(&c, STYLE_PLAIN, "%s", ref_plain_name(&n->ref, name));
+	}
+	columns_print(&c, o, "    ");
+}
+
 static bool cites(const struct evidence *e, const char *key)
 {
 	for (size_t i = 0; i < e->sources.n; i++)
@@ -309,6 +330,8 @@ static void write_sources(struct out *o, const struct description *what)
 		for (size_t i = 0; i < r->nfields; i++)
 			cited |= r->fields[i]->mask & what->mask &&
 				 cites(&r->fields[i]->item.evidence, s->key);
+		ARRAY_EACH(const struct other_name, n, what->others.at, what->others.n)
+			cited |= describe_covers(what, n) && strcmp(n->source, s->key) == 0;
 		if (cited)
 			sources_add_row(&c, s);
 	}
@@ -328,5 +351,6 @@ void describe_write(struct out *o, const struct description *what, struct arena 
 	if (what->field && !what->unit)
 		describe_claims(o, what, what->field);
 	(what->unit ? write_socs : write_generations)(o, what);
+	write_other_names(o, what);
 	write_sources(o, what);
 }

@@ -3,6 +3,7 @@
 #define ANE_REPORT_DESCRIBE_H
 
 #include "base/json.h"
+#include "regdb/other_names.h"
 #include "regdb/site.h"
 
 struct description {
@@ -13,6 +14,7 @@ struct description {
 	const struct reg *reg;
 	const struct field *field; /* if one was asked for by name */
 	uint32_t mask;		   /* the bits asked for */
+	struct other_names others; /* of all generations; it may be empty */
 	bool has_value;
 	uint64_t word; /* the value, in place */
 };
@@ -23,6 +25,12 @@ void describe_write_json(struct json *j, const struct description *what);
 static inline const struct regmap *describe_map(const struct description *what)
 {
 	return what->unit ? what->unit->soc->map : what->gen->map;
+}
+
+/* Whether it is a name of the register, or of some of the bits that were asked for. */
+static inline bool describe_covers(const struct description *what, const struct other_name *n)
+{
+	return n->ref.reg == what->reg && ref_mask(&n->ref) & what->mask;
 }
 
 /* A memory-mapped register's namesake on another SoC, or NULL. */

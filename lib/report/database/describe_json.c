@@ -80,6 +80,17 @@ static void write_generations(struct json *j, const struct description *what)
 		json_object_end(j);
 	}
 	json_array_end(j);
+	json_array(j, "other_names");
+	ARRAY_EACH(const struct other_name, n, what->others.at, what->others.n) {
+		if (!describe_covers(what, n))
+			continue;
+		json_object(j, NULL);
+		json_string(j, "source", n->source);
+		json_string(j, "name", n->name);
+		json_string(j, "of", ref_plain_name(&n->ref, name));
+		json_object_end(j);
+	}
+	json_array_end(j);
 }
 
 static void write_site(struct json *j, const struct description *what)

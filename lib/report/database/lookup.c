@@ -1,12 +1,14 @@
 /*
  * Finds what a name, a glob or an address means. With no generation given it looks in all, the
  * default one first, and shows each register or field once. What no task has is looked for among
- * the memory-mapped registers.
+ * the memory-mapped registers, and last among other projects' names.
  */
 #include "report/database/database.h"
 
 #include "base/number.h"
 #include "base/text.h"
+#include "program/usual_task.h"
+#include "regdb/counterpart.h"
 #include "regdb/selection.h"
 #include "regdb/value.h"
 #include "report/database/describe.h"
@@ -19,6 +21,9 @@ struct lookup_search {
 	bool is_glob;
 	struct description *found;
 	size_t nfound;
+	struct other_names others;
+	struct out preface;	 /* says how an offset or another project's name was understood */
+	struct task_place place; /* at the offset */
 };
 
 static bool is_found_already(const struct lookup_search *s, const struct description *next)
@@ -59,6 +64,7 @@ static int add(struct lookup_search *s, struct description scope, struct ref ref
 	scope.field = ref.field;
 	scope.element = ref.element;
 	scope.mask = mask;
+	scope.others = s->others;
 	scope.has_value = s->query->value;
 	if (is_found_already(s, &scope))
 		return 0;
@@ -99,6 +105,23 @@ static int search_glob(struct lookup_search *s, struct description scope)
 	return selection ? 0 : -1;
 }
 
+static int report_ambiguous(const struct lookup_search *s, const struct regmap *map)
+{
+	const struct other_name *only = NULL;
+	char name[FULL_NAME_SIZE];
+	size_t n = 0;
+	struct ref ref;
+
+	name_resolve(map, span_of_string(s->name), NAME_ANY, &ref, LOC_NONE, s->arena.diag);
+	ARRAY_EACH(const struct other_name, other, s->others.at, s->others.n)
+		if (other->gen->map == map && other_name_fit(other, s->name) == FIT_WHOLE && !n++)
+			only = other;
+	if (n == 1)
+		diag_remark(s->arena.diag, LOC_NONE, "%s:%s is %s", only->source, only->name,
+			    ref_plain_name(&only->ref, name));
+	return -1;
+}
+
 static int search_map(struct lookup_search *s, struct description scope)
 {
 	const struct regmap *map = describe_map(&scope);
@@ -113,7 +136,7 @@ static int search_map(struct lookup_search *s, struct description scope)
 	if (name_resolve(map, name, NAME_ANY, &ref, LOC_NONE, NULL) == 0)
 		return ref.reg ? add(s, scope, ref, ref_mask(&ref)) : 0;
 	if (!s->nfound && name_count_matches(map, name) > 0)
-		return name_resolve(map, name, NAME_ANY, &ref, LOC_NONE, s->arena.diag);
+		return report_ambiguous(s, map);
 	return 0;
 }
 
@@ -139,6 +162,66 @@ static int search_soc(struct lookup_search *s, const struct soc *soc)
 				   ref_mask(&site.ref));
 	}
 	return 0;
+}
+
+/* The same bits in `gen`, which the name's source may not have described. */
+static struct ref carry_over(const struct other_name *n, const struct generation *gen)
+{
+	const struct field *f =
+		n->ref.field ? field_counterpart(n->ref.field, n->gen->map, gen->map) : NULL;
+	const struct reg *r = n->ref.width == 32 ? reg_counterpart(n->ref.reg, gen->map) : NULL;
+
+	if (gen == n->gen)
+		return n->ref;
+	return f ? ref_of_field(f, 0) : r ? ref_of_reg(r, 0) : (struct ref){ 0 };
+}
+
+/* With `carried`, the names of other generations count for the one that was asked for. */
+static int search_other_names(struct lookup_search *s, bool carried)
+{
+	ARRAY_EACH(const struct other_name, n, s->others.at, s->others.n) {
+		const struct generation *gen = s->query->gen ? s->query->gen : n->gen;
+		size_t before = s->nfound;
+		char name[FULL_NAME_SIZE];
+		struct ref ref;
+
+		if ((gen != n->gen && !carried) || !other_name_fit(n, s->query->name) ||
+		    !(ref = carry_over(n, gen)).reg)
+			continue;
+		if (add(s, (struct description){ .db = s->db, .gen = gen }, ref, ref_mask(&ref)) <
+		    0)
+			return -1;
+		if (s->nfound > before)
+			out_printf(&s->preface, "%s is %s's name for %s on %s.\n", n->name,
+				   n->source, ref_plain_name(&n->ref, name), n->gen->name);
+	}
+	return 0;
+}
+
+static int search_offset(struct lookup_search *s, uint64_t offset)
+{
+	const struct generation *gen = s->query->gen ? s->query->gen : s->db->default_generation;
+	char name[FULL_NAME_SIZE];
+	struct ref ref;
+
+	if (!gen || !gen->map)
+		return diag_error(s->arena.diag, LOC_NONE, "name a generation");
+	if (usual_task_find(gen, offset, &s->place, &s->arena) < 0)
+		return -1;
+	ref = s->place.word;
+	if (offset % 4 && !s->place.nwritten)
+		ref = ref_with_bits(ref, 8 * (unsigned)(offset % 4), 8);
+	out_printf(&s->preface, "Offset 0x%" PRIx64 " of an ordinary %s task ", offset, gen->name);
+	if (s->place.nwritten)
+		out_printf(&s->preface, "opens the packet that writes %" PRIu32 " words from ",
+			   s->place.nwritten);
+	out_printf(&s->preface, "%s%s", s->place.nwritten ? "" : "is ", ref_name(&ref, name));
+	if (!ref_in_header(&ref))
+		out_printf(&s->preface, ", at 0x%05" PRIx32, ref.addr);
+	out_str(&s->preface, ".\n");
+	if (s->place.nwritten || !ref.reg)
+		return 0;
+	return add(s, (struct description){ .db = s->db, .gen = gen }, ref, ref_mask(&ref));
 }
 
 static int report_not_mapped(const struct lookup_search *s, const struct soc *soc)
@@ -194,6 +277,9 @@ static int search(struct lookup_search *s)
 	const struct generation *first = q->gen ? q->gen : s->db->default_generation;
 	bool in_tasks;
 
+	s->is_glob = strpbrk(q->name, "*?,") != NULL;
+	if (!(s->name = arena_printf(&s->arena, "%s%s", is_digit(*q->name) ? "@" : "", q->name)))
+		return -1;
 	if (first && !q->soc && search_generation(s, first) < 0)
 		return -1;
 	for (size_t i = 0; !q->gen && !q->soc && i < s->db->ngenerations; i++)
@@ -203,6 +289,9 @@ static int search(struct lookup_search *s)
 	in_tasks = s->nfound || q->gen;
 	for (size_t i = 0; !in_tasks && i < s->db->nsocs; i++)
 		if ((!q->soc || q->soc == s->db->socs[i]) && search_soc(s, s->db->socs[i]) < 0)
+			return -1;
+	for (int carried = 0; carried <= 1 && !s->nfound && !q->soc; carried++)
+		if (search_other_names(s, carried) < 0)
 			return -1;
 	if (s->nfound)
 		return 0;
@@ -251,6 +340,14 @@ static void write_found(struct out *o, struct lookup_search *s)
 
 	if (s->query->json) {
 		j = json_begin(o);
+		if (s->query->offset)
+			json_uint(&j, "offset", *s->query->offset);
+		if (s->place.nwritten) {
+			json_object(&j, "packet");
+			json_uint(&j, "address", s->place.word.addr);
+			json_uint(&j, "count", s->place.nwritten);
+			json_object_end(&j);
+		}
 		json_array(&j, "matches");
 		for (size_t i = 0; i < s->nfound; i++)
 			describe_write_json(&j, &s->found[i]);
@@ -259,8 +356,9 @@ static void write_found(struct out *o, struct lookup_search *s)
 	} else if (s->is_glob && !s->query->value) {
 		write_table(o, s);
 	} else {
+		out_lines(o, out_string(&s->preface));
 		for (size_t i = 0; i < s->nfound; i++) {
-			out_str(o, i ? "\n" : "");
+			out_str(o, i || s->preface.len ? "\n" : "");
 			describe_write(o, &s->found[i], &s->arena);
 		}
 	}
@@ -269,13 +367,13 @@ static void write_found(struct out *o, struct lookup_search *s)
 int lookup_write(struct out *o, const struct regdb *db, const struct lookup *query, struct diag *d)
 {
 	struct lookup_search s = { .db = db, .query = query, .arena.diag = d };
-	bool bare_address = query->name[0] >= '0' && query->name[0] <= '9';
-	int status = -1;
+	int status = other_names_read(&s.others, db, &s.arena);
 
-	s.name = arena_printf(&s.arena, "%s%s", bare_address ? "@" : "", query->name);
-	s.is_glob = strpbrk(query->name, "*?,") != NULL;
-	if (s.name && (status = search(&s)) == 0)
+	if (status == 0)
+		status = query->offset ? search_offset(&s, *query->offset) : search(&s);
+	if (status == 0)
 		write_found(o, &s);
+	out_release(&s.preface);
 	arena_release(&s.arena);
 	return status;
 }
