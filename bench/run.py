@@ -64,6 +64,11 @@ def small():
         measure.row(name, usage, usages[0], target)
 
 
+def python():
+    subprocess.run([BUILD / "python/python", pathlib.Path(__file__).with_name("python_loop.py"),
+                    BUILD], check=True)
+
+
 def firmware():
     subprocess.run([sys.executable, "-B", pathlib.Path(__file__).with_name("firmware.py"), BUILD],
                    check=True)
@@ -79,7 +84,8 @@ def onnxruntime():
                    check=True)
 
 
-PARTS = {part.__name__: part for part in (long, growth, small, firmware, simulator, onnxruntime)}
+PARTS = {part.__name__: part
+         for part in (long, growth, small, python, firmware, simulator, onnxruntime)}
 
 DATA.mkdir(parents=True, exist_ok=True)
 for wanted in sys.argv[2:] or PARTS:

@@ -270,6 +270,7 @@ enum anekit_form {
 	ANEKIT_COST,
 	ANEKIT_HTML,
 	ANEKIT_DOT,
+	ANEKIT_LAYERS, /* as with --layers; tasks that are in no layer get a remark */
 };
 
 const char *anekit_text(struct anekit_program *program, enum anekit_form form);
@@ -286,6 +287,57 @@ struct anekit_finding {
 
 /* The number of errors, or -1. `findings` may be NULL; otherwise it is set to the first, if any. */
 int anekit_check(struct anekit_program *program, const struct anekit_finding **findings);
+
+/* The same, and the rules of a Linux loader too. `loader` is as for aneasm --loader. */
+int anekit_check_for(struct anekit_program *program, const char *loader,
+		     const struct anekit_finding **findings);
+
+/* Layers */
+
+/* Its value is `word`, or else `count` numbers, or else `real`. */
+struct anekit_option {
+	const struct anekit_option *next;
+	const char *name, *word;
+	size_t count;
+	uint64_t numbers[ANEKIT_MAX_RANK];
+	double real;
+};
+
+#define ANEKIT_TABLE_SIZE 43
+
+/*
+ * Kinds, options and arrays are named as in the text, and no option is left out. A tensor is an
+ * array with a name of its own and no data. A constant has no name, and may be "fp64". Its data,
+ * like that of a kernel, is NULL if the file lacks it.
+ */
+struct anekit_layer {
+	const struct anekit_layer *next;
+	const char *kind; /* "copy" for a function alone, and "task" for what is not understood */
+	const char *outline;			      /* one line for people */
+	const struct anekit_array *operands, *result; /* a "task" has no result */
+	const struct anekit_array *arrays;	      /* "kernel", "bias", "scale", "zero_point" */
+	const struct anekit_option *options;
+
+	const char *function; /* that is applied last: its name, "table" if it has none, or NULL */
+	double parameters[2];
+	const uint16_t *table; /* its ANEKIT_TABLE_SIZE numbers, or NULL */
+	double table_scale;    /* multiplies the table's input */
+
+	const size_t *tasks; /* that do its work */
+	size_t task_count;
+	const char *obstacle; /* of a "task"; otherwise NULL */
+};
+
+struct anekit_network {
+	const struct anekit_layer *layers; /* in running order */
+	const struct anekit_array *inputs, *outputs;
+};
+
+/* What anedump --layers finds. */
+const struct anekit_network *anekit_layers(struct anekit_program *program, const char *procedure);
+
+/* Replaces each value by what the table makes of it, unrounded. -1 if its mode is not known. */
+int anekit_table_values(const uint16_t *table, double *values, size_t count);
 
 /* Differences */
 
@@ -405,6 +457,10 @@ const void *anekit_bytes(struct anekit_program *program, enum anekit_container c
  */
 int anekit_write_file(struct anekit_program *program, enum anekit_container container,
 		      const char *path);
+
+/* As aneasm --loader and --to sections. Without a loader, the generation chooses one. */
+int anekit_write_for(struct anekit_program *program, const char *loader, const char *path);
+int anekit_write_sections(struct anekit_program *program, const char *loader, const char *folder);
 
 /* For files of other formats, so that the same rules keep them from being overwritten. */
 const void *anekit_read_data(struct anekit *kit, const char *path, size_t *size);

@@ -1,4 +1,4 @@
-/* Programs in, edits, and programs out. */
+/* Programs in, and their edits. */
 #include "api/private.h"
 
 #include <stdlib.h>
@@ -18,7 +18,7 @@ static struct anekit_program *handle_new(struct anekit *kit, struct program *p)
 	return h;
 }
 
-static void drop_recipe(struct anekit_program *h)
+void handle_drop_recipe(struct anekit_program *h)
 {
 	recipe_free(h->recipe);
 	h->recipe = NULL;
@@ -28,7 +28,7 @@ void anekit_program_free(struct anekit_program *program)
 {
 	if (!program)
 		return;
-	drop_recipe(program);
+	handle_drop_recipe(program);
 	program_free(program->decoded);
 	out_release(&program->settings);
 	for (size_t i = 0; i < NRESULT_KINDS; i++)
@@ -204,7 +204,7 @@ struct recipe *handle_recipe(struct anekit_program *h)
 	h->recipe = recipe_of_program(h->decoded, &h->kit->diag);
 	while (h->recipe && span_cut(&settings, '\0', &setting))
 		if (apply_setting(h, (const char *)setting.data) < 0)
-			drop_recipe(h);
+			handle_drop_recipe(h);
 	return h->recipe;
 }
 
@@ -213,13 +213,13 @@ int handle_finish_edit(struct anekit_program *h, int status)
 	struct program *p =
 		status < 0 ? NULL : recipe_build(h->recipe, h->kit->shared->db, h->decoded);
 
-	drop_recipe(h);
+	handle_drop_recipe(h);
 	return p ? handle_replace(h, p) : -1;
 }
 
 int handle_replace(struct anekit_program *h, struct program *p)
 {
-	drop_recipe(h);
+	handle_drop_recipe(h);
 	program_free(h->decoded);
 	out_release(&h->settings);
 	h->decoded = p;
@@ -301,7 +301,7 @@ int anekit_set(struct anekit_program *program, size_t task, const char *name, co
 	if (status == 0)
 		out_bytes(&program->settings, setting.buf, setting.len);
 	else
-		drop_recipe(program);
+		handle_drop_recipe(program);
 	out_release(&setting);
 	return status;
 }
@@ -316,61 +316,4 @@ int anekit_patch(struct anekit_program *program, const char *name, const char *t
 		return -1;
 	changes.patch = span_of_string(text);
 	return handle_finish_edit(program, recipe_edit(r, call.kit->shared->db, &changes));
-}
-
-/* `chosen` is left NULL for ANEKIT_SAME. */
-static struct recipe *recipe_for_writing(struct anekit_program *h, enum anekit_container container,
-					 const enum container **chosen)
-{
-	static const enum container containers[] = {
-		[ANEKIT_HWX] = CONTAINER_HWX,
-		[ANEKIT_ANE] = CONTAINER_ANE,
-		[ANEKIT_TD] = CONTAINER_TD,
-	};
-
-	if (h && (size_t)container >= ARRAY_LEN(containers)) {
-		diag_error(&h->kit->diag, LOC_NONE, "there is no container %d", (int)container);
-		return NULL;
-	}
-	*chosen = h && container != ANEKIT_SAME ? &containers[container] : NULL;
-	return handle_recipe(h);
-}
-
-const void *anekit_bytes(struct anekit_program *program, enum anekit_container container,
-			 size_t *size)
-{
-	BEGIN_PROGRAM_CALL(program);
-	const enum container *chosen;
-	struct recipe *r = recipe_for_writing(program, container, &chosen);
-	struct file_image image = { 0 };
-	const void *bytes;
-	size_t len;
-	int status;
-
-	if (IS_NULL(size))
-		return NULL;
-	*size = 0;
-	if (!r)
-		return NULL;
-	status = recipe_export(r, "", chosen, &image);
-	drop_recipe(program);
-	len = image.bytes.len;
-	bytes = result_keep_text(call.kit, &image.bytes, status, &program->results[RESULT_BYTES]);
-	*size = bytes ? len : 0;
-	return bytes;
-}
-
-int anekit_write_file(struct anekit_program *program, enum anekit_container container,
-		      const char *path)
-{
-	BEGIN_PROGRAM_CALL(program);
-	struct save_options options = { 0 };
-	struct recipe *r = recipe_for_writing(program, container, &options.container);
-	int64_t size;
-
-	if (!r || IS_NULL(path))
-		return -1;
-	size = recipe_save(r, program->decoded, path, &options);
-	drop_recipe(program);
-	return size < 0 ? -1 : 0;
 }

@@ -45,6 +45,7 @@ enum result_kind {
 	RESULT_COST,
 	RESULT_TEXT,
 	RESULT_FINDINGS,
+	RESULT_LAYERS,
 	RESULT_DIFF,
 	RESULT_DIFF_TEXT,
 	RESULT_BYTES,
@@ -107,6 +108,7 @@ struct program *handle_task(struct anekit_program *h, size_t task);
 /* The recipe that takes the next edit, or NULL. Hand the edit's status to handle_finish_edit(). */
 struct recipe *handle_recipe(struct anekit_program *h);
 int handle_finish_edit(struct anekit_program *h, int status);
+void handle_drop_recipe(struct anekit_program *h);
 
 /* It takes over `p`, and gives 0. */
 int handle_replace(struct anekit_program *h, struct program *p);

@@ -3,10 +3,12 @@
 
 #include <limits.h>
 
+#include "loader/loader.h"
 #include "model/summary.h"
 #include "model/verdict.h"
 #include "report/pictures/dot.h"
 #include "report/pictures/html.h"
+#include "report/program/layers.h"
 #include "report/program/reports.h"
 #include "text/dump.h"
 
@@ -126,6 +128,8 @@ static int write_text(const struct report_request *a, enum anekit_form form)
 		return write_page(a);
 	case ANEKIT_DOT:
 		return dot_write(a);
+	case ANEKIT_LAYERS:
+		return layers_report(a, NULL);
 	}
 	return diag_error(a->arena->diag, LOC_NONE, "there is no form %d", (int)form);
 }
@@ -153,12 +157,21 @@ const char *anekit_text(struct anekit_program *program, enum anekit_form form)
 
 int anekit_check(struct anekit_program *program, const struct anekit_finding **findings)
 {
+	return anekit_check_for(program, NULL, findings);
+}
+
+int anekit_check_for(struct anekit_program *program, const char *loader,
+		     const struct anekit_finding **findings)
+{
 	BEGIN_PROGRAM_CALL(program);
 	struct api_result r = result_begin(call.kit, sizeof(**findings), findings);
 	const struct program *p = handle_program(program);
 	struct findings found = { 0 };
+	enum loader chosen;
 
-	if (!p || check_program(p, &found, &r.arena) < 0)
+	if (!p || loader_find(loader, &chosen, r.arena.diag) < 0 ||
+	    check_program(p, &found, &r.arena) < 0 ||
+	    (loader && loader_check(p, chosen, &found, &r.arena) < 0))
 		return result_keep(&r, -1, NULL);
 	ARRAY_EACH(const struct finding, f, found.at, found.n)
 		result_add(&r, &(struct anekit_finding){ NULL, f->error, f->task, f->rule,

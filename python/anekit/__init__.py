@@ -7,14 +7,12 @@
 All the work is done by libanekit, which the package holds together with the register database.
 """
 
-from collections.abc import Mapping, Sequence
-from typing import Any
-
 from . import _library
 from .database import Database, lookup, registers
 from .device import Device
 from .errors import Error, Remark
 from .layers import Function, Layer, Network, Table, Tensor
+from .onnx import from_onnx, to_onnx
 from .program import Program, assemble, diff, diff_text, load
 from .records import Change, Cost, Field, Finding, Port, Procedure, Write
 from .task import Task, Tasks, Weights
@@ -26,17 +24,3 @@ __all__ = [
     "to_onnx",
 ]
 __version__: str = _library.function("version")().decode()
-
-
-def to_onnx(program: Program, procedure: str | int | None = None) -> Any:
-    """The program's layers as an onnx.ModelProto. It needs the extra anekit[onnx]."""
-    from . import onnx
-    return onnx.to_onnx(program, procedure)
-
-
-def from_onnx(model: Any, gen: str | None = None, *,
-              shapes: Mapping[str, Sequence[int]] | None = None,
-              database: Database | None = None) -> Program:
-    """A program from an ONNX model, whose dynamic inputs `shapes` fixes. It needs anekit[onnx]."""
-    from . import onnx
-    return onnx.from_onnx(model, gen, shapes=shapes, database=database)

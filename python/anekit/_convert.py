@@ -45,6 +45,12 @@ def whole(value: Any, what: str, least: int = 0) -> int:
     return operator.index(value)
 
 
+def flag(value: object, what: str) -> bool:
+    if not isinstance(value, (int, np.bool_)):
+        raise Error(f"{what} must be True or False, not {type(value).__name__}")
+    return bool(value)
+
+
 def string(value: object, what: str) -> bytes:
     text = instance(value, str, what)
     if "\0" in text:
@@ -59,7 +65,7 @@ def optional(value: object, what: str) -> bytes | None:
     return None if value is None else string(value, what)
 
 
-def spelled(value: object, what: str) -> bytes | None:
+def spelled(value: object, what: str) -> bytes:
     """A name or a number, as it would be typed."""
     if isinstance(value, (numbers.Integral, np.bool_)):
         if int(value).bit_length() > 64:
@@ -67,9 +73,13 @@ def spelled(value: object, what: str) -> bytes | None:
         return b"%d" % int(value)
     if isinstance(value, (float, np.floating)):
         return repr(float(value)).encode()
-    if not isinstance(value, str | None):
+    if not isinstance(value, str):
         raise Error(f"{what} must be a str or a number, not {type(value).__name__}")
-    return optional(value, what)
+    return string(value, what)
+
+
+def procedure(value: object) -> bytes | None:
+    return None if value is None else spelled(value, "procedure")
 
 
 def path(value: Any) -> bytes:

@@ -119,11 +119,12 @@ PROTOTYPES = {
     "get": "ipzsp", "get_text": "spzs", "fields": "ipzsp", "writes": "ipzp", "set": "ipzss",
     "patch": "ipss",
     "weights": "ipzp", "set_tensor": "ipzp", "raw_weights": "ppp", "set_raw_weights": "ippz",
-    "summary": "spz", "verdict": "ppz", "cost": "ppzs", "text": "spi", "check": "ipp",
+    "summary": "spz", "verdict": "ppz", "cost": "ppzs", "text": "spi", "check_for": "ipsp",
     "layers": "pps", "table_values": "ippz",
     "diff": "ippssp", "diff_text": "sppssi",
     "device_open": "ppss", "device_close": "vp", "device_recover": "ip", "device_time": "dp",
-    "run_with": "ippp", "bytes": "ppip", "write_file": "ipis",
+    "run_with": "ippp", "bytes": "ppip", "write_file": "ipis", "write_for": "ipss",
+    "write_sections": "ipss",
 }
 
 try:

@@ -59,7 +59,7 @@ class Database:
         forms = {key: _library.FORMS[key] for key in ("listing", "json")}
         return call_for_text("lookup", self._handle, _convert.optional(gen, "gen"),
                              _convert.spelled(name, "the name"),
-                             _convert.spelled(value, "the value"),
+                             None if value is None else _convert.spelled(value, "the value"),
                              _convert.choice(form, forms, "form"))
 
     def read_file(self, path: Path) -> bytes:

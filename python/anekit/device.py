@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 Input = ArrayLike | Bytes
 Inputs = Mapping[Any, Input] | Input | None
+Outputs = str | int | Port | list[Any] | tuple[Any, ...] | None
 
 # This has no Python frame of its own, in which Ctrl-C would raise its exception and be lost.
 _CTRL_C_WAS_PRESSED = _library.ShouldStop(ctypes.pythonapi.PyOS_InterruptOccurred)
@@ -68,11 +69,14 @@ class Device:
         return f"<Device {self.spec!r}{', closed' if self._handle.pointer is None else ''}>"
 
 
+def _key(key: object) -> bytes:
+    return _convert.spelled(key.name if isinstance(key, Port) else key, "a port")
+
+
 def _named(inputs: Inputs) -> list[tuple[bytes | None, Any]]:
     if not isinstance(inputs, Mapping):
         return [] if inputs is None else [(None, inputs)]
-    return [(_convert.spelled(key.name if isinstance(key, Port) else key, "a port"), value)
-            for key, value in inputs.items()]
+    return [(_key(key), value) for key, value in inputs.items()]
 
 
 def _buffer(name: bytes | None, transfer: int, array: NDArray[Any]) -> _library.Buffer:
@@ -86,25 +90,36 @@ def _new_output(port: Port, is_raw: bool) -> NDArray[Any]:
         raise Error(f"output {port.name!r}: {error}") from None
 
 
-def run(program: "Program", inputs: Inputs, device: Device | None, procedure: str | int | None,
-        repeat: int, force: bool, raw: bool) -> dict[str, NDArray[Any]]:
+def _wanted(ports: list[Port], keys: Outputs) -> list[Port]:
+    if keys is None:
+        return [port for port in ports if port.role == "output"]
+    known = {_key(key): port for port in ports for key in (port.slot, port.name)}
+    try:
+        return [known[_key(key)]
+                for key in (keys if isinstance(keys, (list, tuple)) else [keys])]
+    except KeyError as error:
+        raise Error(f"there is no port {_convert.text_of(error.args[0])!r}; it has "
+                    f"{', '.join(repr(port.name) for port in ports)}") from None
+
+
+def run(program: "Program", inputs: Inputs, device: Device | None, keys: Outputs,
+        procedure: str | int | None, repeat: int, force: bool,
+        raw: bool) -> dict[str, NDArray[Any]]:
     named = _named(inputs)
     tensors = _convert.tensors([pair for pair in named if not isinstance(pair[1], _convert.BYTES)])
     raw_inputs = [(name, _convert.raw(value, "the input")) for name, value in named
                   if isinstance(value, _convert.BYTES)]
     buffers = [_buffer(name, _library.RAW_IN, array) for name, array in raw_inputs]
     outputs = {}
-    for port in program.ports(procedure):
-        if port.role == "output":
-            is_raw = raw or port.dtype is None
-            outputs[port.name] = array = _new_output(port, is_raw)
-            buffers.append(_buffer(_convert.string(port.name, "a port"),
-                                   _library.RAW_OUT if is_raw else _library.OUT, array))
+    for port in {p.name: p for p in _wanted(program.ports(procedure), keys)}.values():
+        is_raw = _convert.flag(raw, "raw") or port.dtype is None
+        outputs[port.name] = array = _new_output(port, is_raw)
+        buffers.append(_buffer(_key(port), _library.RAW_OUT if is_raw else _library.OUT, array))
 
     request = _library.RunRequest(
-        _convert.spelled(procedure, "procedure"), (_library.Buffer * len(buffers))(*buffers),
+        _convert.procedure(procedure), (_library.Buffer * len(buffers))(*buffers),
         len(buffers), tensors, len(tensors), _convert.whole(repeat, "repeat", 1),
-        _library.FORCE if force else 0)
+        _library.FORCE if _convert.flag(force, "force") else 0)
     if (threading.current_thread() is threading.main_thread()
             and signal.getsignal(signal.SIGINT) is signal.default_int_handler):
         request.should_stop = _CTRL_C_WAS_PRESSED

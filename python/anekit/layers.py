@@ -41,7 +41,8 @@ class Table:
 
     def __call__(self, x: ArrayLike) -> NDArray[np.float64]:
         """The table's value at each x, before the engine rounds it."""
-        values = np.array(np.multiply(_convert.dense(x, "x"), self.scale, dtype=np.float64))
+        values = _convert.dense(x, "x").astype(np.float64)
+        values *= self.scale
         numbers = _convert.dense(self.numbers, "the table")
         if (numbers.dtype != np.float16 or numbers.size != _library.TABLE_SIZE or _library.function(
                 "table_values")(numbers.ctypes.data, values.ctypes.data, values.size) < 0):
@@ -115,6 +116,8 @@ class Network(Sequence[Layer]):
             return self.layers[index]
         except IndexError:
             raise MissingIndex(f"there is no layer {index} among its {len(self)}") from None
+        except (TypeError, ValueError) as error:
+            raise Error(f"layers are chosen by a number or a slice: {error}") from None
 
     def require_complete(self) -> None:
         """Raises an error that names whatever keeps the network from being computed."""

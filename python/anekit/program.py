@@ -11,7 +11,7 @@ from . import _convert, _library
 from ._calls import Handle, call, call_for_bytes, call_for_list, call_for_text, create, peek
 from ._convert import Bytes, Path, Value
 from .database import Database, chosen
-from .device import Device, Inputs, run
+from .device import Device, Inputs, Outputs, run
 from .errors import Error
 from .layers import Network, read_network
 from .records import Change, Cost, Finding, Port, Procedure, shape_text
@@ -50,7 +50,7 @@ class Program:
 
     def ports(self, procedure: str | int | None = None) -> list[Port]:
         """Every buffer, also the weights and the scratch."""
-        return call_for_list("ports", self._handle, _convert.spelled(procedure, "procedure"),
+        return call_for_list("ports", self._handle, _convert.procedure(procedure),
                              of=_library.Port, read=Port._read)
 
     @property
@@ -63,13 +63,14 @@ class Program:
 
     def layers(self, procedure: str | int | None = None) -> Network:
         """What it computes, as `anedump --layers` finds it."""
-        network: Network = call("layers", self._handle, _convert.spelled(procedure, "procedure"),
+        network: Network = call("layers", self._handle, _convert.procedure(procedure),
                                 read=read_network)
         return network
 
-    def check(self) -> list[Finding]:
-        """What would hang the engine or corrupt data, and what looks odd."""
-        return call_for_list("check", self._handle, of=_library.Finding, read=Finding._read)
+    def check(self, loader: str | None = None) -> list[Finding]:
+        """What would hang the engine, corrupt data or make that Linux loader refuse it."""
+        return call_for_list("check_for", self._handle, _convert.optional(loader, "loader"),
+                             of=_library.Finding, read=Finding._read)
 
     def cost(self, chip: str | None = None) -> Cost:
         """An estimate, for a chip such as "m1" or else for the generation's usual one."""
@@ -101,44 +102,51 @@ class Program:
         call("set_raw_weights", self._handle, view.ctypes.data, view.size)
 
     def run(self, inputs: Inputs = None, device: Device | str | None = None, *,
-            procedure: str | int | None = None, repeat: int = 1, force: bool = False,
-            raw: bool = False) -> dict[str, NDArray[Any]]:
+            outputs: Outputs = None, procedure: str | int | None = None, repeat: int = 1,
+            force: bool = False, raw: bool = False) -> dict[str, NDArray[Any]]:
         """Runs it on the simulator or a device, and gives its outputs by their names.
 
         `inputs` maps ports' names or slots to arrays, numbers or raw bytes; a lone input needs no
-        mapping. With `raw`, the outputs are the buffers' bytes. The rest is as for anerun.
+        mapping. `outputs` chooses other buffers to give back, and `raw` gives them as bytes with
+        their padding. The rest is as for anerun.
         """
         if isinstance(device, str):
             with Device(device, database=self.database) as opened:
-                return run(self, inputs, opened, procedure, repeat, force, raw)
+                return run(self, inputs, opened, outputs, procedure, repeat, force, raw)
         if device is not None and (_convert.instance(device, Device, "device").database
                                    is not self.database):
             raise Error("the device and the program have different databases; open the device "
                         "with database=program.database")
-        return run(self, inputs, device, procedure, repeat, force, raw)
+        return run(self, inputs, device, outputs, procedure, repeat, force, raw)
 
-    def to_bytes(self, container: str | None = None) -> bytes:
+    def to_bytes(self, to: str | None = None) -> bytes:
         """As "hwx", "ane" or "td", or else in the container that it came in."""
-        return call_for_bytes("bytes", self._handle,
-                              _convert.choice(container, _library.CONTAINERS, "container"))
+        return call_for_bytes("bytes", self._handle, _convert.choice(to, _library.CONTAINERS, "to"))
 
     def __bytes__(self) -> bytes:
         return self.to_bytes()
 
-    def save(self, path: Path, container: str | None = None) -> None:
-        """Writes it whole or not at all, in the container that is given or that the name asks for.
+    def save(self, path: Path, to: str | None = None, *, loader: str | None = None) -> None:
+        """Writes it whole or not at all. `to` and `loader` are as for aneasm.
 
-        Of the files that have been read, only this program's own may be replaced.
+        Without them the path's ending chooses, or else it stays in its container. Of the files
+        that have been read, only this program's own may be replaced.
         """
-        call("write_file", self._handle,
-             _convert.choice(container, _library.CONTAINERS, "container"), _convert.path(path))
+        container = _convert.choice(to, _library.CONTAINERS | {"sections": -1}, "to")
+        if to != "sections" and loader is None:
+            call("write_file", self._handle, container, _convert.path(path))
+        elif to in (None, "sections"):
+            call("write_sections" if to else "write_for", self._handle,
+                 _convert.optional(loader, "loader"), _convert.path(path))
+        else:
+            raise Error(f"a loader chooses the container itself, so leave out to={to!r}")
 
     def copy(self, *, procedure: str | int | None = None,
              database: Database | None = None) -> "Program":
         """A copy with its edits so far; or of one procedure, or as another database reads it."""
         database = chosen(self.database if database is None else database)
         return Program(create("program", database._handle, "copy_to", self._handle,
-                              _convert.spelled(procedure, "procedure")), self.name, database)
+                              _convert.procedure(procedure)), self.name, database)
 
     def __copy__(self) -> "Program":
         return self.copy()
@@ -176,9 +184,11 @@ class Program:
         """The page of anedump --html, in a frame that keeps it and the notebook apart."""
         if self._handle.pointer is None or len(self.tasks) > MOST_PICTURED_TASKS:
             return None
+        # Without a base of its own, the page's links would lead to the notebook.
+        page = '<base href="about:srcdoc">' + self.text("html")
         return (f'<iframe sandbox="allow-scripts" title="{html.escape(ascii(self.name))}" '
                 'style="width: 100%; height: 640px; border: 0; resize: vertical" '
-                f'srcdoc="{html.escape(self.text("html"))}"></iframe>')
+                f'srcdoc="{html.escape(page)}"></iframe>')
 
 
 def load(source: Path | Bytes, gen: str | None = None, *, first_size: int | None = None,
@@ -188,7 +198,8 @@ def load(source: Path | Bytes, gen: str | None = None, *, first_size: int | None
     `gen` and `first_size` are as --gen and --first-size, and are detected unless they are given.
     """
     database = chosen(database)
-    options = _convert.optional(gen, "gen"), _convert.whole(first_size or 0, "first_size")
+    options = (_convert.optional(gen, "gen"),
+               0 if first_size is None else _convert.whole(first_size, "first_size"))
     if isinstance(source, (str, os.PathLike)):
         path = _convert.path(source)
         return Program(create("program", database._handle, "open", path, None, 0, *options),
