@@ -27,6 +27,7 @@ def need_onnx() -> None:
 
 
 def to_onnx(program: Program, procedure: str | int | None = None) -> ModelProto:
+    """What the program computes, as an ONNX model in float32. It needs anekit[onnx]."""
     need_onnx()
     from .export import write_model
     return write_model(_convert.instance(program, Program, "program"), procedure)
@@ -35,6 +36,10 @@ def to_onnx(program: Program, procedure: str | int | None = None) -> ModelProto:
 def from_onnx(model: ModelProto | _convert.Path | _convert.Bytes, gen: str | None = None, *,
               shapes: Mapping[str, Sequence[int]] | None = None,
               database: Database | None = None) -> Program:
+    """A program from an ONNX model, its path or its bytes. It needs anekit[onnx].
+
+    `gen` is the target, by default h13. `shapes` fixes dynamic inputs, by their names.
+    """
     need_onnx()
     from .source import Source, open_model
     database = chosen(database)

@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
+import functools
 import graphlib
 import itertools
+import math
+import os
+import subprocess
+import sys
 from collections.abc import Mapping, Sequence
 
-import numpy as np
 import onnx
-from onnx import helper, numpy_helper, shape_inference
+from onnx import helper
 
 from . import elementwise, shapes, sums, windows  # noqa: F401; they fill OPERATORS
 from .node import DTYPES, OPERATORS, Node, array_of, can_carry, dtype_of
@@ -19,12 +24,11 @@ NEWEST_OPSET = 25
 DOMAINS = "", "ai.onnx"
 
 # What a damaged model makes Python, NumPy and onnx raise.
-MISFITS = (ArithmeticError, LookupError, TypeError, ValueError, onnx.checker.ValidationError)
+MISFITS = ArithmeticError, LookupError, MemoryError, TypeError, ValueError
 
-
-def port_tensor(name: str, shape: Shape, dtype: np.dtype[np.generic]) -> Tensor:
-    empty = Tensor.of(np.zeros((), dtype)).broadcast(shape)
-    return empty.result(Layer("input", [], empty.layout, name=name, origin=f"input '{name}'"))
+INFER = """import sys, onnx
+model = onnx.shape_inference.infer_shapes(sys.stdin.buffer.read(), data_prop=True)
+sys.stdout.buffer.write(model.SerializeToString())"""
 
 
 def describe(node: onnx.NodeProto, index: int) -> str:
@@ -37,6 +41,8 @@ def describe(node: onnx.NodeProto, index: int) -> str:
 def reason_of(problem: Exception) -> str:
     if isinstance(problem, Refusal):
         return str(problem)
+    if isinstance(problem, MemoryError):
+        return "out of memory"
     return "it is malformed: " + str(problem).partition("\n")[0]
 
 
@@ -49,6 +55,7 @@ class Graph:
     tensors: dict[str, Tensor | None] = dataclasses.field(default_factory=dict)
     inputs: dict[str, Tensor] = dataclasses.field(default_factory=dict)
     outputs: dict[str, Tensor] = dataclasses.field(default_factory=dict)
+    refused: set[str] = dataclasses.field(default_factory=set)  # outputs of such nodes
     problems: list[str] = dataclasses.field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -105,8 +112,7 @@ class Graph:
         for name, info in ports.items():
             self.tensors[name] = None
             try:
-                self.tensors[name] = x = port_tensor(name, self.input_shape(info),
-                                                     dtype_of(info.type.tensor_type.elem_type))
+                self.tensors[name] = x = self.read_port(info)
                 if can_carry(x.dtype) and x.size:
                     self.inputs[name] = x
                 elif x.size and name in self.needed:
@@ -116,6 +122,11 @@ class Graph:
                 self.problems.append(f"input '{name}': {problem}")
         self.problems += [f"a shape is given for '{name}', which is no input"
                           for name in self.given_shapes if name not in ports]
+
+    def read_port(self, info: onnx.ValueInfoProto) -> Tensor:
+        x = Tensor.of(0).broadcast(self.input_shape(info))
+        layer = Layer("input", [], x.layout, name=info.name, origin=f"input '{info.name}'")
+        return x.result(layer).typed(dtype_of(info.type.tensor_type.elem_type))
 
     def input_shape(self, info: onnx.ValueInfoProto) -> Shape:
         if not info.type.HasField("tensor_type"):
@@ -135,23 +146,22 @@ class Graph:
         return checked(given)
 
     def read_node(self, proto: onnx.NodeProto, origin: str) -> None:
-        inputs = [self.tensors.get(name) for name in proto.input]
-        is_ready = all(x or not name for name, x in zip(proto.input, inputs))
-        results: Sequence[Tensor | None] = []
+        results: list[Tensor] = []
         try:
             if proto.domain not in DOMAINS or proto.op_type not in OPERATORS:
                 raise Refusal("this operator is not supported")
             for name in proto.input:
                 if name and name not in self.tensors:
                     raise Refusal(f"nothing gives its input '{name}'")
-            if is_ready:
+            inputs = [self.find(name) for name in proto.input]
+            if all(x or not name for name, x in zip(proto.input, inputs)):
                 results = Node(proto, self.opset, inputs).convert()
                 for name in proto.output[len(results):]:
                     if name and name in self.needed:
                         raise Refusal(f"its output '{name}' is not supported")
         except (Refusal, *MISFITS) as problem:
             self.problems.append(f"{origin}: {reason_of(problem)}")
-            results = self.infer_results(proto) if is_ready and isinstance(problem, Refusal) else []
+            self.refused.update(filter(None, proto.output))
         for name, y in itertools.zip_longest(proto.output, results[:len(proto.output)]):
             if name:
                 self.tensors[name] = y
@@ -161,29 +171,30 @@ class Graph:
                     if layer is y.source:
                         layer.name = name
 
-    def infer_results(self, proto: onnx.NodeProto) -> list[Tensor | None]:
-        """Stand-ins for the results of a refused node, so that the nodes after it are judged."""
-        if any(a.name in ("strides", "dilations", "blocksize") and min(a.ints or [a.i]) < 1
-               for a in proto.attribute):
-            return []  # onnx would divide by zero, and end the process
+    @functools.cached_property
+    def inferred(self) -> dict[str, onnx.ValueInfoProto]:
+        """The shapes that onnx finds. A damaged node can crash it, so it has its own process."""
+        graph = self.model.graph
+        large = [t for t in graph.initializer if math.prod(t.dims) > 64]
         codes = {dtype: code for code, dtype in DTYPES.items()}
-        sources = {name: x for name in proto.input if (x := self.tensors.get(name))}
-        graph = helper.make_graph(
-            [proto], "node",
-            [helper.make_tensor_value_info(name, codes[x.dtype], x.shape)
-             for name, x in sources.items()], [],
-            [numpy_helper.from_array(x.value, name) for name, x in sources.items()
-             if x.value is not None and x.size <= 64])
-        model = helper.make_model(graph, opset_imports=self.model.opset_import)
-        try:
-            onnx.checker.check_model(model)
-            graph = shape_inference.infer_shapes(model).graph
-            found = {info.name: info for info in graph.value_info}
-            return [port_tensor(name, self.input_shape(found[name]),
-                                dtype_of(found[name].type.tensor_type.elem_type))
-                    for name in proto.output]
-        except (Refusal, shape_inference.InferenceError, *MISFITS):
-            return []
+        inputs = [helper.make_tensor_value_info(name, codes[x.dtype], x.shape)
+                  for name, x in self.inputs.items()]
+        inputs += [helper.make_tensor_value_info(t.name, t.data_type, t.dims) for t in large]
+        outline = helper.make_graph(graph.node, "outline", inputs, [], value_info=graph.value_info,
+                                    initializer=[t for t in graph.initializer
+                                                 if math.prod(t.dims) <= 64])
+        model = helper.make_model(outline, opset_imports=self.model.opset_import)
+        reply = subprocess.run([sys.executable, "-c", INFER], input=model.SerializeToString(),
+                               capture_output=True, cwd=os.sep)
+        found = onnx.ModelProto.FromString(b"" if reply.returncode else reply.stdout)
+        return {info.name: info for info in found.graph.value_info}
+
+    def find(self, name: str) -> Tensor | None:
+        """A refused node's result gets a stand-in, so that the nodes after it are judged too."""
+        if name in self.refused:
+            with contextlib.suppress(Refusal, OSError, *MISFITS):
+                return self.read_port(self.inferred[name])
+        return self.tensors.get(name)
 
     def read_output(self, name: str) -> None:
         y = self.tensors.get(name)

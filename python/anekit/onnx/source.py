@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import itertools
 import numbers
 import os
 import pathlib
 import re
-from collections.abc import Mapping, Sequence
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
 
 import onnx
 from google.protobuf.message import DecodeError
@@ -25,11 +27,13 @@ TEXT = "<layers>"
 
 
 def parse_model(data: bytes) -> onnx.ModelProto | None:
-    try:
-        model = onnx.ModelProto.FromString(data)
-    except DecodeError:
-        return None
-    return model if model.HasField("graph") else None
+    """Some versions of protobuf stop at damage with only a warning."""
+    model = onnx.ModelProto()
+    with contextlib.suppress(DecodeError), warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        if model.ParseFromString(data) == len(data) and model.HasField("graph"):
+            return model
+    return None
 
 
 def load_external_data(model: onnx.ModelProto, path: str, database: Database) -> None:
@@ -74,6 +78,13 @@ def open_model(source: onnx.ModelProto | _convert.Path | _convert.Bytes,
     return read_model(data.tobytes(), None, database)
 
 
+def names_in(graph: onnx.GraphProto) -> Iterator[str | bytes]:
+    """Protobuf gives bytes where it cannot decode."""
+    yield from (info.name for info in (*graph.input, *graph.output))
+    for node in graph.node:
+        yield from (*node.output, *(attribute.name for attribute in node.attribute))
+
+
 class Source:
     """A model as assembler text. Making one raises an error that lists all that is in the way."""
 
@@ -86,6 +97,8 @@ class Source:
         self.name, self.database = name, database
         self.gen = DEFAULT_TARGET if gen is None else gen
         database.registers(self.gen)  # refuses one that is not known
+        if not all(isinstance(text, str) for text in names_in(model.graph)):
+            raise Error(f"{name}: error: a name in the model is not UTF-8")
         graph = Graph(model, shapes)
         self.lines = write_text(graph, self.gen)
         if graph.problems:

@@ -23,6 +23,7 @@ Groups = list[range]  # for each axis of a layer, the tensor's axes that it stan
 LETTERS = "nchw"
 LARGEST = float(np.finfo(np.float16).max)
 MOST_ELEMENTS = 2 ** 30
+MOST_SLICES = 4096
 
 ARITHMETIC: dict[str, Callable[..., Any]] = {
     "add": np.add, "sub": np.subtract, "mul": np.multiply, "div": np.divide,
@@ -56,6 +57,8 @@ class Layer:
     def shaped(self, shape: Shape) -> Layer:
         if shape == self.shape:
             return self
+        if self.operation == "reshape":
+            return self.operands[0].shaped(shape)
         return self.reshapes.setdefault(shape, Layer("reshape", [self], shape, {"shape": shape}))
 
     def permuted(self, order: Sequence[int]) -> Layer:
@@ -269,6 +272,8 @@ class Tensor:
                 runs[-1] = range(last[0], index + 1, index - last[-1])
             else:
                 runs.append(range(index, index + 1))
+            if len(runs) > MOST_SLICES:
+                raise Refusal(f"it would take more than {MOST_SLICES} slices")
         slices = {run: self.slice(axis, run) for run in runs}
         return concat([slices[run] for run in runs], axis)
 
@@ -311,15 +316,16 @@ class Tensor:
             raise Refusal(f"{list(self.shape)} and {list(matrix.T.shape)} cannot be multiplied")
         shape = replaced(self.shape, axis, len(matrix))
         if self.value is not None:
-            return self.result(np.tensordot(self.value, matrix, (axis, 1)).transpose(
-                np.insert(np.arange(self.rank - 1), axis, self.rank - 1)), shape)
+            return self.result(np.moveaxis(np.tensordot(self.value, matrix, (axis, 1)), -1, axis),
+                               shape)
         groups = need_groups(self.shape, self.apart([axis]), self.layout)
         order = [i for i in range(4) if i != group_of(groups, axis)]
         order.insert(1, group_of(groups, axis))
-        x = self.result(self.source, merged(self.shape, groups)).transpose(*order)
-        y = replaced(x.shape, 1, len(matrix))
-        conv = Layer("conv", [x.layer(x.shape)], y, {"kernel": matrix[:, :, None, None]})
-        return self.result(conv, y).transpose(*map(order.index, range(4))).reshape(*shape)
+        x = self.layer(merged(self.shape, groups))
+        x = x.permuted(order).shaped(pick(x.shape, order))
+        y = Layer("conv", [x], replaced(x.shape, 1, len(matrix)),
+                  {"kernel": matrix[:, :, None, None]})
+        return self.result(y.permuted([order.index(i) for i in range(4)]), shape)
 
     def combine(self, operation: str, operand: Tensor | npt.ArrayLike) -> Tensor:
         other = Tensor.of(operand)
