@@ -197,7 +197,7 @@ class Blocks(LayerCase):
         np.testing.assert_array_equal(self.layer("add x x { PE.Cfg OpMode=mul }"), X * X)
 
     def test_the_kernel_is_laid_out_for_the_block(self):
-        kernel = np.arange(128).reshape(64, 2, 1, 1) / 4
+        kernel = np.arange(128.0).reshape(64, 2, 1, 1) - 64
         np.save(self.dir / "k.npy", kernel)
         np.testing.assert_array_equal(self.layer('conv x kernel="k.npy" { OCGSize=1 }'),
                                       np.einsum("oi,nihw->nohw", kernel[:, :, 0, 0], X))
@@ -206,9 +206,10 @@ class Blocks(LayerCase):
 class BesideTasks(LayerCase):
     def task(self, source, result):
         """It takes a relu from one tensor to another."""
-        return (f"task : core {{\n  RBase0={source} WBase={result} DependencyMode=1\n"
+        return (f"task : core {{\n  RBase0={source} WBase={result}\n"
+                "  SrcDMAConfig.DependencyMode=1\n"
                 f"  TileDMASrc.SrcBaseAddr Addr={source}.offset\n"
-                f"  TileDMADst.BaseAddr Addr={result}.offset\n  NonlinearMode=relu\n}}\n")
+                f"  TileDMADst.BaseAddr Addr={result}.offset\n  NE.NonlinearMode=relu\n}}\n")
 
     def test_a_task_between_layers(self):
         text = (f"{HEAD}{TEMPLATES}.scratch 100\nlayer g = mul x 3\nlayer h = add x 2\n"

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/number.h"
+#include "base/text.h"
 
 enum {
 	LARGEST_HALF = 0x7bff,
@@ -211,7 +212,7 @@ const struct known_function *function_by_index(size_t index)
 const struct known_function *function_named(struct span name)
 {
 	ARRAY_EACH(const struct known_function, f, functions, ARRAY_LEN(functions))
-		if (span_equal(name, span_of_string(f->name)))
+		if (name_is(f->name, name))
 			return f;
 	return NULL;
 }

@@ -181,6 +181,8 @@ static int load_kernel(struct layer_statement *s)
 		return array_error(s, w, "the kernel is %s, which size= contradicts",
 				   axes_text(w->shape).text);
 	memcpy(kernel->shape, w->shape, sizeof(w->shape));
+	s->l.window[0].size = w->shape[2];
+	s->l.window[1].size = w->shape[3];
 	return 0;
 }
 
