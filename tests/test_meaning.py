@@ -54,8 +54,8 @@ class Written(AssemblyCase):
             ("core", "Common.Cfg OutputTranspose=1", "transpose: a[1,32,4,8] -> y[1,8,4,32]"),
             ("core",
              conv + "Kw=5 Kh=3 Sx=2 Sy=2 NumGroups=2 BiasMode=in_kernel NE.NonlinearMode=relu",
-             "conv 3x5 stride 2 pad [0,5,0,11] groups 2, bias, relu:"),
-            ("core", conv + "Kw=3 Kh=3 UnicastEn=1", "depthwise_conv 3x3 pad [0,2,0,2]:"),
+             "conv 3x5 stride 2 pad [0,0,5,11] groups 2, bias, relu:"),
+            ("core", conv + "Kw=3 Kh=3 UnicastEn=1", "depthwise_conv 3x3 pad [0,0,2,2]:"),
             ("core", conv, "conv 1x1:"),
             ("core", conv + "PalettizedEn=1 InFmt=int8", "conv 1x1, palette, 8-bit in (int8) "
              "(not understood: Common.ChCfg.InFmt=int8"),

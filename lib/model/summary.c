@@ -196,7 +196,7 @@ static bool computes_in_steps(const struct operation *op)
 	       op->window.y.size >= op->window.y.upsample;
 }
 
-/* One number if all four sides agree, and else top, bottom, left and right. */
+/* One number if all four sides agree, and else top, left, bottom and right, as in a layer. */
 static void say_padding(struct phrase *ph, const struct operation *op)
 {
 	uint32_t top = op->window.y.pad, bottom = window_far_padding(op, DIM_HEIGHT);
@@ -210,8 +210,8 @@ static void say_padding(struct phrase *ph, const struct operation *op)
 		return;
 	}
 	phrase_uint(ph, "[", top);
-	phrase_uint(ph, ",", bottom);
 	phrase_uint(ph, ",", left);
+	phrase_uint(ph, ",", bottom);
 	phrase_uint(ph, ",", right);
 	phrase_add(ph, "]");
 }
