@@ -4,12 +4,15 @@ The library wants a kit to be used by one thread at a time, so each program and 
 kit of its own, and a lock that is held from a call until its result has been copied.
 """
 
+import contextlib
 import ctypes
+import functools
 import os
 import sys
 import threading
 import time
 import warnings
+import weakref
 from collections.abc import Callable
 from types import FrameType
 from typing import Any, NoReturn, TypeVar
@@ -31,10 +34,6 @@ def _before_fork() -> None:
         time.sleep(0.001)
 
 
-os.register_at_fork(before=_before_fork, after_in_parent=_gate.release,
-                    after_in_child=_gate.release)
-
-
 def _holding(handles: list["Handle"], work: Callable[[], T]) -> T:
     """The flags are set inside `try`, so that Ctrl-C cannot leave one set."""
     me = threading.get_ident()
@@ -42,6 +41,8 @@ def _holding(handles: list["Handle"], work: Callable[[], T]) -> T:
         try:
             with _gate:
                 _inside.add(me)
+            if _abandoned:
+                _release_abandoned()
             return _holding(handles, work)
         finally:
             _inside.discard(me)
@@ -58,45 +59,60 @@ def _holding(handles: list["Handle"], work: Callable[[], T]) -> T:
             handle.is_busy = False
 
 
+# Python code that runs while an object dies would swallow a Ctrl-C. So the death of a handle only
+# puts its weak reference on a list, and the next call frees what it owned.
+_releases: dict[weakref.ref["Handle"], Callable[[], None]] = {}
+_abandoned: list[weakref.ref["Handle"]] = []
+
+
+def _release(reference: weakref.ref["Handle"]) -> None:
+    if release := _releases.pop(reference, None):
+        release()
+
+
+def _release_abandoned() -> None:
+    with contextlib.suppress(IndexError):
+        while True:
+            _release(_abandoned.pop())
+
+
 class Handle:
     """Owns a kit, a program or a device. `kit` has its messages, and lasts as long as it does."""
 
     RELEASES = {"database": "free", "program": "program_free", "device": "device_close"}
 
-    pointer: int | None = None
-
     def __init__(self, noun: str, pointer: int, kit: int | None = None) -> None:
-        self.noun, self.kit = noun, kit or pointer
+        self.noun, self.pointer, self.kit = noun, pointer, kit or pointer
         self.lock, self.is_busy = threading.RLock(), False
-        self.process = os.getpid()
-        self.pointer = pointer
+        self.reference = weakref.ref(self, _abandoned.append)
+        _releases[self.reference] = functools.partial(function(self.RELEASES[noun]), pointer)
 
-    def is_foreign(self) -> bool:
-        """A child has copies of the programs, but the hardware stays its parent's."""
-        return self.noun == "device" and self.process != os.getpid()
+    @property
+    def is_closed(self) -> bool:
+        return self.reference not in _releases or self.reference() is None
 
     def checked_pointer(self) -> int:
-        if self.pointer is None:
+        if self.is_closed:
             raise Error(f"the {self.noun} is closed")
-        if self.is_foreign():
-            raise Error("the device was opened by another process")
         return self.pointer
 
     def close(self) -> None:
-        def release() -> None:
-            pointer, self.pointer = self.pointer, None
-            if not self.is_foreign():
-                function(self.RELEASES[self.noun])(pointer)
-
-        _holding([self], release)
-
-    # While Python exits, a daemon thread may have stopped for good with a lock in its hands.
-    def __del__(self, is_exiting: Callable[[], bool] = sys.is_finalizing) -> None:
-        if self.pointer is not None and not is_exiting():
-            self.close()
+        _holding([self], lambda: _release(self.reference))
 
     def __reduce__(self) -> NoReturn:
         raise Error(f"an open {self.noun} cannot be copied or pickled")
+
+
+def _after_fork_in_child() -> None:
+    """It has copies of the programs, but the hardware stays its parent's."""
+    for reference in list(_releases):
+        if (handle := reference()) and handle.noun == "device":
+            del _releases[reference]
+    _gate.release()
+
+
+os.register_at_fork(before=_before_fork, after_in_parent=_gate.release,
+                    after_in_child=_after_fork_in_child)
 
 
 def _warn(remarks: str) -> None:

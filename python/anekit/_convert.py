@@ -1,6 +1,7 @@
 """Checks what callers give, and turns it into what C takes; and the reverse for results."""
 
 import ctypes
+import math
 import numbers
 import operator
 import os
@@ -20,6 +21,7 @@ Bytes = bytes | bytearray | memoryview
 Value = int | float | str
 
 BYTES = (bytes, bytearray, memoryview)
+WHOLE = re.compile(r"0|-?[1-9]\d*|0x[\da-fA-F]+")
 REAL = re.compile(r"-?\d+(\.\d*)?(e[-+]?\d+)?")
 DTYPES = {name.replace("float", "fp"): np.dtype(name) for name in
           "float16 float32 float64 int8 int16 int32 int64 uint8 uint16 uint32 uint64".split()}
@@ -137,11 +139,9 @@ def text_of(text: bytes | None) -> str | None:
 def value_of(written: bytes, number: float | None = None) -> Value:
     """A number where the text is one. The hex of an infinite float stays text, as a name does."""
     text = name_of(written)
-    try:
-        value = int(text, 0)
-    except ValueError:
-        return float(text) if REAL.fullmatch(text) else text
-    return text if number is not None and not np.isfinite(number) else value
+    if WHOLE.fullmatch(text):
+        return int(text, 0) if number is None or math.isfinite(number) else text
+    return float(text) if REAL.fullmatch(text) else text
 
 
 def array_at(address: int, dtype: np.dtype[Any], shape: tuple[int, ...]) -> NDArray[Any]:

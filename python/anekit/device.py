@@ -66,7 +66,7 @@ class Device:
         raise Error("a device cannot be copied or pickled; pass its name instead")
 
     def __repr__(self) -> str:
-        return f"<Device {self.spec!r}{', closed' if self._handle.pointer is None else ''}>"
+        return f"<Device {self.spec!r}{', closed' if self._handle.is_closed else ''}>"
 
 
 def _key(key: object) -> bytes:

@@ -160,7 +160,7 @@ class Program:
         return _restore, (content, self.name, self.generation, self.database)
 
     def close(self) -> None:
-        """Frees its memory at once. Without this call, the garbage collector does."""
+        """Frees its memory at once. Otherwise the first call after its last use does."""
         self._handle.close()
 
     def __enter__(self) -> "Program":
@@ -182,7 +182,7 @@ class Program:
 
     def _repr_html_(self) -> str | None:
         """The page of anedump --html, in a frame that keeps it and the notebook apart."""
-        if self._handle.pointer is None or len(self.tasks) > MOST_PICTURED_TASKS:
+        if self._handle.is_closed or len(self.tasks) > MOST_PICTURED_TASKS:
             return None
         # Without a base of its own, the page's links would lead to the notebook.
         page = '<base href="about:srcdoc">' + self.text("html")
