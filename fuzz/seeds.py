@@ -123,6 +123,15 @@ def frames():
         for spared in (*range(8), *range(8, 1200, 61)) for action, offset, data in steps]
 
 
+def task_traces():
+    def trace(ntasks):
+        records = [(1, 0), (2, 0), *((3, 0x10000 + i) for i in range(0, ntasks, 3)), (4, 1)]
+        return (struct.pack("<B4s5I8x", ntasks - 1, b"ATD1", 16, 64, len(records), 0, 1)
+                + b"".join(struct.pack("<QIHH", 1000 * (i + 1), word, kind, 1)
+                           for i, (kind, word) in enumerate(records)))
+    return [trace(1), trace(22), trace(40)]
+
+
 def trees():
     return [proxy.tree(), proxy.node("root", {"#address-cells": 2, "#size-cells": 1},
                                      proxy.node("leaf", {"reg": [1, 2, 3]}))]
@@ -151,6 +160,7 @@ TARGETS = {
     "shell": Target("", "", where(is_text), "tools/ane-shell/**/*.c"),
     "snapshot": Target("", "", where(is_text), "lib/device/snapshot*.c"),
     "journal": Target("", "", where(is_text), "lib/experiment/journal.c"),
+    "task_trace": Target("", "", None, "", task_traces),
     "proxy": Target("", "", None, "", frames),
     "adt": Target("", "", None, "lib/device/m1n1/adt.c", trees),
     "image4": Target("firmware_inputs", "build/firmware/v1.im4p",

@@ -118,7 +118,7 @@ class OnSim(SimulationCase):
         self.assertRegex(result.err, r"PixelOffset.* is not modelled")
 
     def test_chips_and_programs_that_do_not_go_together(self):
-        for soc, program, saying in (("t602x", ADD, "belongs to Apple's firmware"),
+        for soc, program, saying in (("t602x", ADD, "engine runs h14"),
                                      ("t8122", ADD, "named access only"),
                                      ("t8103", DUMPS / "mul-h16.hwx", "h16")):
             self.assertIn(saying, self.shell(f"load {program}; run a=1 b=2", soc, status=2).err)

@@ -38,10 +38,12 @@ static const struct command_spec spec = {
 			  "Run it even if anedump --check finds errors, or a task reads what nothing gave or stored" },
 			{ "repeat", 0, "N",
 			  "Run it N times over, keeping the memory, and report time and traffic" },
+			{ "task-times", 0, "FILE",
+			  "Save the M2 driver's trace of the tasks, for anedump --cost. It takes root" },
 			{ "procedure", 0, "NAME",
 			  "Which to run, by name or number, if not the first" },
 			{ "device", 0, "SPEC",
-			  "Where to run it: sim[:SOC], m1n1[:PATH[:BAUD]] or drm[:PATH]. Naming a device is consent to run on it" },
+			  "Where to run it: sim[:SOC|:GEN], m1n1[:PATH[:BAUD]] or drm[:PATH]. Naming a device is consent to run on it" },
 			{ "log", 0, "FILE", "Record each register access before it is made" },
 			OPTION_GEN,
 			OPTION_FIRST_SIZE,
@@ -159,6 +161,10 @@ static enum exit_status read_options(struct anerun *a)
 		return cli_usage_error(cli, "--repeat takes a count from 1, not '%s'", repeat);
 	if (o->repeat > MAX_REPEAT && (cli_flag(cli, "device") || cli_flag(cli, "log")))
 		return cli_usage_error(cli, "--repeat takes at most %d with a device", MAX_REPEAT);
+	if (cli_flag(cli, "task-times") && o->target != TARGET_HARDWARE)
+		return cli_usage_error(cli, "--task-times goes with --device drm, on an M2");
+	if (cli_flag(cli, "task-times") && strcmp(cli_value(cli, "task-times"), "-") == 0)
+		return cli_usage_error(cli, "--task-times goes to a file");
 	if (tolerance && !cli_flag(cli, "expect"))
 		return cli_usage_error(cli, "--tolerance goes with --expect");
 	if (!expectations_set_tolerance(&a->expected, tolerance))
@@ -270,10 +276,27 @@ static enum exit_status execute(struct anerun *a)
 	return status;
 }
 
+static enum exit_status execute_traced(struct anerun *a, const char *path)
+{
+	enum exit_status status;
+	struct new_file file;
+
+	if (new_file_open(&file, path, &a->cli->diag) < 0)
+		return EXIT_TROUBLE;
+	a->options.task_trace = &file.out;
+	status = execute(a);
+	a->options.task_trace = NULL;
+	if (status == EXIT_TROUBLE)
+		new_file_abandon(&file);
+	else if (new_file_commit(&file, &a->cli->diag) < 0)
+		status = EXIT_TROUBLE;
+	return status;
+}
+
 static enum exit_status run_program(struct anerun *a)
 {
 	struct cli *cli = a->cli;
-	const char *log = cli_value(cli, "log");
+	const char *log = cli_value(cli, "log"), *times = cli_value(cli, "task-times");
 
 	if (run_prepare(&a->run, &a->options) < 0 ||
 	    expectations_load(&a->expected, &a->run, cli_values(cli, "expect")) < 0 ||
@@ -286,7 +309,7 @@ static enum exit_status run_program(struct anerun *a)
 	if (log && strcmp(log, "-") == 0 && (cli->json || a->saves.to_stdout))
 		return cli_usage_error(cli, "standard output cannot take both the log and %s",
 				       cli->json ? "the JSON" : "a buffer");
-	return execute(a);
+	return times ? execute_traced(a, times) : execute(a);
 }
 
 static enum exit_status run(struct cli *cli)

@@ -48,11 +48,9 @@ struct backend {
 	/* The platform's own switch. Without `memory`, that is all there is to powering up. */
 	int (*power)(struct device *dev, bool on);
 
-	/* Either memory that the engine can reach, for which we are the driver ourselves, */
+	/* Memory that the engine can reach. With it we are the driver, unless open() has set one.
+	 */
 	const struct backend_memory *memory;
-
-	/* or somebody else's driver. */
-	const struct backend_driver *driver;
 
 	/* Beside `memory`, for a machine that can tell. It leaves `notice` alone if it cannot. */
 	int (*ask_stall)(struct device *dev, struct stall_notice *notice);
@@ -68,8 +66,12 @@ struct backend_memory {
 
 /* A run is one load, executions until the job has been repeated often enough, and one unload. */
 struct backend_driver {
-	/* Puts the job where the engine can reach it. `work` lasts until unload() has returned. */
-	int (*load)(struct device *dev, const struct job *job, struct arena *work);
+	/*
+	 * Puts the job where the engine can reach it, or else sets the outcome's ending. `work`
+	 * lasts until unload() has returned.
+	 */
+	int (*load)(struct device *dev, const struct job *job, struct arena *work,
+		    struct outcome *outcome);
 
 	/*
 	 * Submits it once. That adds a measurement to the outcome, or else sets its ending. A

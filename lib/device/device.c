@@ -1,6 +1,7 @@
 /* A user's accesses and runs, on their way past the guards to a back end. */
 #include <stdlib.h>
 
+#include "device/drm/drm.h"
 #include "device/guard.h"
 #include "device/host/host.h"
 #include "device/log.h"
@@ -13,6 +14,8 @@ static int start(struct device *dev, const char *argument)
 		return -1;
 	if (dev->backend->memory && !(dev->host = host_new(&dev->arena)))
 		return -1;
+	if (dev->host && !dev->driver)
+		dev->driver = &host_driver;
 
 	/* Only now, so that a device that is not there does not cost the log of its hang. */
 	if (dev->options.log && !(dev->log = log_open(dev->options.log, dev->diag)))
@@ -52,6 +55,32 @@ void device_close(struct device *dev)
 	log_close(dev->log);
 	arena_release(&dev->arena);
 	free(dev);
+}
+
+const struct generation *device_generation(const struct device *dev)
+{
+	const struct chip *chip = dev->unit.soc ? dev->unit.soc->chip : NULL;
+
+	return dev->drm ? dev->drm->gen : chip ? chip->generation : NULL;
+}
+
+const char *device_identify(const struct device *dev, struct arena *a)
+{
+	const struct drm *drm = dev->drm;
+	const struct soc *soc = drm && drm->soc ? drm->soc : dev->unit.soc;
+	const struct generation *gen = device_generation(dev);
+	struct out text = { 0 };
+
+	out_printf(&text, "%s%s", dev->backend->name, dev->simulated ? " (simulated)" : "");
+	if (soc)
+		out_printf(&text, ", %s", soc->name);
+	if (gen)
+		out_printf(&text, ", %s", gen->name);
+	if (drm)
+		out_printf(&text, ", ABI %" PRId32 ".%" PRId32 ", %s", drm->major, drm->minor,
+			   drm->text);
+	out_char(&text, '\0');
+	return (const char *)arena_take(a, &text).data;
 }
 
 int device_set_database(struct device *dev, struct regdb *db)
@@ -174,7 +203,7 @@ static int require_driver(struct device *dev, const char *action)
 {
 	if (guard_consent(dev, action) < 0 || revive(dev) < 0)
 		return -1;
-	if (dev->host || dev->backend->driver)
+	if (dev->driver)
 		return 0;
 	return diag_error(dev->diag, LOC_NONE,
 			  "the device %s has no memory that the engine can reach, so it runs no "
@@ -186,18 +215,15 @@ int device_may_run(struct device *dev)
 {
 	if (require_driver(dev, "to run a program") < 0)
 		return -1;
-	return dev->host ? host_require(dev) : 0;
+	return dev->drm ? 0 : host_require(dev);
 }
 
-static int execute(struct device *dev, const struct backend_driver *driver, const struct job *job,
-		   struct outcome *outcome)
+static int execute(struct device *dev, const struct job *job, struct outcome *outcome)
 {
-	outcome->ending = ENDING_DONE;
-	outcome->nruns = 0;
 	while (outcome->nruns < job->repeat && outcome->ending == ENDING_DONE) {
 		if (device_is_interrupted(&dev->options))
 			return diag_error(dev->diag, LOC_NONE, "interrupted");
-		if (driver->execute(dev, job, outcome) < 0)
+		if (dev->driver->execute(dev, job, outcome) < 0)
 			return -1;
 		if (job->progress)
 			job->progress(job->context, outcome->nruns);
@@ -207,14 +233,19 @@ static int execute(struct device *dev, const struct backend_driver *driver, cons
 
 int device_run(struct device *dev, const struct job *job, struct outcome *outcome)
 {
-	const struct backend_driver *driver = dev->host ? &host_driver : dev->backend->driver;
 	struct arena work = { .diag = dev->diag };
 	int status;
 
 	if (device_may_run(dev) < 0)
 		return -1;
-	status = driver->load(dev, job, &work) < 0 ? -1 : execute(dev, driver, job, outcome);
-	if (driver->unload(dev, job, status == 0) < 0)
+	if (job->trace_tasks && !dev->traces_tasks)
+		return diag_error(
+			dev->diag, LOC_NONE,
+			"this device does not trace its tasks; only a real driver with ABI 2 does");
+	outcome->ending = ENDING_DONE;
+	outcome->nruns = 0;
+	status = dev->driver->load(dev, job, &work, outcome) < 0 ? -1 : execute(dev, job, outcome);
+	if (dev->driver->unload(dev, job, status == 0) < 0)
 		status = -1;
 	arena_release(&work);
 	return status;
@@ -226,7 +257,7 @@ int device_recover(struct device *dev, bool power_cycle)
 
 	if (require_driver(dev, "to reset the engine") < 0)
 		return -1;
-	if (dev->host)
+	if (!dev->drm)
 		return host_recover(dev, power_cycle);
 
 	/* Somebody else's driver does its own recovering. */

@@ -41,6 +41,12 @@ struct device {
 	bool simulated;		 /* also behind a link, if the other end says so */
 	bool force;		 /* the guards let everything pass, with a remark */
 
+	/* Who runs its jobs, or NULL. The rest of this group is set only by device/drm. */
+	const struct backend_driver *driver;
+	struct drm *drm;
+	unsigned max_programs; /* different ones that it may load between two boots; 0 for any */
+	bool traces_tasks;
+
 	/* The rest is not for back ends. */
 	struct arena arena;
 	struct access_log *log;
@@ -50,6 +56,12 @@ struct device {
 
 /* Puts back what opening it and running on it have changed. */
 void device_close(struct device *dev);
+
+/* Of the programs that it runs. It need not be loaded, and is NULL if that is not known. */
+const struct generation *device_generation(const struct device *dev);
+
+/* Its kind, its chip and its driver, with no path or address. */
+const char *device_identify(const struct device *dev, struct arena *a);
 
 /* Takes names and hazards from `db` from now on. The one that it was opened with must stay open. */
 int device_set_database(struct device *dev, struct regdb *db);

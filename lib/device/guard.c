@@ -42,7 +42,7 @@ int guard_consent(const struct device *dev, const char *action)
 	const struct backend *backend = dev->backend;
 	const char *hint = dev->options.write_hint;
 
-	if (!backend->write && !backend->driver)
+	if (!backend->write && !dev->driver)
 		return diag_error(dev->diag, LOC_NONE, "refused %s: a %s is read-only", action,
 				  backend->name);
 	if (dev->options.write || backend->writes_are_safe)

@@ -15,6 +15,14 @@ struct job {
 	 */
 	struct memory slots[MAX_SLOTS];
 	uint64_t repeat; /* submissions, from 1; memory is kept from one to the next */
+	bool trace_tasks;
+
+	/*
+	 * Sets of slots, for a driver that keeps the memory to itself: those whose elements are
+	 * fp16, and those whose contents at the start, or in a scratch at the end, matter to the
+	 * user.
+	 */
+	uint64_t fp16_slots, user_slots;
 
 	/* Called after each submission, with how many are done. It may be NULL. */
 	void (*progress)(void *context, uint64_t done);
@@ -29,12 +37,20 @@ enum ending {
 	ENDING_HUNG,
 	ENDING_FAULT,	   /* an access to memory that is not mapped */
 	ENDING_UNMODELLED, /* the simulator cannot say what the hardware would do */
+	ENDING_REFUSED,	   /* it breaks a rule of the driver, and has not run */
 };
 
 /* What one submission took. A count is NOT_GIVEN, and a time NaN, where it cannot be read. */
 struct measurement {
 	double microseconds;
 	int64_t events, bytes_read, bytes_written;
+};
+
+/* A part of a submission, as the driver has timed it in `n` of them. */
+struct phase {
+	const char *name;
+	uint64_t n;
+	double mean_us, minimum_us, maximum_us;
 };
 
 /* Zero-initialise, with the arena's diag set. Release the arena in the end. */
@@ -46,6 +62,11 @@ struct outcome {
 	struct measurement *runs; /* those that finished */
 	size_t nruns;
 	const char *clock; /* what the times come from and include; NULL if there are none */
+	struct phase *phases;
+	size_t nphases;
+	struct span task_trace; /* if the job asks for it; see device/task_trace.h */
+
+	bool blameless; /* after an error: the driver turned the job away, as it would any other */
 };
 
 /* Refuses as device_run() would whatever the job, and leaves the engine alone. */

@@ -1,4 +1,5 @@
-/* The device `sim`: a simulated chip, driven by the same code as a real one. */
+/* The device `sim`: a simulated chip or a stand-in for a driver, used by the same code as real
+ * ones. */
 #ifndef ANE_EMULATOR_BACKEND_H
 #define ANE_EMULATOR_BACKEND_H
 

@@ -125,7 +125,7 @@ struct job trial_memory_job(const struct trial_memory *m, const struct run *tria
 		if (start.len)
 			memcpy(b->memory.bytes, start.data, start.len);
 		memset(b->memory.bytes + start.len, 0, b->memory.size - start.len);
-		job.slots[slot_in(trial, b)] = b->memory;
+		job_add_buffer(&job, slot_in(trial, b), b);
 	}
 	return job;
 }

@@ -24,6 +24,26 @@ static void digest_add_program(char digest[static DIGEST_SIZE], const struct pro
 			digest_add(digest, b->bytes);
 }
 
+void runner_announce(const struct trial_runner *runner, size_t ntrials)
+{
+	unsigned limit = runner->dev->max_programs;
+	struct out cost = { 0 };
+
+	if (!limit)
+		return;
+	if (ntrials)
+		out_printf(&cost, "this sweep takes up to %zu%s", ntrials + 1,
+			   ntrials < limit ? "" : ", so it may stop early; --resume then goes on");
+	else
+		out_str(&cost, "a search takes one for each set of differences that it tries");
+	diag_remark(
+		runner->arena->diag, LOC_NONE,
+		"each edit costs one of the %u programs that this engine loads, and some drivers "
+		"free none until the machine restarts; %s",
+		limit, out_string(&cost));
+	out_release(&cost);
+}
+
 int runner_open(struct trial_runner *runner, struct span plan, struct runnable *other)
 {
 	const struct runnable *base = runner->base;
@@ -99,7 +119,8 @@ static int classify(struct trial_runner *runner, const struct runnable *v,
 {
 	static const enum trial_verdict verdicts[] = { [ENDING_HUNG] = TRIAL_HANG,
 						       [ENDING_FAULT] = TRIAL_FAULT,
-						       [ENDING_UNMODELLED] = TRIAL_UNMODELLED };
+						       [ENDING_UNMODELLED] = TRIAL_UNMODELLED,
+						       [ENDING_REFUSED] = TRIAL_SKIPPED };
 	struct timing timing;
 
 	if (outcome->ending != ENDING_DONE) {
@@ -120,7 +141,7 @@ static int classify(struct trial_runner *runner, const struct runnable *v,
 	return result->verdict == TRIAL_DIFFERENT ? describe_once(runner, result) : 0;
 }
 
-/* Trouble with the device leaves the trial open in the journal, as a crash would. */
+/* Trouble that the trial may have caused leaves it open in the journal, as a crash would. */
 static int execute(struct trial_runner *runner, const struct runnable *v, const char *key,
 		   const char *label, struct trial_result *result)
 {
@@ -138,7 +159,7 @@ static int execute(struct trial_runner *runner, const struct runnable *v, const 
 	arena_release(&outcome.arena);
 	if (status == 0)
 		return journal_end(&runner->journal, key, result);
-	if (is_interrupted(runner))
+	if (is_interrupted(runner) || outcome.blameless)
 		journal_cancel(&runner->journal, key);
 	runner->broke_off = true;
 	return -1;

@@ -32,6 +32,9 @@ struct trial_runner {
 	bool broke_off;			 /* for the device's sake, and not for a mistake */
 };
 
+/* A remark, if the device limits its programs. `ntrials` is 0 if it is not known. */
+void runner_announce(const struct trial_runner *runner, size_t ntrials);
+
 /*
  * Checks the program, and opens the journal. `plan` is whatever tells this sweep from others of the
  * same program and inputs. Trials may also need the buffers of `other`, unless that is NULL.

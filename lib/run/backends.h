@@ -5,8 +5,8 @@
 #include "device/device.h"
 
 /*
- * `spec` is sim[:SOC], m1n1[:PATH[:BAUD]], mem[:PATH[:SOC]], drm[:PATH] or snapshot:FILE. The
- * result borrows `db` and `d`.
+ * `spec` is sim[:SOC|:GEN[:VERSION]], m1n1[:PATH[:BAUD]], mem[:PATH[:SOC]], drm[:PATH] or
+ * snapshot:FILE. The result borrows `db` and `d`.
  */
 struct device *device_open(struct regdb *db, const char *spec, const struct device_options *options,
 			   struct diag *d);

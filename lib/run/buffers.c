@@ -5,6 +5,7 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "model/ports.h"
+#include "program/slots.h"
 
 enum {
 	MAX_TOTAL_MIB = 2048,
@@ -100,13 +101,27 @@ int run_create_buffers(struct run *r)
 	return 0;
 }
 
+/* A preset of fp16 can be put back afterwards, and bytes are preset to 0xff unless the user says.
+ */
+void job_add_buffer(struct job *job, int slot, const struct run_buffer *b)
+{
+	bool is_fp16 = b->layout.format == FORMAT_FP16 && !b->other_type;
+	bool has_own_preset = !format_is_float(b->layout.format) && b->preset != UINT8_MAX;
+
+	job->slots[slot] = b->memory;
+	if (is_fp16)
+		job->fp16_slots |= slot_mask(slot);
+	if (b->role == ROLE_OUTPUT ? b->given || has_own_preset : b->named)
+		job->user_slots |= slot_mask(slot);
+}
+
 struct job run_job(const struct run *r, uint64_t repeat)
 {
 	struct job job = { .program = r->p, .procedure = r->proc, .repeat = repeat };
 
 	RUN_BUFFER_EACH(b, r)
 		if (b->slot != NO_SLOT && b->role != ROLE_TASKS)
-			job.slots[b->slot] = b->memory;
+			job_add_buffer(&job, b->slot, b);
 	return job;
 }
 

@@ -145,11 +145,14 @@ int run_on_device(const struct run *r, const struct run_options *options, struct
 
 	job.progress = options->progress ? pass_on_progress : NULL;
 	job.context = &context;
+	job.trace_tasks = options->task_trace;
 	status = device_run(dev, &job, &outcome);
 	if (status == 0 && outcome.ending != ENDING_DONE && !device_is_interrupted(&dev->options)) {
 		outcome_report(r, &outcome, options->repeat, SEVERITY_ERROR);
 		status = -1;
 	}
+	if (status == 0 && options->task_trace)
+		out_block(options->task_trace, outcome.task_trace);
 	if (status == 0)
 		status = timing_of_outcome(timing, r, dev, &outcome);
 	arena_release(&outcome.arena);

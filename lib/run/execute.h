@@ -22,12 +22,13 @@ struct run_array {
 
 struct run_options {
 	enum run_target target;
-	const char *procedure; /* a name or a number; NULL for the first */
-	struct names tasks;    /* lists such as "0-3"; none for all */
-	uint64_t repeat;       /* from 1 */
-	bool force;	       /* despite the checks */
-	bool trace;	       /* report each task's result */
-	const char *fill;      /* as for fill_outputs() */
+	const char *procedure;	/* a name or a number; NULL for the first */
+	struct names tasks;	/* lists such as "0-3"; none for all */
+	uint64_t repeat;	/* from 1 */
+	bool force;		/* despite the checks */
+	bool trace;		/* report each task's result */
+	struct out *task_trace; /* takes the device's trace of the tasks; it may be NULL */
+	const char *fill;	/* as for fill_outputs() */
 
 	struct names inputs; /* each is [PORT=]INPUT */
 	const struct run_array *arrays;

@@ -90,6 +90,7 @@ int run_add_l2(struct run *r, struct memory l2);
 
 /* A job that runs the procedure on the buffers' own memory. */
 struct job run_job(const struct run *r, uint64_t repeat);
+void job_add_buffer(struct job *job, int slot, const struct run_buffer *b);
 
 /* By its name or its slot. With no name, it is the only one with that role. NULL after an error. */
 struct run_buffer *run_buffer_find(struct run *r, const char *name, enum role role);

@@ -80,6 +80,15 @@ static double median(const struct outcome *outcome, enum quantity q, double *sor
 	return q == TIME ? (sorted[(n - 1) / 2] + sorted[n / 2]) / 2 : sorted[(n - 1) / 2];
 }
 
+static int copy_phases(struct timing *t, const struct outcome *outcome, struct arena *a)
+{
+	ARRAY_EACH(const struct phase, p, outcome->phases, outcome->nphases)
+		if (ARENA_APPEND(a, t->phases, t->nphases, *p) < 0 ||
+		    !(t->phases[t->nphases - 1].name = arena_printf(a, "%s", p->name)))
+			return -1;
+	return 0;
+}
+
 int timing_of_outcome(struct timing *t, const struct run *r, const struct device *dev,
 		      const struct outcome *outcome)
 {
@@ -92,7 +101,7 @@ int timing_of_outcome(struct timing *t, const struct run *r, const struct device
 		chip = regdb_default_chip(dev->db, r->p->gen);
 	*t = timing_of_model(r, chip, outcome->nruns);
 	t->simulated = dev->simulated;
-	if (!sorted ||
+	if (!sorted || copy_phases(t, outcome, r->arena) < 0 ||
 	    (outcome->clock && !(t->clock = arena_printf(r->arena, "%s", outcome->clock))))
 		return -1;
 	f->events = median(outcome, EVENTS, sorted);
@@ -127,12 +136,36 @@ void timing_write_sources(struct out *o, const struct timing *t)
 		out_text(o, t->clock);
 		out_str(o, ".\n");
 	} else {
-		out_str(o, t->simulated ? "The simulator reports bytes, and no time.\n"
-					: "This device reports no time.\n");
+		out_str(o, t->simulated && !isnan(t->measured.bytes_read)
+				   ? "The simulator reports bytes, and no time.\n"
+				   : "This device reports no time.\n");
 	}
 	if (isnan(t->measured.bytes_read + t->measured.bytes_written) && !isnan(t->measured.gbps))
 		out_str(o,
 			"No byte counters can be read here, so GB/s takes the estimate's bytes.\n");
+}
+
+/* `j` is NULL for text. */
+static void write_phases(struct out *o, struct json *j, const struct timing *t)
+{
+	struct columns c =
+		columns_begin(j, "driver", "lrrrr",
+			      "the driver's own times\truns\tminimum us\tmean us\tmaximum us");
+
+	ARRAY_EACH(const struct phase, p, t->phases, t->nphases) {
+		columns_row(&c);
+		columns_text(&c, "phase", STYLE_PLAIN, p->name, NULL);
+		columns_uint(&c, "runs", STYLE_PLAIN, p->n);
+		json_double(j, "minimum_us", p->minimum_us);
+		json_double(j, "mean_us", p->mean_us);
+		json_double(j, "maximum_us", p->maximum_us);
+		timing_add_cell(&c, p->minimum_us, 1);
+		timing_add_cell(&c, p->mean_us, 1);
+		timing_add_cell(&c, p->maximum_us, 1);
+	}
+	if (o)
+		out_char(o, '\n');
+	columns_print(&c, o, "");
 }
 
 void timing_write(struct out *o, const struct timing *t)
@@ -152,6 +185,8 @@ void timing_write(struct out *o, const struct timing *t)
 	add_row(&table, "GB/s", m->gbps, e->gbps, 2);
 	columns_print(&table, o, "");
 	timing_write_sources(o, t);
+	if (t->nphases)
+		write_phases(o, NULL, t);
 }
 
 static void json_count(struct json *j, const char *key, double count)
@@ -184,6 +219,8 @@ void timing_json(struct json *j, const struct timing *t)
 	json_bool(j, "simulated", t->simulated);
 	json_string(j, "clock", t->clock);
 	figures_json(j, &t->measured);
+	if (t->nphases)
+		write_phases(NULL, j, t);
 	json_object(j, "estimate");
 	json_string(j, "chip", t->chip);
 	json_double(j, "time_us", t->estimate.minimum_us);
@@ -199,10 +236,11 @@ void outcome_report(const struct run *r, const struct outcome *outcome, uint64_t
 		[ENDING_HUNG] = "the engine hung",
 		[ENDING_FAULT] = "the engine faulted",
 		[ENDING_UNMODELLED] = "the simulator cannot run it",
+		[ENDING_REFUSED] = "not run",
 	};
 	char which[2 * NUMBER_MAX] = "";
 
-	if (repeat > 1)
+	if (repeat > 1 && outcome->ending != ENDING_REFUSED)
 		stpcpy(put_uint(stpcpy(which, "run "), outcome->nruns + 1), ": ");
 	diag_report(r->diag, severity, loc_file(r->p->name), "%s%s: %s", which,
 		    endings[outcome->ending], outcome->detail);

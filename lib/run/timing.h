@@ -23,6 +23,8 @@ struct timing {
 	const char *chip;  /* that of the estimate, or NULL */
 	const char *clock; /* where the times come from, or NULL */
 	bool simulated;
+	struct phase *phases; /* as the driver has timed them */
+	size_t nphases;
 };
 
 /* For the simulator alone, whose bytes are those of the model. `chip` may be NULL. */

@@ -268,6 +268,12 @@ constants:
     {value: 64, confidence: reported, sources: [aur], doc: A higher count is taken for an error.}
 ---
 soc: t602x
+constants:
+  tasks_in_flight:
+    value: 19
+    confidence: reported
+    sources: [omf]
+    doc: The task manager takes a task when the one this far before it has finished.
 blocks:
   tm:
     base: 0x1c20400

@@ -64,7 +64,8 @@ static int run_program(struct shell *sh, const struct shell_call *call, struct r
 	static const char *const endings[] = { [ENDING_DONE] = "done",
 					       [ENDING_HUNG] = "hang",
 					       [ENDING_FAULT] = "fault",
-					       [ENDING_UNMODELLED] = "not_modelled" };
+					       [ENDING_UNMODELLED] = "not_modelled",
+					       [ENDING_REFUSED] = "refused" };
 	uint64_t repeat;
 	struct job job;
 

@@ -37,6 +37,8 @@ static int sweep_settings(struct shell *sh, const struct shell_call *call,
 		trials_report_list(sh->out, sh->json, &plan);
 		return 0;
 	}
+	runner_announce(runner, plan.ntrials);
+	shell_flush(sh);
 	if (trial_plan_start(&plan, runner) < 0)
 		return -1;
 	trials_report_baseline(sh->out, sh->json, runner);
@@ -53,6 +55,8 @@ static int find_causes(struct shell *sh, const struct shell_call *call, struct b
 {
 	int found;
 
+	runner_announce(b->runner, 0);
+	shell_flush(sh);
 	if (bisection_start(b) < 0)
 		return -1;
 	bisection_report_start(sh->out, sh->json, b);

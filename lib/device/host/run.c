@@ -19,12 +19,14 @@ static int check_fit(const struct device *dev, const struct job *job)
 	return 0;
 }
 
-static int load(struct device *dev, const struct job *job, struct arena *work)
+static int load(struct device *dev, const struct job *job, struct arena *work,
+		struct outcome *outcome)
 {
 	struct submission *s = &dev->host->submission;
 	struct span contents[NMAPPINGS];
 	struct bus b = { dev, false };
 
+	(void)outcome;
 	if (check_fit(dev, job) < 0 || submission_make(s, job, dev->fields, work) < 0)
 		return -1;
 	for (int slot = 0; slot < MAX_SLOTS; slot++)

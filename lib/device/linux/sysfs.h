@@ -29,6 +29,9 @@ struct soc *sysfs_soc_of(const struct regdb *db, const char *device, struct aren
 /* Whether that file of the device holds the word. */
 bool sysfs_says(const char *device, const char *file, const char *word);
 
+/* 0 or an errno. */
+int sysfs_write(const char *device, const char *file, const char *word);
+
 /* Gives the driver as long as it says it takes to turn an idle engine off. False if it does not. */
 bool sysfs_await_suspend(const char *device, const struct device_options *options);
 

@@ -63,6 +63,14 @@ bool sysfs_says(const char *device, const char *file, const char *word)
 	return strcmp(device_word(device, file, found), word) == 0;
 }
 
+int sysfs_write(const char *device, const char *file, const char *word)
+{
+	char path[PATH_MAX];
+
+	(void)snprintf(path, sizeof(path), "%s/%s", device, file);
+	return write_word(path, word);
+}
+
 /* The delay cannot be read if the driver has none, as with one that holds the power for good. */
 bool sysfs_await_suspend(const char *device, const struct device_options *options)
 {

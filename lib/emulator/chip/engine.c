@@ -1,6 +1,6 @@
 /* The engine: fetches a job's tasks through the DARTs, and takes them to the simulator in turn. */
 #include "emulator/chip/private.h"
-#include "model/check/check.h"
+#include "emulator/tasks.h"
 #include "model/cost.h"
 #include "program/stream.h"
 
@@ -32,38 +32,22 @@ bool chip_refuse(struct simchip *c)
 	return false;
 }
 
-static bool is_well_formed(const struct task *t, enum framing framing)
-{
-	uint32_t i = t->header_words;
-
-	while (i < t->nwords && packet_decode(framing, task_word(t, i)).addr % 4 == 0)
-		i = task_next_packet(t, framing, i);
-	return i == t->nwords;
-}
-
 static bool fetch_task(struct simchip *c, struct program *p, uint64_t iova, uint32_t nwords)
 {
-	const struct regmap *map = p->gen->map;
 	uint8_t *bytes = arena_alloc(&p->arena, nwords, 4);
-	struct task t = { bytes, 0, nwords, (uint8_t)map->header_words, false }, *kept;
+	int status;
 
 	if (!bytes)
 		return chip_refuse(c);
 	if (!chip_dma_fetch(c, iova, bytes, 4 * (size_t)nwords))
 		return false;
-	if (nwords >= t.header_words && map->extra_word && task_header_field(&t, map->extra_word))
-		t.header_words++;
-	if (!is_well_formed(&t, p->gen->framing))
+	status = fetched_add_task(p, bytes, nwords);
+	if (status > 0)
 		return chip_stall(c, STALL_HUNG,
 				  "task %zu: its %" PRIu32
 				  " words are not a header and whole packets",
 				  p->ntasks, nwords);
-	kept = ARENA_PUSH(&p->arena, p->tasks, p->ntasks);
-	if (!kept)
-		return chip_refuse(c);
-	*kept = t;
-	p->procedures[0].ntasks++;
-	return true;
+	return status == 0 || chip_refuse(c);
 }
 
 /* As many as can be had; if those are not all, the job has stalled. */
@@ -86,14 +70,6 @@ static void fetch_tasks(struct simchip *c, struct program *p, const struct links
 		iova = c->job.bars[SLOT_TASKS] + link;
 		nwords = task_header_field(t, links->next_size) + 1;
 	}
-}
-
-static const struct finding *find_hang(const struct program *p, const struct findings *found)
-{
-	ARRAY_EACH(const struct finding, f, found->at, found->n)
-		if (f->error && f->task != NO_TASK && rules_find(p->gen, f->rule)->hangs)
-			return f;
-	return NULL;
 }
 
 static void mirror_word(struct simchip *c, const struct state *s, const struct reg *r, unsigned i)
@@ -151,12 +127,10 @@ static bool run_fetched(struct simchip *c, struct program *p)
 {
 	struct flow *flow = flow_new(p, &p->arena);
 	const struct field *id = p->gen->bound->header.id;
-	const struct finding *hang;
-	struct findings found;
+	struct fetched_hang hang;
 
-	if (!flow || check_program(p, &found, &p->arena) < 0)
+	if (!flow || fetched_find_hang(p, &hang) < 0)
 		return chip_refuse(c);
-	hang = find_hang(p, &found);
 	for (; c->job.done < p->ntasks; c->job.done++) {
 		const struct operation *op = flow_task(flow, c->job.done);
 		struct cost cost;
@@ -164,10 +138,8 @@ static bool run_fetched(struct simchip *c, struct program *p)
 		if (c->interrupted && *c->interrupted)
 			return chip_stall(c, STALL_HUNG, "interrupted before task %zu", op->index);
 		mirror_task(c, op->state);
-		if (hang && hang->task <= op->index)
-			return chip_stall(c, STALL_HUNG, "task %zu: %s%s%s [%s]", hang->task,
-					  hang->field ? hang->field : "", hang->field ? ": " : "",
-					  hang->reason, hang->rule);
+		if (hang.task <= op->index)
+			return chip_stall(c, STALL_HUNG, "%s", hang.reason);
 		if (!chip_execute(c, op))
 			return false;
 		cost = cost_of_task(flow, c->job.done, NULL);
@@ -179,17 +151,15 @@ static bool run_fetched(struct simchip *c, struct program *p)
 
 bool chip_run_tasks(struct simchip *c)
 {
-	struct program *p = chip_engine_start(c) ? program_new(NULL, &c->sim_diag) : NULL;
+	struct program *p =
+		chip_engine_start(c) ? fetched_program_new(generation(c), &c->sim_diag) : NULL;
 	struct links links;
 	bool finished;
 
-	if (!p || !program_add_procedure(p, NULL) ||
-	    links_find(&links, generation(c), &c->sim_diag) < 0) {
+	if (!p || links_find(&links, generation(c), &c->sim_diag) < 0) {
 		program_free(p);
 		return chip_refuse(c);
 	}
-	p->gen = generation(c);
-	p->container = CONTAINER_TD;
 	fetch_tasks(c, p, &links);
 	finished = run_fetched(c, p);
 	program_free(p);
