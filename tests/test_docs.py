@@ -9,6 +9,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 
 from support import BIN, ROOT, Case
 
@@ -56,7 +57,8 @@ class Manual(Case):
         return folder
 
     def test_examples(self):
-        environment = {**os.environ, "PATH": f"{BIN}:{os.environ['PATH']}", "HOME": str(self.dir)}
+        path = os.pathsep.join([str(BIN), os.path.dirname(sys.executable), os.environ["PATH"]])
+        environment = {**os.environ, "PATH": path, "HOME": str(self.dir)}
         count = 0
         for page in PAGES:
             folder = self.checkout(f"{page.parent.name}-{page.stem}")
