@@ -16,7 +16,7 @@ static bool is_part_of_list(const struct joiner *j, const struct excerpt *piece,
 }
 
 /* In pairs, so that a kernel of many parts is not copied once for each. */
-static size_t join_neighbours(struct joiner *j, struct excerpt *pieces, size_t n, uint32_t outer)
+static size_t join_pairs(struct joiner *j, struct excerpt *pieces, size_t n, uint32_t outer)
 {
 	for (size_t before = 0; n != before;) {
 		before = n;
@@ -28,6 +28,16 @@ static size_t join_neighbours(struct joiner *j, struct excerpt *pieces, size_t n
 		}
 	}
 	return n;
+}
+
+/* The last channels of one item and the first of the next would join, but then with nothing else.
+ */
+static size_t join_neighbours(struct joiner *j, struct excerpt *pieces, size_t n, uint32_t outer)
+{
+	j->keeps_axes = true;
+	n = join_pairs(j, pieces, n, outer);
+	j->keeps_axes = false;
+	return join_pairs(j, pieces, n, outer);
 }
 
 struct concat_frame {
@@ -69,34 +79,34 @@ static bool find_frame(const struct excerpt *model, const struct excerpt *pieces
 	return most >= 0;
 }
 
+/* The shape that the reader sees, with the axis along which the pieces lie cut to the model's. */
+static void find_readers_frame(const struct excerpt *model, const struct excerpt *pieces, size_t n,
+			       uint32_t outer, const uint32_t wanted[static NAXES],
+			       struct concat_frame *f)
+{
+	struct join_node reader = { 0 };
+	struct excerpt whole;
+	size_t axis = 0;
+
+	while (axis < AXIS_W && axes_product(wanted, 0, axis + 1) <= outer)
+		axis++;
+	memcpy(reader.shape, wanted, sizeof(reader.shape));
+	reader.shape[axis] =
+		MAX(run_length(model, outer) / axes_product(wanted, axis + 1, NAXES), 1);
+	whole = excerpt_whole(&reader);
+	find_frame(&whole, pieces, n, outer, wanted, f);
+}
+
 static struct concat_frame choose_frame(const struct excerpt *pieces, size_t n, uint32_t outer,
 					const uint32_t wanted[static NAXES])
 {
 	struct concat_frame f = { { 1, 1, outer, 0 }, { AXIS_N, AXIS_C, AXIS_H, AXIS_W }, AXIS_W };
-	const struct excerpt *model = NULL;
+	const struct excerpt *model = pieces;
 
-	ARRAY_EACH(const struct excerpt, piece, pieces, n) {
-		f.shape[AXIS_W] += run_length(piece, outer);
-		if (!node_is_constant(piece->node) &&
-		    (!model || walk_length(&piece->walk) > walk_length(&model->walk)))
-			model = piece;
-	}
-	if (model && !find_frame(model, pieces, n, outer, wanted, &f) &&
-	    model->node->shape[AXIS_W]) {
-		/* Otherwise the reader's shape may do. */
-		struct join_node reader = { 0 };
-		struct excerpt whole;
-		uint32_t inner;
-		size_t axis = 0;
-
-		memcpy(reader.shape, wanted, sizeof(reader.shape));
-		while (axis < AXIS_W && axes_product(wanted, 0, axis + 1) <= outer)
-			axis++;
-		inner = axes_product(wanted, axis + 1, NAXES);
-		reader.shape[axis] = MAX(run_length(model, outer) / inner, 1);
-		whole = excerpt_whole(&reader);
-		find_frame(&whole, pieces, n, outer, wanted, &f);
-	}
+	ARRAY_EACH(const struct excerpt, piece, pieces, n)
+		model = excerpt_rank(piece) > excerpt_rank(model) ? piece : model;
+	if (node_is_constant(model->node) || !find_frame(model, pieces, n, outer, wanted, &f))
+		find_readers_frame(model, pieces, n, outer, wanted, &f);
 	return f;
 }
 
@@ -134,23 +144,12 @@ static struct excerpt find_list(struct joiner *j, const struct excerpt *pieces, 
 	return excerpt_whole(*entry);
 }
 
-struct excerpt join_concat(struct joiner *j, struct excerpt *given, size_t ngiven, uint32_t outer,
-			   const uint32_t wanted[static NAXES])
+struct excerpt join_list(struct joiner *j, struct excerpt *pieces, size_t n, uint32_t outer,
+			 const uint32_t wanted[static NAXES])
 {
-	struct excerpt *pieces = NULL;
 	struct concat_frame f;
 	uint8_t back[NAXES];
-	size_t n = 0;
 
-	if ((ngiven = join_neighbours(j, given, ngiven, outer)) == 1)
-		return *given;
-	ARRAY_EACH(const struct excerpt, piece, given, ngiven) {
-		bool nested = is_part_of_list(j, piece, outer);
-
-		for (size_t i = 0; i < (nested ? piece->node->noperands : 1); i++)
-			JOIN_PUSH(j, pieces, n, nested ? piece->node->operands[i] : *piece);
-	}
-	n = n > ngiven ? join_neighbours(j, pieces, n, outer) : n;
 	for (size_t i = 0; i < n; i++)
 		pieces[i] = excerpt_current(pieces[i]);
 	f = choose_frame(pieces, n, outer, wanted);
@@ -162,4 +161,22 @@ struct excerpt join_concat(struct joiner *j, struct excerpt *given, size_t ngive
 		*piece = excerpt_transposed(j, excerpt_shaped(*piece, f.shape), back);
 	}
 	return excerpt_transposed(j, find_list(j, pieces, n, f.order[f.axis]), f.order);
+}
+
+struct excerpt join_concat(struct joiner *j, struct excerpt *given, size_t ngiven, uint32_t outer,
+			   const uint32_t wanted[static NAXES])
+{
+	struct excerpt *pieces = NULL;
+	size_t n = 0;
+
+	if ((ngiven = join_neighbours(j, given, ngiven, outer)) == 1)
+		return *given;
+	ARRAY_EACH(const struct excerpt, piece, given, ngiven) {
+		bool nested = is_part_of_list(j, piece, outer);
+
+		for (size_t i = 0; i < (nested ? piece->node->noperands : 1); i++)
+			JOIN_PUSH(j, pieces, n, nested ? piece->node->operands[i] : *piece);
+	}
+	n = n > ngiven ? join_neighbours(j, pieces, n, outer) : n;
+	return join_list(j, pieces, n, outer, wanted);
 }

@@ -1,6 +1,8 @@
 /* A task's kernel as the layer that it stands for: a convolution, a deconvolution, a pad and so on.
  */
-#include "model/join/graph.h"
+#include "model/join/windows.h"
+
+#include "base/number.h"
 
 enum {
 	HALF_ONE = 0x3c00,
@@ -20,12 +22,6 @@ bool kernel_fits_palette(const struct layer *conv)
 		seen[bits / 8] |= (uint8_t)(1U << bits % 8);
 	}
 	return n <= (size_t)1 << conv->palette_bits;
-}
-
-/* Whether only its kernel matters, and a weight of 0 stands for nothing. */
-static bool is_plain(const struct layer *conv)
-{
-	return conv->kernel.format == FORMAT_FP16 && !conv->bias.shape[0] && !conv->scale.shape[0];
 }
 
 /* Whether it does the same to each channel by itself. The kernel has `phases` for each. */
@@ -72,8 +68,8 @@ static struct used_taps find_used_taps(const struct layer *conv, size_t axis)
 }
 
 /* The weights at those places, in that shape. */
-static void select_weights(struct joiner *j, struct layer_array *k, struct walk w,
-			   const uint32_t shape[static NAXES])
+void select_weights(struct joiner *j, struct layer_array *k, struct walk w,
+		    const uint32_t shape[static NAXES])
 {
 	uint32_t count = walk_length(&w);
 	uint16_t *bits = k->bits ? JOIN_NEW(j, count, uint16_t) : NULL;
@@ -99,122 +95,88 @@ static void keep_taps(struct joiner *j, struct layer_array *k, size_t axis, stru
 }
 
 /* A filter with a single 1 only shifts the pixels. */
-static bool find_shift(const struct layer *conv, const struct excerpt *x,
-		       struct slide slides[static 2])
+static void find_shift(struct windowed *w)
 {
-	struct used_taps y, w;
+	const struct layer_array *k = &w->layer.kernel;
+	bool repeats_edge = w->layer.repeats_edge;
+	uint32_t taps[2];
 
-	if (!is_plain(conv) || !is_filter(conv, 1))
-		return false;
-	y = find_used_taps(conv, AXIS_H);
-	w = find_used_taps(conv, AXIS_W);
-	if (y.step || w.step || conv->kernel.bits[y.first * slides[1].size + w.first] != HALF_ONE ||
-	    y.first >= slides[0].before + x->shape[AXIS_H] ||
-	    w.first >= slides[1].before + x->shape[AXIS_W])
-		return false;
-	slides[0] = (struct slide){ 1, slides[0].stride, slides[0].outputs,
-				    slides[0].before - y.first };
-	slides[1] = (struct slide){ 1, slides[1].stride, slides[1].outputs,
-				    slides[1].before - w.first };
-	return true;
+	if (k->shape[AXIS_H] * k->shape[AXIS_W] == 1 || !conv_is_plain(&w->layer) ||
+	    !is_filter(&w->layer, 1))
+		return;
+	for (size_t i = 0; i < 2; i++) {
+		struct used_taps used = find_used_taps(&w->layer, AXIS_H + i);
+
+		taps[i] = used.first;
+		if (used.step || used.first >= w->slides[i].before + w->x.shape[AXIS_H + i])
+			return;
+	}
+	if (k->bits[taps[0] * k->shape[AXIS_W] + taps[1]] != HALF_ONE)
+		return;
+	for (size_t i = 0; i < 2; i++) {
+		w->slides[i].size = 1;
+		w->slides[i].before -= taps[i];
+	}
+	w->layer = layer_defaults(LAYER_PAD);
+	w->layer.repeats_edge = repeats_edge;
 }
 
 /* A filter whose equal weights and scale come to 1 / taps. */
-static bool is_average(const struct layer *conv, const struct excerpt *x,
-		       const struct slide slides[static 2])
+static bool is_average(const struct windowed *w)
 {
+	const struct layer *conv = &w->layer;
 	const struct layer_array *k = &conv->kernel, *scale = &conv->scale;
-	uint32_t taps = slides[0].size * slides[1].size;
+	uint32_t taps = w->slides[0].size * w->slides[1].size;
 
-	for (size_t i = 0; i < 2; i++)
-		if (slides[i].before >= slides[i].size ||
-		    (slides[i].outputs - INT64_C(1)) * slides[i].stride - slides[i].before >=
-			    x->shape[AXIS_H + i])
-			return false;
-	return taps > 1 && is_filter(conv, 1) && !conv->bias.shape[0] && !conv->repeats_edge &&
+	return taps > 1 && taps == k->shape[AXIS_H] * k->shape[AXIS_W] && window_suits_pool(w) &&
+	       is_filter(conv, 1) && !conv->bias.shape[0] && !conv->repeats_edge &&
 	       array_is_uniform(k) && (!scale->shape[0] || array_is_uniform(scale)) &&
 	       is_nearly_one(taps * weights_value(FORMAT_FP16, *k->bits) *
 			     (scale->shape[0] ? weights_value(FORMAT_FP16, *scale->bits) : 1));
 }
 
-/* With constant weights, the inner axis of a matrix product is transposed to be the channels. */
-static bool is_product(const struct layer *conv, struct excerpt x,
-		       const struct slide slides[static 2])
+/* Zeros between all the taps of an axis are a dilation. */
+static void find_dilation(struct joiner *j, struct layer *conv)
 {
-	struct walk channels;
-
-	for (size_t i = 0; i < 2; i++)
-		if (slides[i].size != 1 || slides[i].stride != 1 || slides[i].before ||
-		    slides[i].outputs != x.shape[AXIS_H + i])
-			return false;
-	x = excerpt_current(x);
-	return is_plain(conv) && conv->groups == 1 && !conv->sparse && !conv->palette_bits &&
-	       x.shape[AXIS_C] > 1 && x.node->shape[AXIS_W] == x.shape[AXIS_C] &&
-	       walk_select(&x.walk, WALK(0, { x.shape[AXIS_C], x.shape[AXIS_H] * x.shape[AXIS_W] }),
-			   &channels) &&
-	       channels.n == 1 && channels.at->stride == 1;
-}
-
-static struct excerpt as_product(struct joiner *j, const struct layer *conv, struct excerpt x)
-{
-	uint32_t batch = x.shape[AXIS_N], outputs = conv->kernel.shape[0], inputs = x.shape[AXIS_C];
-	struct excerpt kernel = excerpt_select(j, node_of_array(j, conv->kernel),
-					       WALK(0, { batch, 0 }, { outputs * inputs, 1 }));
-	struct excerpt y = join_matmul(
-		j, excerpt_shaped(kernel, SHAPE(batch, 1, outputs, inputs)),
-		excerpt_shaped(x, SHAPE(batch, 1, inputs, x.shape[AXIS_H] * x.shape[AXIS_W])));
-
-	return excerpt_shaped(y, SHAPE(batch, outputs, x.shape[AXIS_H], x.shape[AXIS_W]));
-}
-
-static struct excerpt convolve(struct joiner *j, struct layer conv, struct slide slides[static 2],
-			       struct excerpt x)
-{
-	struct layer pad = layer_defaults(LAYER_PAD);
-
-	pad.repeats_edge = conv.repeats_edge;
-	if (slides[0].size * slides[1].size > 1 && find_shift(&conv, &x, slides))
-		return join_window(j, pad, slides, x);
-	if (is_average(&conv, &x, slides))
-		return join_planes(j, layer_defaults(LAYER_AVG_POOL), slides, x);
-	if (is_product(&conv, x, slides))
-		return as_product(j, &conv, x);
 	for (size_t axis = AXIS_H; axis < NAXES; axis++) {
-		struct used_taps used = find_used_taps(&conv, axis);
+		struct used_taps used = find_used_taps(conv, axis);
 
-		if (used.step > 1 && !used.first && used.last + 1 == conv.kernel.shape[axis]) {
-			keep_taps(j, &conv.kernel, axis, used);
-			conv.window[axis - AXIS_H].dilation = used.step;
+		if (used.step > 1 && !used.first && used.last + 1 == conv->kernel.shape[axis]) {
+			keep_taps(j, &conv->kernel, axis, used);
+			conv->window[axis - AXIS_H].dilation *= used.step;
 		}
 	}
-	return join_window(j, conv, slides, x);
 }
 
-/* The weight that bilinear upsampling with half-pixel centres gives the pixel at `tap` - 1. */
-static double bilinear_weight(uint32_t factor, uint32_t phase, uint32_t tap)
+struct excerpt join_kernel(struct joiner *j, struct windowed w)
 {
-	return fmax(1 - fabs((phase + 0.5) / factor - 0.5 - (tap - 1.0)), 0);
+	if (is_average(&w)) {
+		w.layer = layer_defaults(LAYER_AVG_POOL);
+		window_fold_pad(j, &w, true);
+	} else {
+		find_dilation(j, &w.layer);
+	}
+	return join_window(j, w);
 }
 
-static bool is_upsampling(const struct layer *conv, const struct excerpt *x,
-			  const struct slide slides[static 2], const uint32_t factors[static 2])
+static bool is_upsampling(const struct windowed *w, const uint32_t factors[static 2])
 {
-	uint32_t size = slides->size, phases = factors[0] * factors[1];
+	uint32_t size = w->slides->size, phases = factors[0] * factors[1];
 
 	for (size_t i = 0; i < 2; i++)
-		if (slides[i].size != size || slides[i].before != size / 2 ||
-		    slides[i].outputs != x->shape[AXIS_H + i])
+		if (w->slides[i].size != size || w->slides[i].before != size / 2 ||
+		    w->slides[i].outputs != w->x.shape[AXIS_H + i])
 			return false;
-	if (!is_plain(conv) || !is_filter(conv, phases) ||
-	    (size != 1 && (size != 3 || !conv->repeats_edge)))
+	if (!conv_is_plain(&w->layer) || !is_filter(&w->layer, phases) ||
+	    (size != 1 && (size != 3 || !w->layer.repeats_edge)))
 		return false;
 	for (uint32_t i = 0; i < phases * size * size; i++) {
 		uint32_t phase = i / size / size;
+		double weight =
+			bilinear_share(factors[0], phase / factors[1], i / size % size - 1.0) *
+			bilinear_share(factors[1], phase % factors[1], i % size - 1.0);
 
-		if (weights_value(FORMAT_FP16, conv->kernel.bits[i]) !=
-		    (size == 1 ? 1
-			       : bilinear_weight(factors[0], phase / factors[1], i / size % size) *
-					 bilinear_weight(factors[1], phase % factors[1], i % size)))
+		if (w->layer.kernel.bits[i] != (size == 1 ? HALF_ONE : float_to_bits(weight, 16)))
 			return false;
 	}
 	return true;
@@ -249,48 +211,56 @@ void deconv_set_size(struct layer_window *w, uint32_t inputs, uint32_t outputs)
 	w->extra = (uint32_t)(w->after - after);
 }
 
-/* The zeros that fill the phases up go again. */
-struct excerpt join_phases(struct joiner *j, struct layer conv, const struct slide given[static 2],
-			   const uint32_t factors[static 2], struct excerpt x)
+/* A deconvolution's padding only cuts its result, so a kernel that needs more gets a pad before it.
+ */
+static void pad_apart(struct joiner *j, struct windowed *w)
 {
-	struct slide slides[] = { given[0], given[1] }, padded[2];
-	uint32_t shape[NAXES] = { x.shape[AXIS_N], conv.kernel.shape[0] / factors[0] / factors[1],
-				  slides[0].outputs * factors[0], slides[1].outputs * factors[1] };
-	struct layer other = layer_defaults(LAYER_UPSAMPLE);
+	struct windowed pad = { layer_defaults(LAYER_PAD), .x = w->x };
+	bool is_needed = w->layer.repeats_edge;
 
-	if (is_upsampling(&conv, &x, slides, factors)) {
-		other.bilinear = slides->size > 1;
-		other.window[0].stride = factors[0];
-		other.window[1].stride = factors[1];
-		return node_of_layer(j, other, &x, 1, shape);
-	}
-	if (conv.repeats_edge || slides[0].before >= slides[0].size ||
-	    slides[1].before >= slides[1].size) {
-		other.kind = LAYER_PAD;
-		other.repeats_edge = conv.repeats_edge;
-		for (size_t i = 0; i < 2; i++) {
-			padded[i] = (struct slide){ 1, 1, slides[i].outputs + slides[i].size - 1,
-						    slides[i].before };
-			slides[i].before = 0;
-		}
-		x = join_window(j, other, padded, x);
-	}
-	conv.kind = LAYER_DECONV;
-	conv.repeats_edge = false;
-	interleave_phases(j, &conv.kernel, factors);
+	pad.layer.repeats_edge = w->layer.repeats_edge;
 	for (size_t i = 0; i < 2; i++) {
-		struct used_taps used = find_used_taps(&conv, AXIS_H + i);
-		uint32_t before = (slides[i].size - 1 - (uint32_t)slides[i].before) * factors[i];
+		const struct slide *s = &w->slides[i];
+
+		pad.slides[i] = (struct slide){ 1, 1, s->outputs + s->size - 1, s->before };
+		is_needed |= s->before < 0 || s->before >= s->size;
+	}
+	if (!is_needed)
+		return;
+	w->x = join_window(j, pad);
+	w->slides[0].before = w->slides[1].before = 0;
+	w->layer.repeats_edge = false;
+}
+
+struct excerpt join_phases(struct joiner *j, struct windowed w, const uint32_t factors[static 2])
+{
+	struct layer *conv = &w.layer;
+	const uint32_t shape[NAXES] = { w.x.shape[AXIS_N],
+					conv->kernel.shape[0] / factors[0] / factors[1],
+					w.slides[0].outputs * factors[0],
+					w.slides[1].outputs * factors[1] };
+
+	if (is_upsampling(&w, factors))
+		return join_upsample(j, w.x, factors, w.slides->size > 1);
+	pad_apart(j, &w);
+	conv->kind = LAYER_DECONV;
+	interleave_phases(j, &conv->kernel, factors);
+
+	/* The zeros that filled the phases up go again. */
+	for (size_t i = 0; i < 2; i++) {
+		struct used_taps used = find_used_taps(conv, AXIS_H + i);
+		uint32_t before =
+			(w.slides[i].size - 1 - (uint32_t)w.slides[i].before) * factors[i];
 		uint32_t first = MIN(used.first, before);
 		uint32_t step = first == used.first ? MAX(used.step, 1) : 1;
 
-		keep_taps(j, &conv.kernel, AXIS_H + i,
+		keep_taps(j, &conv->kernel, AXIS_H + i,
 			  (struct used_taps){ first, used.last, step });
-		conv.window[i] = (struct layer_window){ conv.kernel.shape[AXIS_H + i], factors[i],
-							step, .before = before - first };
-		deconv_set_size(&conv.window[i], x.shape[AXIS_H + i], shape[AXIS_H + i]);
+		conv->window[i] = (struct layer_window){ conv->kernel.shape[AXIS_H + i], factors[i],
+							 step, .before = before - first };
+		deconv_set_size(&conv->window[i], w.x.shape[AXIS_H + i], shape[AXIS_H + i]);
 	}
-	return node_of_layer(j, conv, &x, 1, shape);
+	return node_of_layer(j, *conv, &w.x, 1, shape);
 }
 
 static bool repeats(const struct layer_array *a, uint32_t times)
@@ -316,27 +286,46 @@ static uint32_t find_batch(struct layer *conv, struct excerpt x, uint32_t groups
 	return batch;
 }
 
+/* A batch of single rows may pass as the rows of one item. */
+static bool has_batch_as_rows(const struct windowed *w)
+{
+	struct excerpt x = excerpt_current(w->x);
+	const uint32_t *shape = x.node->shape;
+	struct walk rows;
+
+	return x.shape[AXIS_N] == 1 && shape[AXIS_H] == 1 &&
+	       slide_is_plain(w->slides, x.shape[AXIS_H]) &&
+	       walk_select(&x.walk, WALK(0, { x.shape[AXIS_H], x.shape[AXIS_W] }), &rows) &&
+	       rows.n == 1 && shape[AXIS_N] > 1 &&
+	       rows.at->stride == axes_product(shape, AXIS_C, NAXES);
+}
+
 /* Each slice of a depth has the same kernel, as a batch has. */
 struct excerpt join_convolution(struct joiner *j, struct layer conv, const struct operation *op,
 				struct excerpt x)
 {
-	static const uint8_t first_two[NAXES] = { AXIS_C, AXIS_N, AXIS_H, AXIS_W };
-	struct slide slides[] = { slide_of(&op->window.y, op->out[DIM_HEIGHT]),
-				  slide_of(&op->window.x, op->out[DIM_WIDTH]) };
+	static const uint8_t first_two[NAXES] = { AXIS_C, AXIS_N, AXIS_H, AXIS_W },
+			     batch_and_rows[NAXES] = { AXIS_H, AXIS_C, AXIS_N, AXIS_W };
 	const uint32_t factors[] = { op->window.y.upsample, op->window.x.upsample };
 	uint32_t depth = op->in[DIM_DEPTH], height = op->in[DIM_HEIGHT], width = op->in[DIM_WIDTH];
 	uint32_t batch = depth > 1 ? depth : find_batch(&conv, x, conv.groups);
 	uint32_t channels = walk_length(&x.walk) / batch / height / width;
+	struct windowed w;
+	bool swaps;
 
 	if (depth > 1)
 		x = excerpt_transposed(j, excerpt_shaped(x, SHAPE(channels, depth, height, width)),
 				       first_two);
-	x = excerpt_shaped(x, SHAPE(batch, channels, height, width));
-	x = window_phases(op) > 1 ? join_phases(j, conv, slides, factors, x)
-				  : convolve(j, conv, slides, x);
-	if (depth == 1)
-		return x;
-	x.shape[AXIS_C] = axes_product(x.shape, 0, AXIS_H) / depth;
-	x.shape[AXIS_N] = depth;
-	return excerpt_transposed(j, x, first_two);
+	w = window_of_task(op, conv, excerpt_shaped(x, SHAPE(batch, channels, height, width)));
+	if ((swaps = window_phases(op) == 1 && has_batch_as_rows(&w))) {
+		w.x = excerpt_transposed(j, w.x, batch_and_rows);
+		w.slides->outputs = 1;
+	}
+	if (window_phases(op) == 1)
+		find_shift(&w);
+	else
+		window_fold_pad(j, &w, true);
+	x = window_phases(op) > 1 ? join_phases(j, w, factors) : join_window(j, w);
+	x = swaps ? excerpt_transposed(j, x, batch_and_rows) : x;
+	return depth > 1 ? excerpt_transposed(j, x, first_two) : x;
 }

@@ -1,5 +1,6 @@
 /* What the cores compute, as lib/sim/ne.c has it: a window, a bias, a scale and an activation. */
 #include "model/join/memory.h"
+#include "model/join/windows.h"
 
 static struct layer_array per_output(enum format format, uint32_t outputs, const uint16_t *bits)
 {
@@ -88,8 +89,9 @@ static struct layer unit_kernel(struct joiner *j, const struct operation *op, ui
 	const uint32_t shape[NAXES] = { outputs * window_phases(op), inputs, op->window.y.size,
 					op->window.x.size };
 
+	join_limit(j, shape);
 	conv.groups = outputs;
-	conv.repeats_edge = op->window.replicates;
+	conv.repeats_edge = op->window.replicates && op->ne.mode == NE_CONV;
 	multiply(j, &conv.kernel, (uint32_t)axes_count(shape), 1);
 	memcpy(conv.kernel.shape, shape, sizeof(shape));
 	return conv;
@@ -175,30 +177,23 @@ static struct excerpt repeat_pixels(struct joiner *j, const struct operation *op
 				   { op->window.x.upsample, 0 }));
 }
 
-static bool can_pool(const struct operation *op)
-{
-	const struct window *w = &op->window;
-
-	return !w->replicates && MAX(w->y.pad, window_far_padding(op, DIM_HEIGHT)) < w->y.size &&
-	       MAX(w->x.pad, window_far_padding(op, DIM_WIDTH)) < w->x.size;
-}
-
 /* `scale` is the task's, and takes what is left of it once a sum has become an average. */
 static struct excerpt without_weights(struct joiner *j, const struct operation *op,
 				      struct excerpt x, double *scale)
 {
 	const struct ne_operation *ne = &op->ne;
-	const struct slide slides[] = { slide_of(&op->window.y, op->out[DIM_HEIGHT]),
-					slide_of(&op->window.x, op->out[DIM_WIDTH]) };
+	struct windowed w = window_of_task(op, layer_defaults(LAYER_PAD), x);
 	uint32_t inputs = ne->unicast ? ne->unicast_inputs : 1,
-		 taps = slides[0].size * slides[1].size;
+		 taps = op->window.y.size * op->window.x.size;
 	double bias = ne->mode == NE_CONV ? ldexp(ne->bias, (int)ne->quantisation.bias_shift) : 0;
 	bool extreme = ne->mode == NE_MAX_POOL;
 	double count = extreme || !(fabs(*scale) < 1) ? 1 : inputs;
-	struct layer pad = layer_defaults(LAYER_PAD);
 
 	x = by_output(j, op, x, inputs);
-	if (taps > 1 && !extreme && (inputs > 1 || !can_pool(op)))
+	w.x = excerpt_shaped(x, SHAPE(x.shape[AXIS_N], op->in[DIM_DEPTH], op->in[DIM_HEIGHT],
+				      op->in[DIM_WIDTH]));
+	w.layer.repeats_edge = op->window.replicates && ne->mode == NE_CONV;
+	if (taps > 1 && !extreme && (inputs > 1 || w.layer.repeats_edge || !window_suits_pool(&w)))
 		return convolve(j, op, unit_kernel(j, op, inputs),
 				scale_before_activation(j, op, *scale), x);
 	x = join_reduce(j,
@@ -206,17 +201,12 @@ static struct excerpt without_weights(struct joiner *j, const struct operation *
 			: ne->minimum ? LAYER_REDUCE_MIN
 				      : LAYER_REDUCE_MAX,
 			1 << AXIS_C, x);
-	x = excerpt_shaped(x, SHAPE(x.shape[AXIS_N], op->in[DIM_DEPTH], op->in[DIM_HEIGHT],
-				    op->in[DIM_WIDTH]));
-	pad.repeats_edge = op->window.replicates && ne->mode == NE_CONV;
-	if (taps == 1) {
-		x = join_planes(j, pad, slides, x);
-	} else if (extreme) {
-		x = join_extreme(j, ne->minimum, slides, x);
-	} else {
-		x = join_planes(j, layer_defaults(LAYER_AVG_POOL), slides, x);
+	w.x = excerpt_shaped(x, w.x.shape);
+	if (taps > 1 && !extreme) {
+		w.layer.kind = LAYER_AVG_POOL;
 		count = taps;
 	}
+	x = taps > 1 && extreme ? join_extreme(j, w, ne->minimum) : join_planes(j, w);
 	*scale = count > 1 && is_nearly_one(*scale * count) ? 1 : *scale * count;
 	x = join_scale(j, join_offset(j, x, bias / count), scale_before_activation(j, op, *scale));
 	return repeat_pixels(j, op, x);

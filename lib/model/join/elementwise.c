@@ -18,16 +18,6 @@ struct elementwise_frame {
 	size_t n;
 };
 
-static uint64_t rank_as_leader(const struct excerpt *e)
-{
-	struct walk distinct = walk_sorted(e->walk);
-
-	if (node_is_constant(e->node))
-		return 0;
-	return 4 * (uint64_t)walk_length(&distinct) + 2U * walk_rises(&e->walk) +
-	       excerpt_is_whole(e);
-}
-
 /* A bit for each walk that moves along the digit. */
 static unsigned movers(const struct elementwise_frame *f, size_t digit)
 {
@@ -90,7 +80,7 @@ static bool find_frame(struct elementwise_frame *f, const struct excerpt *operan
 	const struct excerpt *leader;
 	struct walk whole, dense, *w;
 
-	f->leader = rank_as_leader(&operands[n - 1]) > rank_as_leader(operands);
+	f->leader = excerpt_rank(&operands[n - 1]) > excerpt_rank(operands);
 	leader = &operands[f->leader];
 	f->walks[0] = walk_merged(operands->walk);
 	f->walks[1] = walk_merged(operands[n - 1].walk);

@@ -10,6 +10,16 @@ void *join_need(struct joiner *j, void *p)
 	return p;
 }
 
+void join_limit(struct joiner *j, const uint32_t shape[static NAXES])
+{
+	if (axes_count(shape) <= MAX_TENSOR_ELEMENTS)
+		return;
+	diag_error(j->arena->diag, loc_file(j->name),
+		   "the layers would need a tensor of %s, and one has at most %d elements",
+		   axes_text(shape).text, MAX_TENSOR_ELEMENTS);
+	join_need(j, NULL);
+}
+
 void join_refuse(struct joiner *j, const char *fmt, ...)
 {
 	struct out text = { 0 };
@@ -71,6 +81,15 @@ struct excerpt node_of_array(struct joiner *j, struct layer_array array)
 		j,
 		(struct join_node){ TENSOR_ARRAY, array.format, .bytes = { bytes, count * size } },
 		array.shape);
+}
+
+void node_replace(struct joiner *j, struct join_node *n, struct excerpt e)
+{
+	n->layer = layer_defaults(LAYER_FUNCTION);
+	n->operands = JOIN_NEW(j, 1, struct excerpt);
+	n->noperands = 1;
+	*n->operands = excerpt_shaped(e, n->shape);
+	n->is_replaced = true;
 }
 
 double node_element(const struct join_node *n, uint64_t index)
@@ -135,13 +154,23 @@ static struct excerpt shaped_by_digits(struct excerpt e, const struct walk *w)
 	return e;
 }
 
+static struct excerpt find_copy(struct joiner *j, struct excerpt e)
+{
+	uint64_t key =
+		hash_mix(hash_mix((uintptr_t)e.node, walk_last(&e.walk)), walk_place(&e.walk, 1));
+	void **entry = join_need(j, table_entry(&j->copies, key, j->arena));
+
+	if (!*entry || !excerpts_equal(*((struct join_node *)*entry)->operands, e))
+		*entry = node_of_layer(j, layer_defaults(LAYER_FUNCTION), &e, 1, e.shape).node;
+	return excerpt_whole(*entry);
+}
+
 /* A walk through a walk is not always a walk. A copy then comes between the two. */
 struct excerpt excerpt_select(struct joiner *j, struct excerpt e, struct walk indices)
 {
 	e = excerpt_current(e);
 	if (!walk_select(&e.walk, indices, &e.walk)) {
-		e = shaped_by_digits(e, &e.walk);
-		e = node_of_layer(j, layer_defaults(LAYER_FUNCTION), &e, 1, e.shape);
+		e = find_copy(j, shaped_by_digits(e, &e.walk));
 		e.walk = indices;
 	}
 	return shaped_by_digits(e, &indices);
@@ -179,6 +208,11 @@ bool excerpt_is_whole(const struct excerpt *e)
 	return walks_equal(&e->walk, &whole);
 }
 
+bool excerpt_is_node(const struct excerpt *e)
+{
+	return excerpt_is_whole(e) && shapes_equal(e->shape, e->node->shape);
+}
+
 bool excerpt_is_uniform(const struct excerpt *e, double *value)
 {
 	struct walk distinct = walk_sorted(e->walk);
@@ -200,4 +234,14 @@ uint32_t excerpt_batch(struct excerpt e, uint32_t count)
 	if (!walk_translate(&w, &whole, &whole, &w) || !w.n || count % w.at->count)
 		return 1;
 	return axis_of_stride(shape, w.at->stride) == AXIS_N ? w.at->count : 1;
+}
+
+uint64_t excerpt_rank(const struct excerpt *e)
+{
+	struct walk distinct = walk_sorted(e->walk);
+
+	if (node_is_constant(e->node))
+		return 0;
+	return 4 * (uint64_t)walk_length(&distinct) + 2U * walk_rises(&e->walk) +
+	       excerpt_is_whole(e);
 }

@@ -38,9 +38,10 @@ struct join_node {
 	struct span bytes; /* of a TENSOR_ARRAY, in its format; none if the file lacks them */
 	double number;
 
-	const struct join_node *unlike; /* the last that it was found not to be a tile with */
-	bool is_read;			/* from memory */
-	bool is_tile;			/* it has become a copy of part of a larger node */
+	/* The last that it was found not to be a tile with, without and with `keeps_axes`. */
+	const struct join_node *unlike[2];
+	bool is_read; /* from memory */
+	bool is_replaced, is_rebuilt;
 
 	size_t nusers;		    /* this and the rest are for network.c */
 	struct join_node *function; /* that becomes its `act` */
@@ -56,12 +57,13 @@ struct joiner {
 
 	struct join_node **nodes;
 	size_t nnodes;
-	struct table concats, kernels, tables;
+	struct table concats, copies, kernels, tables;
 
 	/* Tasks count from the procedure's first, and the outputs follow them as readers. */
 	size_t task;
 	size_t *readers;      /* for each task, the first to read its result; or NO_TASK */
 	const char *obstacle; /* why the task in hand cannot be layers, or NULL */
+	bool keeps_axes;      /* pieces are not joined across the end of an axis */
 	struct join_memory *memory;
 	struct join_output *output;
 };
@@ -75,6 +77,9 @@ void *join_need(struct joiner *j, void *p);
 #define JOIN_PUSH(j, array, n, ...) \
 	join_need(j, ARENA_APPEND((j)->arena, array, n, __VA_ARGS__) == 0 ? (array) : NULL)
 
+/* The work ends with an error if no tensor may have that shape. */
+void join_limit(struct joiner *j, const uint32_t shape[static NAXES]);
+
 /* Keeps the first reason. */
 PRINTF_LIKE(2, 3) void join_refuse(struct joiner *j, const char *fmt, ...);
 
@@ -84,6 +89,11 @@ PRINTF_LIKE(2, 3) void join_refuse(struct joiner *j, const char *fmt, ...);
 #define FOLDED(s) \
 	SHAPE((s)[DIM_GROUP], (s)[DIM_CHANNEL], (s)[DIM_DEPTH] * (s)[DIM_HEIGHT], (s)[DIM_WIDTH])
 
+static inline bool shapes_equal(const uint32_t a[static NAXES], const uint32_t b[static NAXES])
+{
+	return memcmp(a, b, NAXES * sizeof(*a)) == 0;
+}
+
 /* Each gives all of a new node. */
 struct excerpt node_add(struct joiner *j, struct join_node node,
 			const uint32_t shape[static NAXES]);
@@ -91,6 +101,9 @@ struct excerpt node_of_layer(struct joiner *j, struct layer layer, const struct 
 			     size_t noperands, const uint32_t shape[static NAXES]);
 struct excerpt node_of_number(struct joiner *j, double number, const uint32_t shape[static NAXES]);
 struct excerpt node_of_array(struct joiner *j, struct layer_array array);
+
+/* `n` becomes a copy of `e`, which has its elements, and its tasks go with that. */
+void node_replace(struct joiner *j, struct join_node *n, struct excerpt e);
 
 static inline bool node_is(const struct join_node *n, enum layer_kind kind)
 {
@@ -132,8 +145,13 @@ struct excerpt excerpt_along(struct joiner *j, struct excerpt e, size_t axis, ui
 /* The divisor of `count` that its first digit has if it goes through a batch; otherwise 1. */
 uint32_t excerpt_batch(struct excerpt e, uint32_t count);
 
+/* Of several operands, the one of the highest rank gives a layer its shape and its order. */
+uint64_t excerpt_rank(const struct excerpt *e);
+
 bool excerpts_equal(struct excerpt a, struct excerpt b);
+/* Whether it is all of its node in order; for the second, also in the node's shape. */
 bool excerpt_is_whole(const struct excerpt *e);
+bool excerpt_is_node(const struct excerpt *e);
 
 /* Whether it is a constant whose elements are all the same, and what that is. */
 bool excerpt_is_uniform(const struct excerpt *e, double *value);
@@ -157,8 +175,11 @@ struct excerpt join_cast(struct joiner *j, struct excerpt x, enum format format)
 /* idioms.c: all of a new node, or else the same from a layer that it and those before it spell. */
 struct excerpt join_idiom(struct joiner *j, struct excerpt e);
 
-/* The same for a task's result, or an output: the way in which it is rearranged may end a layer. */
+/* moves.c: the same for what a task only copies, in the order in which it then lies in memory. */
 struct excerpt join_moved(struct joiner *j, struct excerpt e);
+
+/* rebuild.c: makes a node anew once its tiles are joined, and its operands have been made anew. */
+void node_rebuild(struct joiner *j, struct join_node *n);
 
 /* Whether a factor is 1, but for the rounding of one of its parts to fp16. */
 static inline bool is_nearly_one(double factor)
@@ -173,54 +194,14 @@ static inline bool is_nearly_one(double factor)
 struct excerpt join_concat(struct joiner *j, struct excerpt *pieces, size_t n, uint32_t outer,
 			   const uint32_t wanted[static NAXES]);
 
+/* The same without trying to join the pieces. */
+struct excerpt join_list(struct joiner *j, struct excerpt *pieces, size_t n, uint32_t outer,
+			 const uint32_t wanted[static NAXES]);
+
 /* tiles.c: the same for two, but only if that needs no LAYER_CONCAT. It may make their nodes one.
  */
 bool join_adjacent(struct joiner *j, struct excerpt a, struct excerpt b, uint32_t outer,
 		   struct excerpt *both);
-
-/* windows.c: each takes an operand with its shape. */
-
-/* Output i covers the inputs from i * stride - before on. */
-struct slide {
-	uint32_t size, stride, outputs;
-	int64_t before;
-};
-
-static inline struct slide slide_of(const struct window_axis *a, uint32_t outputs)
-{
-	return (struct slide){ a->size, a->stride, outputs, a->pad };
-}
-
-/* A convolution, pooling, or a LAYER_PAD for a window of one pixel. It fills in the windows. */
-struct excerpt join_window(struct joiner *j, struct layer layer,
-			   const struct slide slides[static 2], struct excerpt x);
-
-/* The same, with the planes divided between a batch and channels as they were before. */
-struct excerpt join_planes(struct joiner *j, struct layer layer,
-			   const struct slide slides[static 2], struct excerpt x);
-
-/* A LAYER_MAX_POOL, or its opposite. */
-struct excerpt join_extreme(struct joiner *j, bool minimum, const struct slide slides[static 2],
-			    struct excerpt x);
-
-/* convolution.c: the kernel has that many phases for each output, which become rows and columns. */
-struct excerpt join_convolution(struct joiner *j, struct layer conv, const struct operation *op,
-				struct excerpt x);
-
-/* The same once the operand has its shape, and for more than one phase. */
-struct excerpt join_phases(struct joiner *j, struct layer conv, const struct slide given[static 2],
-			   const uint32_t factors[static 2], struct excerpt x);
-
-/* Sets what is cut off a deconvolution's end, and what is added there. */
-void deconv_set_size(struct layer_window *w, uint32_t inputs, uint32_t outputs);
-
-static inline bool array_is_uniform(const struct layer_array *a)
-{
-	return a->bits &&
-	       memcmp(a->bits, a->bits + 1, (axes_count(a->shape) - 1) * sizeof(*a->bits)) == 0;
-}
-
-bool kernel_fits_palette(const struct layer *conv);
 
 /* matmul.c */
 struct excerpt join_matmul(struct joiner *j, struct excerpt a, struct excerpt b);

@@ -2,7 +2,7 @@
  * Layers that take several steps on the engine. Each is recognised at its last step, by looking
  * back through the operands. All excerpts here go in the order of that step's elements.
  */
-#include "model/join/graph.h"
+#include "model/join/windows.h"
 
 #include "model/element.h"
 #include "model/function.h"
@@ -190,24 +190,55 @@ static bool find_log(struct joiner *j, struct excerpt a, struct excerpt b, struc
 	return true;
 }
 
+/* The part of a window that lies inside its operand. */
+static double share_inside(const struct windowed *w, size_t axis, uint32_t output)
+{
+	const struct slide *s = &w->slides[axis - AXIS_H];
+	int64_t start = (int64_t)output * s->stride - s->before;
+
+	return (double)(MIN(start + s->size, w->x.shape[axis]) - MAX(start, 0)) / s->size;
+}
+
+/* An average that counts its padding, times what makes up for that at each pixel. */
+static bool find_average(struct joiner *j, struct excerpt a, struct excerpt b,
+			 struct excerpt *found)
+{
+	const uint32_t *shape = a.node->shape;
+	uint32_t pixels = shape[AXIS_H] * shape[AXIS_W];
+	struct windowed w;
+	struct walk plane;
+
+	if (!node_is(a.node, LAYER_AVG_POOL) || a.node->layer.skips_pad || !excerpt_is_whole(&a) ||
+	    !(b.node->bytes.len || b.node->origin == TENSOR_NUMBER) ||
+	    !walk_select(&b.walk, WALK(0, { axes_product(shape, 0, AXIS_H), 0 }, { pixels, 1 }),
+			 &plane) ||
+	    !walks_equal(&plane, &b.walk))
+		return false;
+	w = window_of_node(a.node);
+	for (uint32_t i = 0; i < pixels; i++)
+		if (!is_nearly_one(node_element(b.node, walk_place(&plane, i)) *
+				   share_inside(&w, AXIS_H, i / shape[AXIS_W]) *
+				   share_inside(&w, AXIS_W, i % shape[AXIS_W])))
+			return false;
+	w.layer.skips_pad = true;
+	*found = join_window(j, w);
+	return true;
+}
+
 struct excerpt join_idiom(struct joiner *j, struct excerpt e)
 {
 	static bool (*const products[])(struct joiner *, struct excerpt, struct excerpt,
 					struct excerpt *) = { find_norm, find_quotient, find_mean,
-							      find_log };
+							      find_log, find_average };
 	const struct excerpt *operands = e.node->operands;
 	struct excerpt found;
 
+	if (node_is(e.node, LAYER_ADD) && join_partial_sums(j, operands[0], operands[1], &found))
+		return excerpt_shaped(found, e.shape);
 	if (node_is(e.node, LAYER_DIV) && find_softmax(j, operands[0], operands[1], &found))
 		return excerpt_shaped(found, e.shape);
 	for (size_t i = 0; node_is(e.node, LAYER_MUL) && i < 2 * ARRAY_LEN(products); i++)
 		if (products[i / 2](j, operands[i % 2], operands[!(i % 2)], &found))
 			return excerpt_shaped(found, e.shape);
-	return e;
-}
-
-struct excerpt join_moved(struct joiner *j, struct excerpt e)
-{
-	(void)j;
 	return e;
 }

@@ -43,15 +43,10 @@ static void open_port(struct join_run *r, const struct port_layout *layout)
 	const struct buffer_layout *l = &layout->layout;
 	struct excerpt value;
 
-	if (layout_count(l) > MAX_TENSOR_ELEMENTS) {
-		diag_error(j->arena->diag, loc_file(j->name),
-			   "%s has %" PRIu64 " elements, and a layer's tensor at most %d",
-			   layout->buffer->name, layout_count(l), MAX_TENSOR_ELEMENTS);
-		join_need(j, NULL);
-	}
 	*port = (struct join_port){ layout, .view = l->view };
 	port->view.format = l->format;
 	fold_depth(l->shape, port->shape);
+	join_limit(j, port->shape);
 	if (layout->buffer->role == ROLE_OUTPUT && !layout->read)
 		return;
 	value = node_add(j, (struct join_node){ TENSOR_STORED, .format = l->format }, port->shape);
@@ -61,9 +56,7 @@ static void open_port(struct join_run *r, const struct port_layout *layout)
 
 static struct excerpt exchange(struct joiner *j, const struct operand *o, struct excerpt x)
 {
-	return o->transposed ? excerpt_transposed(
-				       j, x, (const uint8_t[]){ AXIS_N, AXIS_W, AXIS_H, AXIS_C })
-			     : x;
+	return o->transposed ? excerpt_transposed(j, x, ORDER(N, W, H, C)) : x;
 }
 
 static struct excerpt take_chained(struct join_run *r, const struct operand *o)
@@ -129,7 +122,7 @@ static struct excerpt compute(struct joiner *j, const struct operation *op,
 		shape[AXIS_W] = op->result.shape[DIM_CHANNEL];
 	}
 	x = join_cast(j, excerpt_shaped(x, shape), op->result.format);
-	return join_moved(j, exchange(j, &op->result, x));
+	return exchange(j, &op->result, x);
 }
 
 /* As far as it can be told what such a task reads and writes, it keeps its place in the network. */
@@ -253,7 +246,7 @@ static struct join_root read_output(struct join_run *r, const struct join_port *
 			    unwritten, axes_count(port->shape), b->name);
 	}
 	j->task++;
-	return (struct join_root){ excerpt_shaped(join_moved(j, value), port->shape),
+	return (struct join_root){ excerpt_shaped(value, port->shape),
 				   .format = port->view.format };
 }
 

@@ -2,8 +2,7 @@
 #include "model/join/memory.h"
 
 #include "model/activation.h"
-
-static const uint8_t last_two[NAXES] = { AXIS_N, AXIS_C, AXIS_W, AXIS_H };
+#include "model/join/windows.h"
 
 static int count_transposes(struct excerpt e)
 {
@@ -11,33 +10,53 @@ static int count_transposes(struct excerpt e)
 	return !node_is_constant(e.node) && !walk_rises(&e.walk);
 }
 
-/* Against one matrix, the rows of `a` may be divided into a batch as they were before. */
+static struct excerpt repeated(struct joiner *j, struct excerpt matrix,
+			       const uint32_t batch[static NAXES])
+{
+	const uint32_t *shape = matrix.shape;
+
+	return excerpt_shaped(excerpt_select(j, matrix,
+					     WALK(0, { axes_product(batch, 0, AXIS_H), 0 },
+						  { shape[AXIS_H] * shape[AXIS_W], 1 })),
+			      SHAPE(batch[AXIS_N], batch[AXIS_C], shape[AXIS_H], shape[AXIS_W]));
+}
+
+/* Against one matrix, the rows of `a` are divided into a batch as they were before. */
 static bool unfold_rows(struct joiner *j, struct excerpt *a, struct excerpt *b)
 {
-	const uint32_t *shape = (*a = excerpt_current(*a)).node->shape;
-	uint32_t size = b->shape[AXIS_H] * b->shape[AXIS_W];
-	struct walk distinct = walk_sorted(b->walk);
-	struct excerpt matrix;
+	struct excerpt rows = excerpt_current(*a);
+	struct walk_box box;
 
-	if (node_is_constant(a->node) || !excerpt_is_whole(a) ||
-	    shape[AXIS_W] != a->shape[AXIS_W] || walk_length(&distinct) != size ||
-	    (uint64_t)axes_product(shape, 0, AXIS_H) * size > MAX_TENSOR_ELEMENTS)
+	if (node_is_constant(rows.node) || !walk_as_box(&rows.walk, rows.node->shape, &box))
 		return false;
-	matrix = excerpt_select(j, *b,
-				WALK(0, { axes_product(b->shape, 0, AXIS_H), 0 }, { size, 1 }));
-	if (!excerpts_equal(matrix, *b))
+	for (size_t axis = 0; axis < NAXES; axis++)
+		rows.shape[axis] = box.shape[box.order[axis]];
+	if (rows.shape[AXIS_W] != a->shape[AXIS_W] ||
+	    !excerpts_equal(*b, repeated(j, *b, b->shape)) ||
+	    (uint64_t)axes_product(rows.shape, 0, AXIS_H) * axes_product(b->shape, AXIS_H, NAXES) >
+		    MAX_TENSOR_ELEMENTS)
 		return false;
-	*a = excerpt_shaped(*a, shape);
-	*b = excerpt_shaped(
-		excerpt_select(j, *b, WALK(0, { axes_product(shape, 0, AXIS_H), 0 }, { size, 1 })),
-		SHAPE(shape[AXIS_N], shape[AXIS_C], b->shape[AXIS_H], b->shape[AXIS_W]));
+	*a = rows;
+	*b = repeated(j, *b, rows.shape);
 	return true;
+}
+
+/* An operand is broadcast along one of the two axes as a whole. */
+static uint32_t find_batch(struct excerpt e, uint32_t count)
+{
+	struct walk w;
+
+	e = excerpt_current(e);
+	if (walk_select(&e.walk, WALK(0, { count, axes_product(e.shape, AXIS_H, NAXES) }), &w) &&
+	    w.n == 2 && !w.at[0].stride != !w.at[1].stride)
+		return w.at->count;
+	return excerpt_batch(e, count);
 }
 
 static struct excerpt multiply(struct joiner *j, struct excerpt a, struct excerpt b)
 {
 	uint32_t count = axes_product(a.shape, 0, AXIS_H);
-	uint32_t batch = MAX(excerpt_batch(a, count), excerpt_batch(b, count));
+	uint32_t batch = MAX(find_batch(a, count), find_batch(b, count));
 	const uint32_t shape[NAXES] = { a.shape[AXIS_N], a.shape[AXIS_C], a.shape[AXIS_H],
 					b.shape[AXIS_W] };
 
@@ -48,19 +67,18 @@ static struct excerpt multiply(struct joiner *j, struct excerpt a, struct excerp
 	a = node_of_layer(
 		j, layer_defaults(LAYER_MATMUL), (struct excerpt[]){ a, b }, 2,
 		SHAPE(a.shape[AXIS_N], a.shape[AXIS_C], a.shape[AXIS_H], b.shape[AXIS_W]));
-	return excerpt_shaped(join_idiom(j, a), shape);
+	return excerpt_shaped(a, shape);
 }
 
 /* The product of the transposes, the other way round, is the transpose of the product. */
 struct excerpt join_matmul(struct joiner *j, struct excerpt a, struct excerpt b)
 {
-	struct excerpt left = excerpt_transposed(j, b, last_two),
-		       right = excerpt_transposed(j, a, last_two);
-	int saved = count_transposes(a) + count_transposes(b) - count_transposes(left) -
-		    count_transposes(right);
+	struct excerpt left = excerpt_transposed(j, b, ORDER(N, C, W, H));
+	struct excerpt right = excerpt_transposed(j, a, ORDER(N, C, W, H));
 
-	if (saved > 0 || (!saved && node_is_constant(a.node) && b.shape[AXIS_W] == 1))
-		return excerpt_transposed(j, multiply(j, left, right), last_two);
+	if (count_transposes(left) + count_transposes(right) + 1 <
+	    count_transposes(a) + count_transposes(b))
+		return excerpt_transposed(j, multiply(j, left, right), ORDER(N, C, W, H));
 	return multiply(j, a, b);
 }
 
@@ -147,17 +165,15 @@ static struct excerpt gather_taps(struct joiner *j, const struct operation *op, 
 				  uint32_t batch, struct excerpt *taps)
 {
 	const struct window *w = &op->window;
-	struct slide slides[] = { slide_of(&w->y, op->out[DIM_HEIGHT]),
-				  slide_of(&w->x, op->out[DIM_WIDTH]) };
-	struct layer pad = layer_defaults(LAYER_PAD);
+	struct windowed pad = window_of_task(op, layer_defaults(LAYER_PAD), x);
 	uint32_t width;
 
-	ARRAY_EACH(struct slide, s, slides, 2)
-		*s = (struct slide){ 1, 1, (s->outputs - 1) * s->stride + s->size, s->before };
-	pad.repeats_edge = w->replicates;
-	x.shape[AXIS_C] *= op->in[DIM_DEPTH];
-	x.shape[AXIS_H] = op->in[DIM_HEIGHT];
-	x = join_planes(j, pad, slides, x);
+	ARRAY_EACH(struct slide, s, pad.slides, 2)
+		*s = (struct slide){ 1, 1, (uint32_t)(slide_end(s) + s->before), s->before };
+	pad.layer.repeats_edge = w->replicates;
+	pad.x.shape[AXIS_C] *= op->in[DIM_DEPTH];
+	pad.x.shape[AXIS_H] = op->in[DIM_HEIGHT];
+	x = join_planes(j, pad);
 	width = x.shape[AXIS_W];
 	for (uint32_t i = 0; i < w->y.size * w->x.size; i++)
 		taps[i] = excerpt_select(

@@ -147,7 +147,7 @@ static void add_to_ring(struct joiner *j, struct memory_write w)
 }
 
 /* Where a walk comes back among its own places, its parts are written one after another. */
-static void write_walk(struct joiner *j, struct memory_write w)
+static void write_walk(struct joiner *j, struct memory_write w, bool moved)
 {
 	struct walk all = w.addresses, indices = walk_dense(all), in_order = { 0 };
 	struct excerpt value = w.value;
@@ -159,6 +159,8 @@ static void write_walk(struct joiner *j, struct memory_write w)
 				if (all.at[i].stride == d->stride)
 					walk_push(&in_order, d->count, indices.at[i].stride);
 		w.value = excerpt_select(j, value, in_order);
+		if (moved)
+			w.value = join_moved(j, w.value);
 		(all.start >= start_of(IN_L2) ? add_to_ring : add_write)(j, w);
 		return;
 	}
@@ -166,7 +168,7 @@ static void write_walk(struct joiner *j, struct memory_write w)
 	     i < all.at->count && spend(j, COST_OF_A_PIECE); i++) {
 		w.addresses = walk_of(walk_place(&all, i * each), all.at + 1, all.n - 1);
 		w.value = excerpt_select(j, value, WALK((uint64_t)i * each, { each, 1 }));
-		write_walk(j, w);
+		write_walk(j, w, false);
 	}
 }
 
@@ -186,7 +188,7 @@ void memory_write(struct joiner *j, int slot, const struct view *v,
 		if (!addresses_of(j, slot, v, shape, last, &w.addresses))
 			continue;
 		w.value = excerpt_along(j, value, AXIS_C, last ? filled : 0, last ? rest : filled);
-		write_walk(j, w);
+		write_walk(j, w, writer != NO_TASK && value.copier == writer && v->interleave <= 1);
 	}
 }
 

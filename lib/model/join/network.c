@@ -212,6 +212,8 @@ static void count_users(struct joiner *j, struct join_root *roots, size_t nroots
 	struct join_node **used = JOIN_NEW(j, j->nnodes, struct join_node *);
 	size_t n = 0;
 
+	for (size_t i = 0; i < j->nnodes; i++)
+		j->nodes[i]->nusers = 0;
 	ARRAY_EACH(struct join_root, root, roots, nroots)
 		if (!(root->value = excerpt_current(root->value)).node->nusers++)
 			used[n++] = root->value.node;
@@ -257,7 +259,7 @@ static struct layer_tensor *add_output(struct joiner *j, const struct join_root 
 
 static struct join_node *whole_of(struct join_node *n)
 {
-	while (n->is_tile)
+	while (n->is_replaced)
 		n = n->operands->node;
 	return n;
 }
@@ -279,7 +281,7 @@ static void list_tasks(struct joiner *j)
 	for (size_t i = 0; i < j->nnodes; i++) {
 		const struct layer_tensor *t = whole_of(j->nodes[i])->tensor;
 
-		if (j->nodes[i]->is_tile && t && t->layer)
+		if (j->nodes[i]->is_replaced && t && t->layer)
 			claim(j, t->layer, j->nodes[i]->task);
 	}
 	for (size_t task = j->proc->ntasks; task--;)
@@ -314,6 +316,10 @@ void network_of_graph(struct joiner *j, struct join_root *roots, size_t nroots)
 	j->output = JOIN_NEW(j, 1, struct join_output);
 	j->output->nreaders = j->proc->ntasks + nroots;
 	j->output->owners = JOIN_NEW(j, j->output->nreaders, struct layer *);
+	count_users(j, roots, nroots);
+	for (size_t i = 0, n = j->nnodes; i < n; i++)
+		if (j->nodes[i]->nusers)
+			node_rebuild(j, j->nodes[i]);
 	count_users(j, roots, nroots);
 	for (size_t i = 0; i < j->nnodes; i++)
 		attach_function(j->nodes[i]);

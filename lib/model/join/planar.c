@@ -1,18 +1,16 @@
 /* The planar engine's steps as layers, in the order in which lib/sim/pe.c takes them. */
-#include "model/join/graph.h"
+#include "model/join/windows.h"
 
 static struct excerpt pool(struct joiner *j, const struct operation *op, struct excerpt x)
 {
-	const struct slide slides[] = { slide_of(&op->window.y, op->out[DIM_HEIGHT]),
-					slide_of(&op->window.x, op->out[DIM_WIDTH]) };
-	struct layer average = layer_defaults(LAYER_AVG_POOL);
+	struct windowed w = window_of_task(op, layer_defaults(LAYER_AVG_POOL), x);
 
-	x.shape[AXIS_C] *= op->in[DIM_DEPTH];
-	x.shape[AXIS_H] = op->in[DIM_HEIGHT];
+	w.x.shape[AXIS_C] *= op->in[DIM_DEPTH];
+	w.x.shape[AXIS_H] = op->in[DIM_HEIGHT];
 	if (op->pe.reduce == REDUCE_MAX || op->pe.reduce == REDUCE_MIN)
-		return join_extreme(j, op->pe.reduce == REDUCE_MIN, slides, x);
-	average.skips_pad = op->pe.reduce == REDUCE_SUM;
-	return join_planes(j, average, slides, x);
+		return join_extreme(j, w, op->pe.reduce == REDUCE_MIN);
+	w.layer.skips_pad = op->pe.reduce == REDUCE_SUM;
+	return join_planes(j, w);
 }
 
 /* Repeats a stored tensor to the task's size, from that row on. */
@@ -90,6 +88,8 @@ static struct excerpt compute(struct joiner *j, const struct operation *op,
 	}
 	if (op->sources[1].used)
 		a = combine(j, pe, factor, a, spread(j, op, &op->sources[1], sources[1], 0));
+	else if (pe->combine == COMBINE_ADD && pe->bias == 0)
+		return join_scale(j, a, factor * pe->scale);
 	else if (pe->combine == COMBINE_ADD && factor == -1)
 		return join_scale(j, add(j, -1, a, false, node_of_number(j, pe->bias, a.shape)),
 				  pe->scale);

@@ -2,18 +2,13 @@
  * between. */
 #include "model/join/network.h"
 
-static bool same_shape(const uint32_t a[static NAXES], const uint32_t b[static NAXES])
-{
-	return memcmp(a, b, NAXES * sizeof(*a)) == 0;
-}
-
 static struct layer_tensor *to_shape(struct joiner *j, enum layer_kind kind, struct layer_tensor *t,
 				     const uint32_t shape[static NAXES])
 {
 	struct layer l = layer_defaults(kind);
 
 	memcpy(l.shape, shape, sizeof(l.shape));
-	return same_shape(t->shape, shape) ? t : network_apply(j, l, &t, 1);
+	return shapes_equal(t->shape, shape) ? t : network_apply(j, l, &t, 1);
 }
 
 static struct layer_tensor *slice(struct joiner *j, struct layer_tensor *t,
@@ -21,7 +16,7 @@ static struct layer_tensor *slice(struct joiner *j, struct layer_tensor *t,
 {
 	struct layer l = layer_defaults(LAYER_SLICE);
 
-	if (same_shape(shape, box->shape))
+	if (shapes_equal(shape, box->shape))
 		return t;
 	memcpy(l.ranges, box->ranges, sizeof(l.ranges));
 	t = to_shape(j, LAYER_RESHAPE, t, shape);
@@ -111,7 +106,7 @@ static struct layer_tensor *transpose(struct joiner *j, struct layer_tensor *t,
 /* The 24 orders, of which those that move few axes come early. */
 static void order_by_index(unsigned index, uint8_t order[static NAXES])
 {
-	memcpy(order, (const uint8_t[]){ AXIS_N, AXIS_C, AXIS_H, AXIS_W }, NAXES);
+	memcpy(order, ORDER(N, C, H, W), NAXES);
 	for (size_t i = NAXES - 1; i--; index /= (unsigned)(NAXES - i)) {
 		size_t other = i + index % (NAXES - i);
 		uint8_t axis = order[i];
@@ -138,7 +133,7 @@ static struct layer_tensor *transpose_once(struct joiner *j, struct layer_tensor
 		order_by_index(i % 24, order);
 		for (size_t axis = 0; axis < NAXES; axis++)
 			shape[order[axis]] = wanted[axis];
-		if (i < 24 && !same_shape(shape, t->shape))
+		if (i < 24 && !shapes_equal(shape, t->shape))
 			continue;
 		if (i / 24 % 2)
 			memcpy(shape, i < 2 * 24 ? t->shape : by_digits, sizeof(shape));
@@ -176,7 +171,7 @@ static struct layer_tensor *reorder(struct joiner *j, struct layer_tensor *t, st
 		for (; d->count * d->stride == block; block /= d++->count)
 			outer *= d->count;
 		t = transpose(j, t, SHAPE(outer, block / d->count / d->stride, d->count, d->stride),
-			      (const uint8_t[]){ AXIS_N, AXIS_H, AXIS_C, AXIS_W });
+			      ORDER(N, H, C, W));
 		d->stride = block - 1;
 	}
 	return t;
@@ -246,7 +241,7 @@ static struct layer_tensor *repeat(struct joiner *j, struct layer_tensor *t, str
 	struct layer_tensor *larger;
 
 	excerpt_squeeze(&once, ~0U);
-	if (!same_shape(once.shape, shape))
+	if (!shapes_equal(once.shape, shape))
 		return to_shape(j, LAYER_BROADCAST, rearrange(j, t, once.walk, once.shape), shape);
 	if ((larger = upsample(j, t, w, shape)))
 		return larger;

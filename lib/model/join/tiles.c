@@ -3,7 +3,7 @@
  * that do the same to neighbouring pieces of their operands, one node takes their place, and each
  * becomes a copy of its part of that.
  */
-#include "model/join/graph.h"
+#include "model/join/windows.h"
 
 #include "model/activation.h"
 
@@ -17,13 +17,6 @@ struct runs {
 	struct walk starts, first;
 };
 
-static struct walk nested(struct walk outer, const struct walk *inner)
-{
-	ARRAY_EACH(const struct walk_digit, d, inner->at, inner->n)
-		walk_push(&outer, d->count, d->stride);
-	return outer;
-}
-
 static bool find_runs(const struct walk *w, uint32_t outer, struct runs *r)
 {
 	uint32_t length = walk_length(w) / outer;
@@ -32,7 +25,7 @@ static bool find_runs(const struct walk *w, uint32_t outer, struct runs *r)
 	if (!walk_select(w, WALK(0, { outer, length }), &r->starts) ||
 	    !walk_select(w, WALK(0, { length, 1 }), &r->first))
 		return false;
-	again = nested(r->starts, &r->first);
+	again = walk_nested(r->starts, &r->first);
 	return walks_equal(w, &again);
 }
 
@@ -50,7 +43,7 @@ static bool holds(const struct walk *all, uint32_t outer, uint32_t start, const 
 /* Two unrelated slices are a walk too, but they read better as a concatenation. */
 static bool is_next_step(const struct excerpt *a, uint64_t distance)
 {
-	bool is = node_is_constant(a->node) || !distance;
+	bool is = node_is_constant(a->node);
 
 	for (size_t axis = 0; axis < NAXES; axis++)
 		is |= distance == axes_product(a->node->shape, axis + 1, NAXES);
@@ -59,9 +52,17 @@ static bool is_next_step(const struct excerpt *a, uint64_t distance)
 	return is;
 }
 
+static bool keeps_axes(const struct join_node *n, struct walk w)
+{
+	struct walk whole = walk_whole(n->shape);
+
+	w = walk_merged(w);
+	return walk_translate(&w, &whole, &whole, &w);
+}
+
 /* One walk whose runs start with those of `a`, and from `shift` on are those of `b`. */
-static bool continue_walk(const struct excerpt *a, const struct excerpt *b, uint32_t outer,
-			  uint32_t shift, struct excerpt *both)
+static bool continue_walk(const struct joiner *j, const struct excerpt *a, const struct excerpt *b,
+			  uint32_t outer, uint32_t shift, struct excerpt *both)
 {
 	uint64_t length = (uint64_t)shift + walk_length(&b->walk) / outer;
 	uint64_t distance = b->walk.start - a->walk.start;
@@ -75,15 +76,17 @@ static bool continue_walk(const struct excerpt *a, const struct excerpt *b, uint
 		struct walk run = runs[i % 2].first, all;
 		uint32_t each = walk_length(&run);
 
-		if (i == 2 && shift && shift % each == 0 && is_next_step(a, distance))
-			run = nested(
+		if (i == 2 && shift && shift % each == 0 &&
+		    (!distance || is_next_step(a, distance)))
+			run = walk_nested(
 				WALK(0, { shift / each + 1, (uint32_t)distance / (shift / each) }),
 				&run);
 		else if (i < 2 && run.n)
 			run.at->count = (uint32_t)length / (each / run.at->count);
-		all = nested(runs[0].starts, &run);
+		all = walk_nested(runs[0].starts, &run);
 		if (walk_length(&run) == length && holds(&all, outer, 0, &a->walk) &&
-		    holds(&all, outer, shift, &b->walk)) {
+		    holds(&all, outer, shift, &b->walk) &&
+		    (!j->keeps_axes || keeps_axes(a->node, all))) {
 			*both = *a;
 			both->walk = walk_merged(all);
 			return true;
@@ -195,7 +198,7 @@ static bool join_halos(struct merger *m)
 	w->after = next->after;
 	if (shift == a.shape[m->axis])
 		return join_operand(m, 0);
-	if (!continue_walk(&a, &b, axes_product(a.shape, 0, m->axis), (uint32_t)shift * inner,
+	if (!continue_walk(m->j, &a, &b, axes_product(a.shape, 0, m->axis), (uint32_t)shift * inner,
 			   m->operands))
 		return false;
 	m->operands->shape[m->axis] = (uint32_t)extent;
@@ -281,14 +284,6 @@ static bool join_operands(struct merger *m)
 	return true;
 }
 
-static void make_tile(struct join_node *n, struct excerpt part)
-{
-	n->layer = layer_defaults(LAYER_FUNCTION);
-	n->noperands = 1;
-	*n->operands = part;
-	n->is_tile = true;
-}
-
 static bool merge_along(struct joiner *j, struct join_node *a, struct join_node *b, size_t axis,
 			unsigned depth)
 {
@@ -313,30 +308,48 @@ static bool merge_along(struct joiner *j, struct join_node *a, struct join_node 
 		all = join_elementwise(j, m.layer, m.operands, a->noperands);
 	j->task = task;
 	all = excerpt_shaped(all, shape);
-	make_tile(a, excerpt_along(j, all, axis, 0, a->shape[axis]));
-	make_tile(b, excerpt_along(j, all, axis, a->shape[axis], b->shape[axis]));
+	node_replace(j, a, excerpt_along(j, all, axis, 0, a->shape[axis]));
+	node_replace(j, b, excerpt_along(j, all, axis, a->shape[axis], b->shape[axis]));
 	return true;
+}
+
+/* Whether the two go back to different items of one batch. Otherwise that axis is the last to try.
+ */
+static bool is_next_item(const struct join_node *a, const struct join_node *b)
+{
+	struct excerpt x, y;
+	uint32_t item;
+	unsigned depth = 0;
+
+	do {
+		x = excerpt_current(*a->operands);
+		y = excerpt_current(*b->operands);
+		a = x.node;
+		b = y.node;
+	} while (a != b && are_alike(a, b) && depth++ < MAX_CHAIN);
+	item = axes_product(a->shape, AXIS_C, NAXES);
+	return x.walk.start != y.walk.start && x.walk.start % item == y.walk.start % item;
 }
 
 /* The pieces meet within a run, so their nodes cannot meet along an axis that the runs go down. */
 static bool merge_nodes(struct joiner *j, const struct excerpt *a, struct join_node *b,
 			uint32_t outer, unsigned depth)
 {
-	static const uint8_t likeliest[] = { AXIS_C, AXIS_H, AXIS_W, AXIS_N };
+
 	struct walk whole = walk_whole(a->node->shape);
 	unsigned excluded = 0;
 	struct runs r;
 
-	if (depth > MAX_CHAIN || a->node->unlike == b || !are_alike(a->node, b) ||
+	if (depth > MAX_CHAIN || a->node->unlike[j->keeps_axes] == b || !are_alike(a->node, b) ||
 	    !find_runs(&a->walk, outer, &r))
 		return false;
 	(void)walk_translate(&r.starts, &whole, &whole, &r.starts);
 	ARRAY_EACH(const struct walk_digit, d, r.starts.at, r.starts.n)
 		excluded |= d->stride ? 1U << axis_of_stride(a->node->shape, d->stride) : 0;
-	ARRAY_EACH(const uint8_t, axis, likeliest, NAXES)
-		if (!(excluded >> *axis & 1) && merge_along(j, a->node, b, *axis, depth))
+	for (size_t i = is_next_item(a->node, b) ? 0 : 1, end = i + NAXES; i < end; i++)
+		if (!(excluded >> i % NAXES & 1) && merge_along(j, a->node, b, i % NAXES, depth))
 			return true;
-	a->node->unlike = b;
+	a->node->unlike[j->keeps_axes] = b;
 	return false;
 }
 
@@ -349,11 +362,68 @@ static bool join_at_depth(struct joiner *j, struct excerpt a, struct excerpt b, 
 		a = excerpt_current(a);
 		b = excerpt_current(b);
 	}
-	return continue_walk(&a, &b, outer, walk_length(&a.walk) / outer, both);
+	/* A tensor beside itself is no broadcast, though two tiles may well share an operand so. */
+	if (!depth && a.walk.start == b.walk.start && !node_is_constant(a.node))
+		return false;
+	return continue_walk(j, &a, &b, outer, walk_length(&a.walk) / outer, both);
 }
 
 bool join_adjacent(struct joiner *j, struct excerpt a, struct excerpt b, uint32_t outer,
 		   struct excerpt *both)
 {
 	return join_at_depth(j, a, b, outer, 0, both);
+}
+
+/* The inputs of `b` follow those of `a` for each output. */
+static void append_inputs(struct joiner *j, struct layer_array *a, const struct layer_array *b)
+{
+	uint32_t first = axes_product(a->shape, 1, NAXES),
+		 second = axes_product(b->shape, 1, NAXES);
+	uint16_t *bits =
+		a->bits ? JOIN_NEW(j, (size_t)a->shape[0] * (first + second), uint16_t) : NULL;
+
+	for (size_t i = 0; bits && i < a->shape[0]; i++) {
+		memcpy(bits + i * (first + second), a->bits + i * first, first * sizeof(*bits));
+		memcpy(bits + i * (first + second) + first, b->bits + i * second,
+		       second * sizeof(*bits));
+	}
+	a->bits = bits;
+	a->shape[1] += b->shape[1];
+}
+
+static bool share_inputs(const struct layer *a, const struct layer *b)
+{
+	return a->groups == 1 && b->groups == 1 &&
+	       memcmp(a->window, b->window, sizeof(a->window)) == 0 &&
+	       a->repeats_edge == b->repeats_edge && a->kernel.format == b->kernel.format &&
+	       !a->kernel.bits == !b->kernel.bits && !b->bias.shape[0] &&
+	       arrays_agree(&a->scale, &b->scale) && arrays_equal(&a->scale, &b->scale) &&
+	       arrays_agree(&a->zero_point, &b->zero_point) &&
+	       arrays_equal(&a->zero_point, &b->zero_point);
+}
+
+bool join_partial_sums(struct joiner *j, struct excerpt a, struct excerpt b, struct excerpt *sum)
+{
+	struct excerpt operands[2];
+	struct merger m = { j, a.node, b.node, AXIS_C, .layer = a.node->layer, operands };
+
+	if (a.node == b.node || !walks_equal(&a.walk, &b.walk) ||
+	    !shapes_equal(m.a->shape, m.b->shape))
+		return false;
+	if (node_is(m.a, LAYER_CONV) && node_is(m.b, LAYER_CONV)) {
+		if (!share_inputs(&m.layer, &m.b->layer) || !join_operand(&m, 0))
+			return false;
+		append_inputs(j, &m.layer.kernel, &m.b->layer.kernel);
+		m.layer.palette_bits = kernel_fits_palette(&m.layer) ? m.layer.palette_bits : 0;
+		*sum = node_of_layer(j, m.layer, operands, 1, m.a->shape);
+	} else if (node_is(m.a, LAYER_MATMUL) && node_is(m.b, LAYER_MATMUL)) {
+		for (size_t i = 0; i < 2; i++)
+			if (m.axis = AXIS_W - i, !join_operand(&m, i))
+				return false;
+		*sum = join_matmul(j, operands[0], operands[1]);
+	} else {
+		return false;
+	}
+	*sum = excerpt_shaped(excerpt_select(j, *sum, a.walk), a.shape);
+	return true;
 }

@@ -15,6 +15,13 @@ struct walk walk_of(uint64_t start, const struct walk_digit *digits, size_t n)
 	return w;
 }
 
+struct walk walk_nested(struct walk outer, const struct walk *inner)
+{
+	ARRAY_EACH(const struct walk_digit, d, inner->at, inner->n)
+		walk_push(&outer, d->count, d->stride);
+	return outer;
+}
+
 static struct walk reversed(const struct walk *w)
 {
 	struct walk r = { .start = w->start };
@@ -267,7 +274,7 @@ struct walk walk_transposed(const uint32_t shape[static NAXES], const uint8_t or
 
 struct walk walk_whole(const uint32_t shape[static NAXES])
 {
-	return walk_transposed(shape, (const uint8_t[]){ AXIS_N, AXIS_C, AXIS_H, AXIS_W });
+	return walk_transposed(shape, ORDER(N, C, H, W));
 }
 
 struct walk walk_along(const uint32_t shape[static NAXES], size_t axis, uint32_t start,

@@ -30,6 +30,8 @@ struct walk_box {
 	uint8_t order[NAXES];
 };
 
+#define ORDER(n, c, h, w) ((const uint8_t[NAXES]){ AXIS_##n, AXIS_##c, AXIS_##h, AXIS_##w })
+
 /* WALK(start, { count, stride }, ...) */
 #define WALK(start, ...)                                           \
 	walk_of(start, (const struct walk_digit[]){ __VA_ARGS__ }, \
@@ -39,6 +41,9 @@ struct walk walk_of(uint64_t start, const struct walk_digit *digits, size_t n);
 
 /* Adds an innermost digit. */
 void walk_push(struct walk *w, uint32_t count, uint32_t stride);
+
+/* With all the digits of `inner` added so. */
+struct walk walk_nested(struct walk outer, const struct walk *inner);
 
 /* With as few digits as can be. Two such walks are equal if their sequences are. */
 struct walk walk_merged(struct walk w);
