@@ -293,8 +293,7 @@ static bool has_batch_as_rows(const struct windowed *w)
 	const uint32_t *shape = x.node->shape;
 	struct walk rows;
 
-	return x.shape[AXIS_N] == 1 && shape[AXIS_H] == 1 &&
-	       slide_is_plain(w->slides, x.shape[AXIS_H]) &&
+	return x.shape[AXIS_N] == 1 && slide_is_plain(w->slides, x.shape[AXIS_H]) &&
 	       walk_select(&x.walk, WALK(0, { x.shape[AXIS_H], x.shape[AXIS_W] }), &rows) &&
 	       rows.n == 1 && shape[AXIS_N] > 1 &&
 	       rows.at->stride == axes_product(shape, AXIS_C, NAXES);

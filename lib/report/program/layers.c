@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "container/hwx/hwx.h"
 #include "model/element.h"
 #include "report/program/weights_folder.h"
 #include "text/dump.h"
@@ -104,7 +105,7 @@ static int write_text(struct out *o, const struct program *p, struct joined *con
 	for (size_t i = 0; i < p->nprocedures; i++) {
 		const char *name = p->procedures[i].name;
 
-		if (p->nprocedures > 1 || name) {
+		if (p->nprocedures > 1 || (name && strcmp(name, HWX_USUAL_PROCEDURE) != 0)) {
 			out_str(o, "\n.procedure ");
 			write_name(o, name ? name : "");
 			out_char(o, '\n');
