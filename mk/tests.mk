@@ -15,7 +15,8 @@ sanitized_make = ASAN_OPTIONS="exitcode=99:malloc_context_size=2:$$ASAN_OPTIONS"
 
 # Python can load the sanitized library only after gcc's runtime, and it frees little when it exits.
 PRELOADED = $(foreach name,libasan.so libubsan.so libstdc++.so,$(shell $(CC) -print-file-name=$(name)))
-SANITIZED_PYTHON = LD_PRELOAD="$(PRELOADED)" LSAN_OPTIONS=detect_leaks=0 PYTHONMALLOC=malloc
+SANITIZED_PYTHON = LD_PRELOAD="$(PRELOADED)" PYTHONMALLOC=malloc \
+	LSAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1
 
 sanitize:
 	+$(Q)$(sanitized_make) test
