@@ -103,23 +103,33 @@ static void move_numbers(struct stream_walk *w, uint16_t *numbers, size_t count,
 		unpack(w->in.data + at, numbers, count, bits);
 }
 
-/* Each mask is followed by the numbers whose bits it sets. Zeros of either sign are left out. */
+/*
+ * Each mask is followed by the numbers whose bits it sets. Zeros of either sign are left out. A
+ * number is stored before it is known to be kept, which spares a branch that nobody can foresee.
+ */
 static void pack_masked(struct stream_walk *w, const uint16_t *cells, size_t count)
 {
-	unsigned step = w->l->mask_bits;
+	unsigned step = w->l->mask_bits, size = weights_bits(w->l) / 8;
 
 	for (size_t first = 0; first < count; first += step) {
-		uint16_t mask = 0, kept[16];
-		size_t nkept = 0;
+		size_t n = MIN(step, count - first), end = step / 8;
+		uint8_t bytes[2 + 2 * 16];
+		uint64_t at = w->at;
+		unsigned mask = 0;
 
-		for (size_t i = 0; i < MIN(step, count - first); i++) {
-			if (cells[first + i] & MAGNITUDE) {
-				kept[nkept++] = cells[first + i];
-				mask |= (uint16_t)(1U << i);
-			}
+		for (size_t i = 0; i < n; i++) {
+			uint16_t cell = cells[first + i];
+			unsigned kept = (cell & MAGNITUDE) != 0;
+
+			bytes[end] = (uint8_t)cell;
+			bytes[end + 1] = (uint8_t)(cell >> 8);
+			end += size & -kept;
+			mask |= kept << i;
 		}
-		move_numbers(w, &mask, 1, step);
-		move_numbers(w, kept, nkept, weights_bits(w->l));
+		for (size_t i = 0; i < step / 8; i++)
+			bytes[i] = (uint8_t)(mask >> 8 * i);
+		if (advance(w, end))
+			memcpy(w->out + at, bytes, end);
 	}
 }
 
@@ -209,14 +219,26 @@ static void look_up(const struct stream_walk *w, uint16_t *cells, size_t count)
 		cells[i] = entries[cells[i]];
 }
 
+/* Four columns at a time, since this is most of the time that writing takes. */
 static void gather(struct block_slice *s, const uint16_t *kernel, size_t noutputs, size_t ntaps)
 {
-	for (size_t column = 0; column < noutputs; column++, kernel += ntaps)
-		for (size_t row = 0; row < s->nlisted; row++)
+	size_t column = 0, nlisted = s->nlisted;
+
+	for (; column + 4 <= noutputs; column += 4, kernel += 4 * ntaps) {
+		for (size_t row = 0; row < nlisted; row++) {
+			const uint16_t *from = kernel + s->in_kernel[row];
+			uint16_t four[] = { from[0], from[ntaps], from[2 * ntaps],
+					    from[3 * ntaps] };
+
+			memcpy(s->cells + s->in_cells[row] + column, four, sizeof(four));
+		}
+	}
+	for (; column < noutputs; column++, kernel += ntaps)
+		for (size_t row = 0; row < nlisted; row++)
 			s->cells[s->in_cells[row] + column] = kernel[s->in_kernel[row]];
 }
 
-/* Four columns at a time, since this is most of the time that reading takes. */
+/* The same for reading. */
 static void scatter(const struct block_slice *s, uint16_t *kernel, size_t noutputs, size_t ntaps)
 {
 	size_t column = 0;
