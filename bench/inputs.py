@@ -89,3 +89,47 @@ def write_heavy(path, weight_bytes):
     with open(path, "wb") as file:
         file.truncate(file.write(programs.hwx(procedures, weights=Hole(weight_bytes)))
                       + weight_bytes)
+
+
+def write_resnet50(path):
+    """With random weights in files of float32, as a framework saves them."""
+    import numpy as np
+
+    rng, lines = np.random.default_rng(1), [".input x fp16 [1,3,224,224]"]
+
+    def conv(result, x, inputs, outputs, size, options=""):
+        stem = f"{path.stem}-{len(lines)}"
+        kernel = rng.standard_normal((outputs, inputs, size, size), np.float32)
+        np.save(path.with_name(f"{stem}k.npy"), kernel / (size * inputs ** 0.5))
+        np.save(path.with_name(f"{stem}b.npy"), rng.standard_normal(outputs, np.float32))
+        lines.append(f'layer {result} = conv {x} kernel="{stem}k.npy" bias="{stem}b.npy" '
+                     f"pad={size // 2} {options}")
+
+    conv("t", "x", 3, 64, 7, "stride=2 act=relu")
+    lines.append("layer t = max_pool t size=3 stride=2 pad=1")
+    channels = 64
+    for width, blocks in (64, 3), (128, 4), (256, 6), (512, 3):
+        for block in range(blocks):
+            stride = f"stride={2 if width > 64 and not block else 1}"
+            conv("a", "t", channels, width, 1, "act=relu")
+            conv("a", "a", width, width, 3, f"{stride} act=relu")
+            conv("a", "a", width, 4 * width, 1)
+            if not block:
+                conv("t", "t", channels, 4 * width, 1, stride)
+            lines.append("layer t = add t a act=relu")
+            channels = 4 * width
+    lines.append("layer t = mean t axis=hw")
+    conv("y", "t", channels, 1000, 1)
+    path.write_text("\n".join([*lines, ".output y\n"]))
+
+
+def write_layers(path, count, keeps):
+    """If it `keeps` them, the results of the first half are all read again in the second."""
+    kinds = ["conv {} kernel=[8,8,1,1]{{ repeat 64 0.125 }} act=relu", "add {} x", "gelu {}",
+             "max_pool {} size=3 pad=1"]
+    lines = [".target h13", ".input x fp16 [1,8,16,16]", "layer t0 = copy x"]
+    for i in range(1, count):
+        again = keeps and i > count // 2
+        operation = f"mul {{}} t{i - count // 2}" if again else kinds[i % len(kinds)]
+        lines.append(f"layer t{i} = {operation.format(f't{i - 1}')}")
+    path.write_text("\n".join([*lines, f".output t{count - 1}\n"]))

@@ -9,6 +9,7 @@ import measure
 from inputs import programs
 
 TASKS = 20_000
+LAYERS = 5_000
 BUILD = pathlib.Path(sys.argv[1])
 BIN, DATA = BUILD / "bin", BUILD / "bench/data"
 
@@ -69,6 +70,27 @@ def python():
                     BUILD], check=True)
 
 
+def layers():
+    network, program = DATA / "resnet50.txt", DATA / "resnet50.hwx"
+    inputs.write_resnet50(network)
+    for target in "h13", "h16":
+        assemble = [BIN / "aneasm", "--gen", target, network, "-o"]
+        subprocess.run([*assemble, program], check=True, stderr=subprocess.DEVNULL)
+        xxd, usage = measure.compare([["xxd", program], [*assemble, "-"]])
+        measure.heading(f"ResNet-50 for {target}, {program.stat().st_size / 1e6:.0f} MB", "xxd")
+        measure.row("xxd", xxd, xxd)
+        measure.row("aneasm", usage, xxd, 0.25)
+    measure.heading("Ten times as many layers", "a tenth")
+    for name, keeps in ("a chain of 50000", False), ("25000 that stay alive", True):
+        sources = [DATA / f"layers{count}.txt" for count in (LAYERS, 10 * LAYERS)]
+        for source, count in zip(sources, (LAYERS, 10 * LAYERS)):
+            inputs.write_layers(source, count, keeps)
+        before, after = measure.compare([[BIN / "aneasm", source, "-o", "-"] for source in sources],
+                                        rounds=2)
+        measure.row(name, after, before, 12)
+        print(f"  {'a tenth of that':34}{before.seconds * 1000:9.1f}{before.mib:35.1f}")
+
+
 def firmware():
     subprocess.run([sys.executable, "-B", pathlib.Path(__file__).with_name("firmware.py"), BUILD],
                    check=True)
@@ -85,7 +107,7 @@ def onnxruntime():
 
 
 PARTS = {part.__name__: part
-         for part in (long, growth, small, python, firmware, simulator, onnxruntime)}
+         for part in (long, growth, small, layers, python, firmware, simulator, onnxruntime)}
 
 DATA.mkdir(parents=True, exist_ok=True)
 for wanted in sys.argv[2:] or PARTS:
