@@ -17,7 +17,7 @@ enum {
 #define LEAST_HALF 0x1p-24
 #define HUGE_HALF 65504.0
 
-struct sample {
+struct table_sample {
 	double x, y;
 };
 
@@ -25,7 +25,7 @@ struct sample {
 struct curve {
 	const struct known_function *function;
 	const double *parameters;
-	const struct sample *samples; /* in its place, in order */
+	const struct table_sample *samples; /* in its place, in order */
 	size_t nsamples;
 	double scale;
 };
@@ -38,13 +38,13 @@ static double to_half(double v)
 /* Samples run on beyond their ends, for the sake of the next knot; the limits cut that off. */
 static double curve_at(const struct curve *c, double v)
 {
-	const struct sample *a = c->samples, *b;
+	const struct table_sample *a = c->samples, *b;
 	double x = v / c->scale;
 
 	if (c->function)
 		return function_value(c->function, c->parameters, x);
 	for (b = a + c->nsamples - 1; b - a > 1;) {
-		const struct sample *middle = a + (b - a) / 2;
+		const struct table_sample *middle = a + (b - a) / 2;
 
 		*(x < middle->x ? &b : &a) = middle;
 	}
@@ -254,7 +254,7 @@ static void try_table(const struct activation_table *table, const struct curve *
 		bytes[i] = (uint8_t)(t.bits[i / 2] >> i % 2 * 8);
 	table_read(&stored, (struct span){ bytes, sizeof(bytes) });
 	for (size_t i = 0; i < c->nsamples && t.error < best->error; i++) {
-		const struct sample *s = &c->samples[i];
+		const struct table_sample *s = &c->samples[i];
 		double error = fabs(table_rounded(&stored, s->x * c->scale) - s->y);
 
 		if (error > t.error) {
@@ -313,11 +313,11 @@ static void fit_samples(const struct curve *c, struct fitted_table *best)
 
 static int compare_samples(const void *a, const void *b)
 {
-	return COMPARE(((const struct sample *)a)->x, ((const struct sample *)b)->x);
+	return COMPARE(((const struct table_sample *)a)->x, ((const struct table_sample *)b)->x);
 }
 
 /* It sorts them, and drops those that repeat. */
-static int order_samples(struct sample *s, size_t *n, struct loc at, struct diag *d)
+static int order_samples(struct table_sample *s, size_t *n, struct loc at, struct diag *d)
 {
 	size_t kept = 0;
 
@@ -336,7 +336,7 @@ static int order_samples(struct sample *s, size_t *n, struct loc at, struct diag
 int table_fit_samples(const double *x, const double *y, size_t n, struct fitted_table *t,
 		      struct loc at, struct diag *d)
 {
-	struct sample *samples;
+	struct table_sample *samples;
 	int status;
 
 	for (size_t i = 0; i < n; i++)
@@ -347,7 +347,7 @@ int table_fit_samples(const double *x, const double *y, size_t n, struct fitted_
 	if (!samples)
 		return diag_no_memory(d);
 	for (size_t i = 0; i < n; i++)
-		samples[i] = (struct sample){ x[i], y[i] };
+		samples[i] = (struct table_sample){ x[i], y[i] };
 	status = order_samples(samples, &n, at, d);
 	if (status == 0)
 		fit_samples(&(struct curve){ .samples = samples, .nsamples = n }, t);

@@ -16,6 +16,7 @@
 	X(most_kernel_size, 3, 255)                \
 	X(most_stride, 1, 255)                     \
 	X(most_pool_size, 2, 255)                  \
+	X(most_core_pool_size, 0, 255)             \
 	X(palette_widths, 0, 0x1fe)                \
 	X(runtime_block, 1, 32)                    \
 	X(runtime_groups, 0, 1)                    \

@@ -61,3 +61,4 @@ lower:
         integer_kernels: 1       # and zero points and a scale for each output, if dense
         palette_widths: 0x156
         planar_averages: 1
+        most_core_pool_size: 7   # of a maximum; vane refuses some that are larger

@@ -66,26 +66,33 @@ static void scale(struct expander *e, struct step_view dst, struct step_view src
 	expand_step(e, s);
 }
 
-void expand_function(struct expander *e, struct step_view dst, struct step_view src,
-		     struct step_function f)
+/* The cores add a number first if they take the source as a sum of one term. */
+static void apply_function(struct expander *e, struct step_view dst, struct step_view src,
+			   float bias, struct step_function f)
 {
-	struct step s = step_on_cores(NE_BYPASS, dst, src);
+	struct step s = step_on_cores(bias != 0 ? NE_CONV : NE_BYPASS,
+				      f.factor != 1 ? expand_temporary(e, dst.shape) : dst, src);
 
-	if (f.activation == ACTIVATION_NONE) {
-		expand_copy(e, dst, src);
-		return;
-	}
-	if (f.fitted && strcmp(f.fitted, "abs") == 0) {
-		s = step_on_planar(KIND_UNARY, dst, src);
-		s.pe.condition = CONDITION_ABS;
-	} else {
-		step_set_function(&s, f);
-	}
-	if (f.factor != 1)
-		s.result = expand_temporary(e, dst.shape);
+	s.ne.bias = bias;
+	step_set_function(&s, f);
 	expand_step(e, s);
 	if (f.factor != 1)
 		scale(e, dst, s.result, f.factor);
+}
+
+void expand_function(struct expander *e, struct step_view dst, struct step_view src,
+		     struct step_function f)
+{
+	if (f.activation == ACTIVATION_NONE) {
+		expand_copy(e, dst, src);
+	} else if (f.fitted && strcmp(f.fitted, "abs") == 0) {
+		struct step s = step_on_planar(KIND_UNARY, dst, src);
+
+		s.pe.condition = CONDITION_ABS;
+		expand_step(e, s);
+	} else {
+		apply_function(e, dst, src, 0, f);
+	}
 }
 
 struct step_view expand_before(struct expander *e, struct step_view dst, struct step_function f)
@@ -130,27 +137,41 @@ bool elementwise_embeds(const struct layer *l, const struct layer_tensor *t)
 	       l->kind != LAYER_MIN;
 }
 
-static void apply_number(struct expander *e, enum layer_kind kind, struct layer_views v)
+static void with_number(struct expander *e, enum layer_kind kind, struct layer_views v)
 {
-	bool comes_first = !v.a.storage;
+	bool comes_first = !v.a.storage, negates = kind == LAYER_SUB && comes_first;
 	double number = constant_value(e->layer->operands[!comes_first], 0);
-	struct step s = step_on_planar(KIND_UNARY, v.dst, comes_first ? v.b : v.a);
+	struct step_view src = comes_first ? v.b : v.a;
+	struct step s = step_on_planar(KIND_UNARY, expand_before(e, v.dst, v.act), src);
 
 	if (kind == LAYER_MUL || kind == LAYER_DIV) {
-		scale(e, v.dst, s.sources[0], kind == LAYER_MUL ? number : 1 / number);
-		return;
+		scale(e, s.result, src, kind == LAYER_MUL ? number : 1 / number);
+	} else {
+		s.pe.bias = as_half(e, kind == LAYER_SUB && !negates ? -number : number);
+		s.pe.pre_scale = negates ? -1 : 1;
+		if (v.act.activation == ACTIVATION_TABLE && !negates) {
+			apply_function(e, v.dst, src, s.pe.bias, v.act);
+			return;
+		}
+		expand_step(e, s);
 	}
-	s.pe.bias = as_half(e, kind == LAYER_SUB && !comes_first ? -number : number);
-	s.pe.pre_scale = kind == LAYER_SUB && comes_first ? -1 : 1;
+	expand_after(e, v.dst, s.result, v.act);
+}
+
+static void with_tensor(struct expander *e, enum layer_kind kind, struct layer_views v)
+{
+	bool has_relu = v.act.activation == ACTIVATION_RELU;
+	struct step_function later = has_relu ? NO_FUNCTION : v.act;
+	struct step s = step_binary(kind, expand_before(e, v.dst, later), v.a, v.b);
+
+	s.pe.relu = has_relu;
 	expand_step(e, s);
+	expand_after(e, v.dst, s.result, later);
 }
 
 void expand_elementwise(struct expander *e, struct layer_views v)
 {
 	enum layer_kind kind = e->layer->kind;
-	struct step_view dst = v.dst;
-	bool has_number = !v.a.storage || !v.b.storage;
-	bool fuses = v.act.activation == ACTIVATION_RELU && !has_number;
 
 	if (kind == LAYER_DIV && v.b.storage) {
 		struct step_view divisor = v.b;
@@ -159,16 +180,8 @@ void expand_elementwise(struct expander *e, struct layer_views v)
 		expand_function(e, v.b, divisor, expand_function_named(e, "reciprocal"));
 		kind = LAYER_MUL;
 	}
-	if (fuses)
-		v.act = NO_FUNCTION;
-	v.dst = expand_before(e, dst, v.act);
-	if (has_number) {
-		apply_number(e, kind, v);
-	} else {
-		struct step s = step_binary(kind, v.dst, v.a, v.b);
-
-		s.pe.relu = fuses;
-		expand_step(e, s);
-	}
-	expand_after(e, dst, v.dst, v.act);
+	if (v.a.storage && v.b.storage)
+		with_tensor(e, kind, v);
+	else
+		with_number(e, kind, v);
 }

@@ -58,12 +58,13 @@ static struct conv_filter matrix_of(struct expander *e, const struct layer_tenso
 	return f;
 }
 
-/* Blocks are as large as leaves every core some. */
+/* Blocks are as large as leaves every core one. None is short, since it would be fetched whole. */
 static uint32_t block_for(const struct expander *e, uint32_t outputs)
 {
 	uint32_t cores = e->target->gen->bound->ne.lane_enable->reg->count, block = 1;
 
-	while (2 * block <= e->figures->runtime_block && block * cores < outputs)
+	while (2 * block <= e->figures->runtime_block && block * cores < outputs &&
+	       outputs % (2 * block) == 0)
 		block *= 2;
 	return block;
 }

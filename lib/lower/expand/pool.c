@@ -13,7 +13,9 @@ static bool fits_planar(const struct expander *e, const struct layer_window *w)
 static void pool(struct expander *e, struct step_view dst, struct step_view src,
 		 const struct layer_window w[static 2], enum reduce reduce)
 {
-	struct step s = step_on_planar(KIND_POOL, dst, src);
+	struct step s = fits_planar(e, &w[0]) && fits_planar(e, &w[1])
+				? step_on_planar(KIND_POOL, dst, src)
+				: step_on_cores(NE_MAX_POOL, dst, src);
 
 	s.window.y = (struct window_axis){ w[0].size, w[0].stride, w[0].before, 1 };
 	s.window.x = (struct window_axis){ w[1].size, w[1].stride, w[1].before, 1 };
@@ -33,7 +35,7 @@ static void small_maximum(struct expander *e, struct step_view dst, struct step_
 static void large_maximum(struct expander *e, struct step_view dst, struct step_view src,
 			  struct layer_window w[static 2])
 {
-	uint32_t most = e->figures->most_pool_size;
+	uint32_t most = MAX(e->figures->most_pool_size, e->figures->most_core_pool_size);
 
 	while (MAX(w[0].size, w[1].size) > most && !e->failed) {
 		struct layer_window first[2];
