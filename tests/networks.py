@@ -75,7 +75,7 @@ FUNCTIONS = {
     "trunc": (np.trunc, 0, 0),
     "fraction": (lambda x: x - np.trunc(x), 0, 0),
 }
-WITH_JUMPS = {"sign", "step", "floor", "ceil", "trunc", "fraction"}
+CONTINUOUS = sorted(FUNCTIONS.keys() - {"sign", "step", "floor", "ceil", "trunc", "fraction"})
 BINARY = {"add": np.add, "sub": np.subtract, "mul": np.multiply, "div": np.divide,
           "max": np.maximum, "min": np.minimum}
 REDUCTIONS = {"sum": np.sum, "mean": np.mean, "reduce_max": np.max, "reduce_min": np.min}
@@ -256,7 +256,8 @@ class Network:
             stored = self.rng.choice(self.rng.choice(stored[stored != 0], 2 ** bits), shape)
         biases = np.zeros(per_output)
         if bias:
-            biases = (self.random(per_output) / scale / 4).astype(np.float16)
+            biases = np.clip(self.random(per_output) / 4 / np.float64(scale), -6e4, 6e4).astype(
+                np.float16)
             options["bias"] = self.file(biases.ravel())
         scale = np.asarray(scale, float)
         return ((stored.astype(float) - zero) * scale, (biases * scale).reshape(1, -1, 1, 1),
@@ -355,7 +356,8 @@ class Network:
         if mode == "nearest":
             return self.move("upsample", [x], lambda v: v.repeat(down, 2).repeat(across, 3),
                              factor=factor, **options)
-        return self.layer("upsample", [x], lambda v: interpolate(interpolate(v, 2, down), 3, across),
+        return self.layer("upsample", [x],
+                          lambda v: interpolate(interpolate(v, 2, down), 3, across),
                           self.sum_error(x, 4), factor=factor, mode=mode, **options)
 
 
@@ -387,7 +389,7 @@ class RandomNetwork(Network):
         return self.pick("c", "w", "hw", "".join(a for a in AXES if self.below(2)) or "h")
 
     def act(self):
-        return self.pick(None, None, None, "relu", self.pick(*sorted(FUNCTIONS.keys() - WITH_JUMPS)))
+        return self.pick(None, None, None, "relu", self.pick(*CONTINUOUS))
 
     def operand(self, shape):
         """An earlier tensor of that shape, a constant, or a new input."""
@@ -400,14 +402,15 @@ class RandomNetwork(Network):
         channels = x.shape[1]
         groups = self.pick(1, 1, channels, self.pick(*(
             g for g in range(1, channels + 1) if channels % g == 0)))
-        storage = [self.pick("int8", "uint8", "fp16"),
-                   *(w for w in ("zero_points", "scales", "sparse", "palette") if not self.below(3))]
+        storage = [self.pick("int8", "uint8", "fp16")] + [
+            word for word in ("zero_points", "scales", "sparse", "palette") if not self.below(3)]
         return dict(outputs=groups * (self.extent() if groups == 1 else self.pick(1, 1, 2, 3)),
                     groups=groups, bias=self.below(3), storage=[] if self.below(3) else storage,
                     act=self.act())
 
     def random_conv(self, x):
-        size, dilation = self.both(1, 1, 1, 2, 3, 3, 3, 4, 5, 7, 11, 16), self.both(1, 1, 1, 1, 2, 5)
+        size = self.both(1, 1, 1, 2, 3, 3, 3, 4, 5, 7, 11, 16)
+        dilation = self.both(1, 1, 1, 1, 2, 5)
         reach = [(k - 1) * d + 1 + (not self.below(9)) for k, d in zip(pair(size), pair(dilation))]
         return self.conv(x, size=size, stride=self.both(1, 1, 1, 1, 2, 2, 3, 4, 16),
                          pad=self.padding(reach), dilation=dilation,
@@ -439,8 +442,7 @@ class RandomNetwork(Network):
 
     def random_function(self, x):
         exact = all(np.array_equal(v, x.exact) for v in x.values)
-        return self.function(self.pick(*sorted(FUNCTIONS.keys() - (set() if exact else WITH_JUMPS))),
-                             x)
+        return self.function(self.pick(*(FUNCTIONS if exact else CONTINUOUS)), x)
 
     def random_cast(self, x):
         if not self.below(4):
@@ -527,6 +529,58 @@ def random_network(seed, nlayers=6, operations=OPERATIONS,
         net.grow(operations, most_elements)
     read = {word for line in net.lines for word in line.split()[4:]}
     net.output(*(t for t in net.tensors[1:] if t.text not in read or not net.below(6)))
+    return net
+
+
+def mobilenet_v1(size=224, classes=1000):
+    net = Network(1)
+    x = net.conv(net.input([1, 3, size, size]), 32, 3, 2, [0, 0, 1, 1], act="relu6")
+    for outputs, stride in [(64, 1), (128, 2), (128, 1), (256, 2), (256, 1), (512, 2),
+                            *[(512, 1)] * 5, (1024, 2), (1024, 1)]:
+        x = net.conv(x, x.shape[1], 3, stride, [2 - stride, 2 - stride, 1, 1], groups=x.shape[1],
+                     act="relu6")
+        x = net.conv(x, outputs, act="relu6")
+    scores = net.conv(net.reduce("mean", x, "hw"), classes)
+    net.output(x, scores, net.softmax(scores, "c"))
+    return net
+
+
+def resnet(size=224, width=64, blocks=(3, 4, 6, 3), classes=1000):
+    """As it stands, ResNet-50."""
+    net = Network(2)
+    x = net.conv(net.input([1, 3, size, size]), width, 7, 2, 3, act="relu")
+    x = net.pool("max_pool", x, 3, 2, 1)
+    for stage, count in enumerate(blocks):
+        for block in range(count):
+            inner, stride = width << stage, 2 if stage and not block else 1
+            y = net.conv(net.conv(x, inner, act="relu"), inner, 3, stride, 1, act="relu")
+            y = net.conv(y, 4 * inner)
+            x = net.binary("add", y, x if block else net.conv(x, 4 * inner, 1, stride), act="relu")
+    net.output(x, net.conv(net.reduce("mean", x, "hw"), classes))
+    return net
+
+
+def transformer(size=224, patch=16, width=768, heads=12, batch=1):
+    """As it stands, the patches and the first block of ViT-B/16."""
+    net = Network(3)
+    patches = net.conv(net.input([batch, 3, size, size]), width, patch, patch)
+    patches = net.transpose(net.reshape(patches, [batch, 1, width, -1]), "ncwh")
+    x = net.concat([net.constant(net.random([batch, 1, 1, width])), patches], "h")
+    tokens = x.shape[2]
+
+    def normalised(t):
+        gain, offset = (net.constant(net.random([1, 1, 1, width], 0.1) + mean) for mean in (1, 0))
+        return net.binary("add", net.binary("mul", net.layer_norm(t, "w"), gain), offset)
+
+    y = normalised(x)
+    q, k, v = (net.transpose(net.reshape(net.linear(y, width), [batch, tokens, heads, -1]), order)
+               for order in ("nhcw", "nhwc", "nhcw"))
+    scores = net.binary("mul", net.matmul(q, k), net.constant((width / heads) ** -0.5))
+    y = net.transpose(net.matmul(net.softmax(scores, "w"), v), "nhcw")
+    attended = net.linear(net.reshape(y, x.shape), width)
+    x = net.binary("add", x, attended)
+    y = net.linear(net.linear(normalised(x), 4 * width, act="gelu"), width)
+    net.output(attended, net.binary("add", x, y))
     return net
 
 
