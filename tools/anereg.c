@@ -27,7 +27,7 @@ static const struct command_spec spec = {
 			"values GLOB FILE...",
 			"coverage FILE...",
 			"diff GEN1 GEN2",
-			"trace [--soc SOC] LOG [OTHER]",
+			"trace [--soc SOC] [--vmallocinfo FILE] LOG [OTHER]",
 			"header [GEN]",
 			"doc DIR",
 			"list",
@@ -41,7 +41,7 @@ static const struct command_spec spec = {
 		"  values    The values that fields take in these programs, with examples\n"
 		"  coverage  The set bits that nobody has named, and an overlay to name them in\n"
 		"  diff      What changed from one generation to another\n"
-		"  trace     A trace of m1n1's hypervisor or a --log by name, or how two differ\n"
+		"  trace     A trace of m1n1, of Linux or of --log by name, or how two differ\n"
 		"  header    A C header for driver writers\n"
 		"  doc       The register reference, as Markdown pages in a folder\n"
 		"  list      The generations, chips, SoCs and sources\n"
@@ -54,6 +54,8 @@ static const struct command_spec spec = {
 			  "The SoC whose memory-mapped registers are meant, such as t8103" },
 			{ "offset", 0, "N",
 			  "Look up the byte at this offset in an ordinary H13 task" },
+			{ "vmallocinfo", 0, "FILE",
+			  "A copy of /proc/vmallocinfo, from the boot that a Linux trace is of" },
 			OPTION_FIRST_SIZE,
 			{ 0 },
 		},
@@ -189,21 +191,24 @@ static enum exit_status compare_traces(struct cli *cli, const struct trace t[sta
 static enum exit_status trace(struct cli *cli, struct names args)
 {
 	enum exit_status status = EXIT_TROUBLE;
-	struct file files[2] = { 0 };
+	const char *map_path = cli_value(cli, "vmallocinfo");
+	struct file files[2] = { 0 }, map = { 0 };
+	struct trace_options options = { .vmallocinfo = map_path ? &map : NULL };
 	struct trace traces[2];
-	const struct soc *soc;
 	size_t n = 0;
 
-	if (named_soc(cli, &soc) < 0)
+	if (named_soc(cli, &options.soc) < 0 ||
+	    (map_path && file_open(&map, map_path, LOC_NONE, &cli->diag) < 0))
 		return EXIT_TROUBLE;
 	while (n < args.n && file_open(&files[n], args.at[n], LOC_NONE, &cli->diag) == 0 &&
-	       trace_read(&traces[n], files[n].name, files[n].bytes, cli->db, soc, &cli->arena) ==
-		       0)
+	       trace_read(&traces[n], files[n].name, files[n].bytes, cli->db, &options,
+			  &cli->arena) == 0)
 		n++;
 	if (n == args.n)
 		status = n == 1 ? decode_trace(cli, traces) : compare_traces(cli, traces);
 	file_close(&files[0]);
 	file_close(&files[1]);
+	file_close(&map);
 	return status;
 }
 
@@ -278,7 +283,7 @@ static const struct verb verbs[] = {
 	{ "values", values, 2, SIZE_MAX, "a glob and then files", "gen first-size" },
 	{ "coverage", coverage, 1, SIZE_MAX, "files", "gen first-size" },
 	{ "diff", diff, 2, 2, "two generations", "" },
-	{ "trace", trace, 1, 2, "one log, or two to compare", "soc" },
+	{ "trace", trace, 1, 2, "one log, or two to compare", "soc vmallocinfo" },
 	{ "header", header, 0, 1, "one generation", "gen" },
 	{ "doc", doc, 1, 1, "a folder", "" },
 	{ "list", list, 0, 0, "no argument", "" },

@@ -1,5 +1,6 @@
 /*
- * The kinds of line in a trace. m1n1 writes the first five, and anekit the last:
+ * The kinds of line in a trace. m1n1 writes the first five, and anekit the last. Linux's
+ * are in rwmmio.c.
  *
  *     [cpu0] [0xfffffe0012345678] MMIO: W.4   0x26bc24008 (ane[0], offset 0x1c24008) = 0x405
  *     [ANETracer@/arm-io/ane] MMIO: W.4   BAR1[(4, 4)] = 0x8000 ()
@@ -8,40 +9,11 @@
  *     PMGR R 23b700000+470:32 = 0xff -> 0xff
  *     W.4 0x26bc24008 tm.PUSH = 0x405
  */
-#include "trace/trace.h"
-
-#include "base/number.h"
-#include "base/text.h"
+#include "trace/private.h"
 
 enum {
 	LOG_FORMAT = 1,
 };
-
-/* Each of these takes something off the front of `s`, after any blanks, if it is there. */
-static bool take(struct span *s, const char *text)
-{
-	*s = span_trim(*s);
-	if (!span_starts_with(*s, text))
-		return false;
-	*s = span_from(*s, strlen(text));
-	return true;
-}
-
-static struct span take_word(struct span *s)
-{
-	struct span rest = span_trim(*s);
-	size_t len = 0;
-
-	while (is_name_char(span_u8(rest, len)))
-		len++;
-	*s = span_from(rest, len);
-	return span_clip(rest, 0, len);
-}
-
-static bool take_number(struct span *s, uint64_t *v)
-{
-	return parse_uint(take_word(s), v);
-}
 
 static bool take_bare_hex(struct span *s, uint64_t *v)
 {
@@ -56,31 +28,10 @@ static bool take_bare_hex(struct span *s, uint64_t *v)
 	return word.len && word.len <= 16;
 }
 
-/* Also takes whatever comes before `text`. */
-static bool take_through(struct span *s, const char *text)
-{
-	const uint8_t *at = span_find(*s, text);
-
-	if (at)
-		*s = span_from(*s, (size_t)(at - s->data) + strlen(text));
-	return at;
-}
-
 static bool take_kind(struct span *s, const char *read, const char *write, struct trace_entry *e)
 {
 	e->kind = take(s, write) ? ENTRY_WRITE : ENTRY_READ;
 	return e->kind == ENTRY_WRITE || take(s, read);
-}
-
-/* `unit` is 1 for a width in bytes, and 8 for one in bits. */
-static bool take_width(struct span *s, uint64_t unit, struct trace_entry *e)
-{
-	uint64_t width;
-
-	if (!take_number(s, &width) || width < unit || width > 64 * unit || (width & (width - 1)))
-		return false;
-	e->bytes = (uint8_t)(width / unit);
-	return true;
 }
 
 /* As in "(dart-ane0[1], offset 0x804)", which may be missing. */
@@ -139,19 +90,13 @@ static bool read_power_word(struct span s, struct trace_entry *e)
 	return !take(&s, "->") || take_number(&s, &e->value);
 }
 
-enum line_kind {
-	LINE_UNREADABLE,
-	LINE_SKIPPED,
-	LINE_ENTRY,
-	LINE_HEADER,
-};
-
 struct trace_reader {
 	struct trace *trace;
 	struct regdb *db;
 	struct arena *arena;
 	struct diag *diag;
 	unsigned echo_line; /* where the last entry's replay statement would be */
+	struct rwmmio_reader rwmmio;
 };
 
 /* A capture of the terminal has its colours around the line. */
@@ -261,8 +206,13 @@ static enum line_kind read_unit(struct trace_reader *r, struct span s, struct lo
 static enum line_kind read_line(struct trace_reader *r, struct span s, struct trace_entry *e)
 {
 	struct loc at = loc_line(r->trace->name, e->line, 1);
+	enum line_kind kind;
 	uint64_t format;
 
+	if (!r->trace->ours && rwmmio_read_line(&r->rwmmio, s, e, &kind))
+		return kind;
+	if (mapping_read_line(r->trace, s, at, r->arena))
+		return LINE_HEADER;
 	if (take(&s, "anekit log ")) {
 		if (!take_number(&s, &format) || format != LOG_FORMAT)
 			diag_error(r->diag, at, "this anekit reads logs of format %d only",
@@ -271,8 +221,10 @@ static enum line_kind read_line(struct trace_reader *r, struct span s, struct tr
 		return LINE_HEADER;
 	}
 	/* So that a few lines can be cut from a log of ours. */
-	if (read_access(s, e) && !e->text.len && (e->has_value || e->kind == ENTRY_READ))
+	if (read_access(s, e) && !e->text.len && (e->has_value || e->kind == ENTRY_READ)) {
+		e->hung = r->trace->ours && !e->has_value;
 		return LINE_ENTRY;
+	}
 	*e = (struct trace_entry){ .line = e->line };
 	if (!r->trace->ours || !s.len)
 		return read_m1n1_line(r, s, e);
@@ -299,7 +251,7 @@ static void note_unreadable(struct trace *t, struct span line, struct diag *d)
 
 int trace_parse(struct trace *t, struct span text, struct regdb *db, struct arena *a)
 {
-	struct trace_reader r = { t, db, a, a->diag, 0 };
+	struct trace_reader r = { t, db, a, a->diag, .rwmmio = { t, a } };
 	unsigned nerrors = a->diag->nerrors;
 	struct span line;
 
@@ -325,5 +277,5 @@ int trace_parse(struct trace *t, struct span text, struct regdb *db, struct aren
 			break;
 		}
 	}
-	return a->diag->nerrors == nerrors ? 0 : -1;
+	return a->diag->nerrors == nerrors ? rwmmio_finish(&r.rwmmio) : -1;
 }

@@ -1,7 +1,6 @@
 /* Names the register of each access, sets those of other devices apart, and finds polling loops. */
-#include "trace/trace.h"
+#include "trace/private.h"
 
-#include "base/text.h"
 #include "regdb/trace_names.h"
 
 enum {
@@ -182,7 +181,7 @@ static int add_other(struct trace *t, struct table *devices, const struct trace_
 static int set_others_apart(struct trace *t, struct arena *a)
 {
 	struct table devices = { 0 };
-	size_t kept = 0;
+	size_t kept = 0, hung = 0;
 
 	ARRAY_EACH(const struct trace_entry, e, t->entries, t->nentries) {
 		if (e->reg && e->reg->foreign) {
@@ -192,6 +191,10 @@ static int set_others_apart(struct trace *t, struct arena *a)
 		}
 		t->nreads += e->kind == ENTRY_READ;
 		t->nwrites += e->kind == ENTRY_WRITE;
+		while (hung < t->nhung && t->hung[hung].line < e->line && e->hung)
+			hung++;
+		if (hung < t->nhung && e->hung)
+			t->hung[hung].entry = &t->entries[kept];
 		t->entries[kept++] = *e;
 	}
 	t->nentries = kept;
@@ -199,18 +202,23 @@ static int set_others_apart(struct trace *t, struct arena *a)
 }
 
 int trace_read(struct trace *t, const char *name, struct span text, struct regdb *db,
-	       const struct soc *soc, struct arena *a)
+	       const struct trace_options *options, struct arena *a)
 {
+	const struct soc *soc = options->soc;
+
 	*t = (struct trace){ .name = name };
 	if (regdb_load_socs(db) < 0 ||
 	    text_read(name, text, "a trace", MAX_TRACE_MIB, a, &text) < 0 ||
 	    trace_parse(t, text, db, a) < 0)
 		return -1;
 	if (!t->nentries && !t->ours)
-		return diag_error(a->diag, loc_file(name),
-				  "none of its %u lines is a register access, as m1n1's hypervisor "
-				  "or --log writes them",
-				  t->nlines);
+		return diag_error(
+			a->diag, loc_file(name),
+			"none of its %u lines is a register access, as m1n1's hypervisor, "
+			"Linux's rwmmio events or --log write them",
+			t->nlines);
+	if (t->of_linux && trace_place_virtual(t, options, db, a) < 0)
+		return -1;
 	if ((!t->nunits && trace_find_units(t, db, soc, a) < 0) || identify_all(t, db, a) < 0)
 		return -1;
 	if (soc && soc != t->units->soc)
@@ -227,7 +235,8 @@ int trace_read(struct trace *t, const char *name, struct span text, struct regdb
 static bool entries_equal(const struct trace_entry *a, const struct trace_entry *b)
 {
 	return a->kind == b->kind && a->kind != ENTRY_NOTE && a->reg->key == b->reg->key &&
-	       a->bytes == b->bytes && a->has_value == b->has_value && a->value == b->value;
+	       a->hung == b->hung && a->bytes == b->bytes && a->has_value == b->has_value &&
+	       a->value == b->value;
 }
 
 /* What starts work is no polling, however often it is repeated. */

@@ -1,4 +1,4 @@
-/* A recording of register accesses: a trace of m1n1's hypervisor, or a log of our own. */
+/* A recording of register accesses: a trace of m1n1's hypervisor or of Linux, or our own log. */
 #ifndef ANE_TRACE_TRACE_H
 #define ANE_TRACE_TRACE_H
 
@@ -35,6 +35,7 @@ struct trace_entry {
 	unsigned line;
 	uint8_t bytes;
 	bool has_value;
+	bool hung; /* it never returned */
 	uint64_t addr, value;
 	struct span text; /* a note, or the name that stands in place of an address */
 
@@ -77,6 +78,21 @@ struct other_device {
 	size_t nreads, nwrites;
 };
 
+/* An access of Linux that never returned. */
+struct hung_access {
+	unsigned line;
+	int64_t cpu; /* or NOT_GIVEN */
+	const char *function;
+	enum entry_kind kind;
+	uint64_t virtual_addr;
+	const struct trace_entry *entry; /* NULL unless it is the engine's */
+};
+
+/* A line of /proc/vmallocinfo. */
+struct kernel_mapping {
+	uint64_t start, end, physical;
+};
+
 struct trace {
 	const char *name;
 	uint32_t chip_id; /* as m1n1 printed it on starting, or 0 */
@@ -95,16 +111,24 @@ struct trace {
 	unsigned nlines, nskipped, nunreadable;
 	unsigned unreadable[MAX_UNREADABLE_KEPT]; /* the first such lines */
 
-	bool ours; /* and so a read with no value is one that did not return */
+	/* Only of Linux, whose addresses are virtual until they have been placed. */
+	bool of_linux;
+	struct kernel_mapping *mappings;
+	struct hung_access *hung;
+	size_t nmappings, nhung;
+
+	bool ours;
 	bool unit_assumed;
 };
 
-/*
- * `soc` is for a log that does not state its own, and may be NULL. The result lives in `a`, and
- * borrows `name` and `text`. It is an error if there is no access at all.
- */
+struct trace_options {
+	const struct soc *soc;		/* for a log that does not state its own, or NULL */
+	const struct file *vmallocinfo; /* for one of Linux, or NULL */
+};
+
+/* The result lives in `a`, and borrows `name` and `text`. It is an error if there is no access. */
 int trace_read(struct trace *t, const char *name, struct span text, struct regdb *db,
-	       const struct soc *soc, struct arena *a);
+	       const struct trace_options *options, struct arena *a);
 
 /* lines.c: fills in the entries, but not their registers. */
 int trace_parse(struct trace *t, struct span text, struct regdb *db, struct arena *a);
@@ -118,7 +142,7 @@ static inline bool trace_has_base(const struct trace *t)
 	return true;
 }
 
-/* units.c: fills in the units. `given` is as `soc` above. */
+/* units.c: fills in the units. `given` is the options' SoC. */
 int trace_find_units(struct trace *t, const struct regdb *db, const struct soc *given,
 		     struct arena *a);
 

@@ -46,8 +46,27 @@ static void write_other_devices(struct out *o, const struct trace *t)
 	}
 }
 
+static void write_hung(struct out *o, const struct trace *t, const struct hung_access *h)
+{
+	out_text(o, t->name);
+	out_printf(o, ":%u: the %s of ", h->line, h->kind == ENTRY_WRITE ? "write" : "read");
+	if (h->entry)
+		out_text(o, h->entry->reg->name);
+	else
+		out_printf(o, "0x%" PRIx64 ", outside the engine,", h->virtual_addr);
+	out_char(o, ' ');
+	out_styled(o, STYLE_ERROR, "did not return");
+	if (h->cpu != NOT_GIVEN)
+		out_printf(o, ", on CPU %" PRId64, h->cpu);
+	out_str(o, *h->function ? ", in " : "");
+	out_text(o, h->function);
+	out_char(o, '\n');
+}
+
 static void write_left_out(struct out *o, const struct trace *t)
 {
+	ARRAY_EACH(const struct hung_access, h, t->hung, t->nhung)
+		write_hung(o, t, h);
 	write_other_devices(o, t);
 	out_text(o, t->name);
 	out_printf(o, ": %u of ", t->nunreadable);
@@ -83,17 +102,19 @@ static void write_value(struct out *o, const struct trace_entry *e, uint32_t mas
 		out_printf(o, "  (%u bits)", 8U * e->bytes);
 }
 
-static void write_access(struct out *o, const struct trace *t, const struct trace_entry *e)
+static void write_access(struct out *o, const struct trace_entry *e)
 {
 	write_name(o, e);
 	if (e->kind == ENTRY_WRITE) /* a status field that is always shown is not being written */
 		write_value(o, e, (uint32_t)e->value);
 	else if (e->has_value)
 		write_value(o, e, word_bits_to_show(entry_whole_register(e), e->value));
-	else if (t->ours)
-		out_styled(o, STYLE_ERROR, "did not return");
-	else
+	else if (!e->hung)
 		out_char(o, '?');
+	if (e->hung) {
+		out_str(o, e->has_value ? "  " : "");
+		out_styled(o, STYLE_ERROR, "did not return");
+	}
 }
 
 static void write_comment(struct out *o, struct out *text)
@@ -158,8 +179,7 @@ static void write_submission(struct out *o, size_t number, const struct traced_s
 	write_comment(o, &text);
 }
 
-static void write_fold(struct out *o, const struct trace *t, const struct trace_entry *e,
-		       struct fold fold)
+static void write_fold(struct out *o, const struct trace_entry *e, struct fold fold)
 {
 	struct out text = { 0 };
 
@@ -171,7 +191,7 @@ static void write_fold(struct out *o, const struct trace *t, const struct trace_
 	for (size_t i = 0; i < fold.period; i++) {
 		out_printf(o, "%7u %c %c  ", e[i].line, fold.period > 1 ? '|' : ' ',
 			   e[i].kind == ENTRY_WRITE ? 'W' : 'R');
-		write_access(o, t, &e[i]);
+		write_access(o, &e[i]);
 		if (fold.times > 1 && i + 1 == fold.period) {
 			out_style(o, STYLE_COMMENT);
 			out_printf(o, fold.period > 1 ? "\n" INDENT "# the %zu above, " : "  # ",
@@ -192,7 +212,7 @@ void trace_write(struct out *o, const struct trace *t, const struct submissions 
 	for (size_t i = 0; i < t->nentries && !o->error;) {
 		struct fold fold = trace_fold(t, i);
 
-		write_fold(o, t, &t->entries[i], fold);
+		write_fold(o, &t->entries[i], fold);
 		for (i += fold.period * fold.times; job < jobs->n && jobs->at[job].entry < i; job++)
 			write_submission(o, job + 1, &jobs->at[job]);
 	}
@@ -202,13 +222,13 @@ void trace_write(struct out *o, const struct trace *t, const struct submissions 
 	write_left_out(o, t);
 }
 
-static void write_pair(struct out *o, const struct trace *t, const struct write_pair *p)
+static void write_pair(struct out *o, const struct write_pair *p)
 {
 	if (!p->first || !p->other) {
 		out_styled(o, p->first ? STYLE_OLD : STYLE_NEW, p->first ? "missing" : "extra  ");
 		out_printf(o, p->first ? "%7u         " : "       %7u  ",
 			   (p->first ? p->first : p->other)->line);
-		write_access(o, t, p->first ? p->first : p->other);
+		write_access(o, p->first ? p->first : p->other);
 	} else {
 		uint32_t changed = (uint32_t)(p->first->value ^ p->other->value);
 
@@ -231,7 +251,7 @@ void comparison_write(struct out *o, const struct trace *first, const struct tra
 	out_str(o, ndifferent ? "\n           ---    +++\n" : "");
 	ARRAY_EACH(const struct write_pair, p, c->pairs, c->npairs)
 		if (!pair_is_equal(p))
-			write_pair(o, first, p);
+			write_pair(o, p);
 	out_char(o, '\n');
 	out_count(o, c->npairs - ndifferent, "write");
 	out_printf(o, " alike, %zu missing, %zu extra, %zu changed\n", c->nmissing, c->nextra,

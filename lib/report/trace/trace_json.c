@@ -19,6 +19,19 @@ static void write_summary(struct json *j, const struct trace *t)
 	json_uint(j, "lines", t->nlines);
 	json_uint(j, "skipped", t->nskipped);
 	json_uint(j, "unreadable", t->nunreadable);
+	if (!t->of_linux)
+		return;
+	json_array(j, "hung");
+	ARRAY_EACH(const struct hung_access, h, t->hung, t->nhung) {
+		json_object(j, NULL);
+		json_uint(j, "line", h->line);
+		json_string(j, "kind", h->kind == ENTRY_WRITE ? "write" : "read");
+		json_string(j, "name", h->entry ? h->entry->reg->name : NULL);
+		json_given(j, "cpu", h->cpu);
+		json_string(j, "function", h->function);
+		json_object_end(j);
+	}
+	json_array_end(j);
 }
 
 static void write_access(struct json *j, const struct trace_entry *e)
