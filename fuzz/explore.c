@@ -4,6 +4,8 @@
 #include "base/table.h"
 #include "diff/patch.h"
 #include "edit/embed.h"
+#include "loader/load.h"
+#include "loader/loader.h"
 #include "model/flow.h"
 #include "program/recipe.h"
 #include "report/diff/diff.h"
@@ -143,12 +145,23 @@ static void simulate(struct fuzz *f, const struct program *p)
 	sim_free(sim);
 }
 
+static void load(struct fuzz *f, const struct program *p)
+{
+	struct findings found = { 0 };
+	struct load made;
+
+	for (enum loader loader = LOADER_EILN; loader <= LOADER_ABI3; loader++)
+		loader_check(p, loader, &found, &f->arena);
+	if (p->gen->linux_abi > 1 && p->nprocedures)
+		load_make(&made, p->gen->linux_abi, p, p->procedures, NULL, &f->arena);
+}
+
 /* Each input takes one way, by its hash: a fuzzer learns more from many short runs. */
 void explore_program(struct fuzz *f, const struct program *p)
 {
 	static void (*const ways[])(struct fuzz * f, const struct program *p) = {
 		explore_listing, analyse_as_text, analyse_as_json, export_weights, usage,
-		compare,	 make_patch,	  convert,	   simulate,
+		compare,	 make_patch,	  convert,	   simulate,	   load,
 	};
 	enum {
 		NWAYS_UNDECODED = 3

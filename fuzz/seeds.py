@@ -12,6 +12,7 @@ import pathlib
 import re
 import struct
 import sys
+import tempfile
 import unittest
 from unittest import mock
 
@@ -137,6 +138,22 @@ def trees():
                                      proxy.node("leaf", {"reg": [1, 2, 3]}))]
 
 
+def folders():
+    """The files of loaders' folders, in the order of fuzz/targets/folder.c."""
+    from test_loaders import H14
+    names = """generic.bin operation.bin procedure.bin text-properties.bin kernel.bin
+        descriptor.bin ports.json bundle.json program-0.anec model.hwx""".split()
+    h16 = (ROOT / "dumps/conv-h16.txt").read_text().replace('"h16', f'"{ROOT}/dumps/h16')
+    seeds = []
+    for source, loader in (H14, []), (H14, ["--loader=vane"]), (h16, []):
+        with tempfile.TemporaryDirectory() as name:
+            support.output_of(support.BIN / "aneasm", "-", "--to=sections", *loader, "-o", name,
+                              input=source)
+            files = {path.name: path.read_bytes() for path in pathlib.Path(name).iterdir()}
+        seeds.append(b"\n--\n".join(files.get(name, b"") for name in names))
+    return seeds
+
+
 # For each target: the tests to spy on, further files, what makes seeds of a candidate, the
 # sources whose strings go into its dictionary, and what gives more seeds. So does fuzz/seeds/NAME.
 Target = collections.namedtuple("Target", "tests files make words more", defaults=[list])
@@ -156,7 +173,8 @@ TARGETS = {
     "database": Target("overlays", "regdb/chips.yaml regdb/tasks/h1[13].yaml", as_database,
                        "lib/regdb/**/*.c"),
     "npy": Target("run weights", "", where(is_npy), "lib/base/npy.c"),
-    "trace": Target("trace", "dumps/*.log", where(is_text), "lib/trace/*"),
+    "trace": Target("trace trace_linux", "dumps/*.log", where(is_text), "lib/trace/*"),
+    "folder": Target("", "", None, "lib/edit/loader_*", folders),
     "shell": Target("", "", where(is_text), "tools/ane-shell/**/*.c"),
     "snapshot": Target("", "", where(is_text), "lib/device/snapshot*.c"),
     "journal": Target("", "", where(is_text), "lib/experiment/journal.c"),

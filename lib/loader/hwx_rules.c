@@ -1,6 +1,6 @@
 /*
- * What the driver with ABI 3 wants of an .hwx, apart from its descriptors. It was written around
- * mil-hwx-compiler's files, and takes little else.
+ * What the driver with ABI 3 wants of an .hwx, apart from its segments and descriptors. It was
+ * written around mil-hwx-compiler's files, and takes little else.
  */
 #include "loader/private.h"
 
@@ -10,8 +10,6 @@
 
 enum {
 	MAX_FILE_MIB = 257,
-	MAX_SEGMENT_MIB = 256,
-	MAX_COMMANDS = 64,
 	MAX_BANNER = 4096,
 	MAX_SYMBOLS = 4096,
 	MAX_SYMBOL_NAME = 255,
@@ -22,54 +20,6 @@ enum {
 	PORT_NAME_OFF = 0x18,
 	VERSION_NOTE_SIZE = 48,
 	RELOCATION_KIND = (RELOCATION_PC_RELATIVE | 3 << RELOCATION_LENGTH_SHIFT) >> 24,
-};
-
-static const struct segment_kind {
-	const char *name;
-	uint32_t prot, flags;
-	size_t least, most;
-	bool stored;
-	struct {
-		const char *name;
-		uint32_t type;
-	} sections[2];
-} segment_kinds[] = {
-	{ "__PAGEZERO", 0, SEGMENT_NO_RELOCATIONS, 1, 1, false, { { 0 } } },
-	{ "__DATA",
-	  PROT_READ_BIT | PROT_WRITE_BIT,
-	  SEGMENT_NO_RELOCATIONS,
-	  0,
-	  1,
-	  false,
-	  { { "__bss", SECTION_TYPE_SCRATCH } } },
-	{ "__FVMLIB",
-	  PROT_READ_BIT,
-	  SEGMENT_IS_PORT | SEGMENT_NO_RELOCATIONS,
-	  0,
-	  MAX_PORTS,
-	  false,
-	  { { "__const", SECTION_TYPE_INPUT } } },
-	{ "__FVMLIB",
-	  PROT_WRITE_BIT,
-	  SEGMENT_IS_PORT | SEGMENT_NO_RELOCATIONS,
-	  0,
-	  MAX_PORTS,
-	  false,
-	  { { "__data", SECTION_TYPE_OUTPUT } } },
-	{ "__TEXT",
-	  PROT_READ_BIT | PROT_EXECUTE_BIT,
-	  0,
-	  1,
-	  1,
-	  true,
-	  { { "__text", SECTION_TYPE_TEXT }, { "__const", SECTION_TYPE_CONST } } },
-	{ "__KERN_0",
-	  PROT_READ_BIT,
-	  SEGMENT_NO_RELOCATIONS,
-	  0,
-	  1,
-	  true,
-	  { { "__kern_0", SECTION_TYPE_CONST } } },
 };
 
 static void check_header(struct loader_checker *c, const struct macho *m)
@@ -87,9 +37,9 @@ static void check_header(struct loader_checker *c, const struct macho *m)
 	if (m->file.len > (size_t)MAX_FILE_MIB << 20)
 		loader_refuses(c, HWX_HEADER, "the file has %zu bytes, more than %d MiB",
 			       m->file.len, MAX_FILE_MIB);
-	if (m->ncommands > MAX_COMMANDS)
+	if (m->ncommands > ABI3_COMMANDS)
 		loader_refuses(c, HWX_COMMANDS, "there are %zu load commands, more than %d",
-			       m->ncommands, MAX_COMMANDS);
+			       m->ncommands, ABI3_COMMANDS);
 }
 
 /* NULL if it is fine. */
@@ -129,119 +79,13 @@ static const char *find_command_fault(const struct program *p, const struct mach
 
 static void check_commands(struct loader_checker *c, const struct macho *m)
 {
-	for (size_t i = 0; i < MIN(m->ncommands, MAX_COMMANDS); i++) {
+	for (size_t i = 0; i < MIN(m->ncommands, ABI3_COMMANDS); i++) {
 		const char *fault = find_command_fault(c->p, &m->commands[i]);
 
 		if (fault)
 			loader_refuses(c, HWX_COMMANDS, "load command %zu (0x%" PRIx32 ") %s", i,
 				       m->commands[i].kind, fault);
 	}
-}
-
-static bool overlap(uint64_t a, uint64_t a_size, uint64_t b, uint64_t b_size)
-{
-	return a_size && b_size && (a < b ? b - a < a_size : a - b < b_size);
-}
-
-static bool is_in_place(const struct macho_segment *g, const struct macho_section *s, bool stored)
-{
-	uint64_t off = s->addr - g->addr;
-
-	if (s->addr < g->addr || off > g->size || s->size > g->size - off || s->align > 31 ||
-	    s->addr % (UINT64_C(1) << s->align))
-		return false;
-	if (!stored)
-		return !off && !s->file_off && !s->relocations_off;
-	return s->file_off == g->file_off + off && off + s->size <= g->file_size;
-}
-
-static void check_sections(struct loader_checker *c, const struct macho_segment *g,
-			   const struct segment_kind *kind)
-{
-	size_t n = kind->sections[1].name ? 2 : kind->sections[0].name ? 1 : 0;
-
-	if (g->nsections != n) {
-		loader_refuses(c, HWX_SEGMENTS, "%s has %zu sections, and must have %zu", g->name,
-			       g->nsections, n);
-		return;
-	}
-	for (size_t i = 0; i < n; i++) {
-		const struct macho_section *s = &c->p->macho.sections[g->first_section + i];
-		bool relocated = s->nrelocations && kind->sections[i].type == SECTION_TYPE_TEXT;
-		uint32_t flags = kind->sections[i].type | (relocated ? SECTION_HAS_RELOCATIONS : 0);
-
-		if (strcmp(s->name, kind->sections[i].name) != 0 || s->flags != flags ||
-		    (s->nrelocations && !relocated))
-			loader_refuses(c, HWX_SEGMENTS,
-				       "%s has the section %s with flags 0x%" PRIx32
-				       ", where %s with 0x%" PRIx32 " must be",
-				       g->name, s->name, s->flags, kind->sections[i].name, flags);
-		if (!s->size)
-			loader_refuses(c, HWX_SEGMENTS, "%s,%s is empty", g->name, s->name);
-		else if (!is_in_place(g, s, kind->stored) ||
-			 (i && overlap(s->addr, s->size, s[-1].addr, s[-1].size)))
-			loader_refuses(c, HWX_SEGMENTS, "%s,%s does not lie as its segment says",
-				       g->name, s->name);
-	}
-}
-
-static void check_extent(struct loader_checker *c, const struct macho_segment *g,
-			 const struct segment_kind *kind)
-{
-	if (g->size > (uint64_t)MAX_SEGMENT_MIB << 20)
-		loader_refuses(c, HWX_SEGMENTS, "%s has %" PRIu64 " bytes, more than %d MiB",
-			       g->name, g->size, MAX_SEGMENT_MIB);
-	if (!kind->prot && (g->addr || g->size != PAGE_BYTES))
-		loader_refuses(c, HWX_SEGMENTS, "%s must be one page at address 0", g->name);
-	if (g->addr % PAGE_BYTES || g->file_off % PAGE_BYTES ||
-	    (kind->stored ? !g->file_off || g->file_size > g->size
-			  : g->size % PAGE_BYTES || g->file_off || g->file_size))
-		loader_refuses(c, HWX_SEGMENTS, "%s must be whole pages, %s", g->name,
-			       kind->stored ? "after the load commands"
-					    : "with no bytes in the file");
-	for (const struct macho_segment *other = c->p->macho.segments; other < g; other++)
-		if (overlap(g->addr, g->size, other->addr, other->size) ||
-		    overlap(g->file_off, g->file_size, other->file_off, other->file_size))
-			loader_refuses(c, HWX_SEGMENTS, "%s overlaps %s", g->name, other->name);
-}
-
-static void check_segments(struct loader_checker *c, const struct macho *m)
-{
-	size_t counts[ARRAY_LEN(segment_kinds)] = { 0 };
-	bool after_scratch = false;
-
-	ARRAY_EACH(const struct macho_segment, g, m->segments, MIN(m->nsegments, MAX_COMMANDS)) {
-		const struct segment_kind *kind = NULL;
-		uint32_t flags;
-
-		ARRAY_EACH(const struct segment_kind, k, segment_kinds, ARRAY_LEN(segment_kinds))
-			if (strcmp(k->name, g->name) == 0 && k->prot == g->prot &&
-			    k->prot == g->max_prot)
-				kind = k;
-		if (!kind) {
-			loader_refuses(
-				c, HWX_SEGMENTS,
-				"the driver takes no segment %s with the protections %" PRIu32
-				" and %" PRIu32,
-				g->name, g->prot, g->max_prot);
-			continue;
-		}
-		counts[kind - segment_kinds]++;
-		after_scratch |= kind->sections[0].type == SECTION_TYPE_SCRATCH;
-		flags = kind->flags;
-		if (!flags && after_scratch && (g->flags || !c->p->gen->linux_lenient))
-			flags = SEGMENT_NO_RELOCATIONS;
-		if (g->flags != flags)
-			loader_refuses(c, HWX_SEGMENTS,
-				       "%s has the flags %" PRIu32 ", and must have %" PRIu32,
-				       g->name, g->flags, flags);
-		check_extent(c, g, kind);
-		check_sections(c, g, kind);
-	}
-	for (size_t i = 0; i < ARRAY_LEN(segment_kinds); i++)
-		if (counts[i] < segment_kinds[i].least || counts[i] > segment_kinds[i].most)
-			loader_refuses(c, HWX_SEGMENTS, "there are %zu segments %s", counts[i],
-				       segment_kinds[i].name);
 }
 
 static void check_port_count(struct loader_checker *c)
@@ -289,7 +133,8 @@ static void check_port_commands(struct loader_checker *c, const struct macho *m)
 {
 	const struct macho_section *s = next_port_section(m, NULL);
 
-	ARRAY_EACH(const struct macho_command, port, m->commands, MIN(m->ncommands, MAX_COMMANDS)) {
+	ARRAY_EACH(const struct macho_command, port, m->commands,
+		   MIN(m->ncommands, ABI3_COMMANDS)) {
 		struct span name = hwx_string(port, PORT_NAME);
 
 		if (port->kind != HWX_PORT_COMMAND)
@@ -439,7 +284,7 @@ void loader_check_hwx(struct loader_checker *c)
 	}
 	check_header(c, m);
 	check_commands(c, m);
-	check_segments(c, m);
+	loader_check_segments(c);
 	check_port_count(c);
 	check_port_commands(c, m);
 	loader_check_descriptors(c);

@@ -8,6 +8,7 @@
 
 enum {
 	ABI3_NAME_LENGTH = 7,
+	ABI3_COMMANDS = 64,
 	ABI3_PORTS = 4,
 	ABI3_WIDE_PORTS = 16,
 };
@@ -60,9 +61,10 @@ int loader_check_for_sections(const struct program *p, enum loader loader, struc
 
 size_t loader_count_ports(const struct procedure *proc, enum role role);
 
-/* wrapper_rules.c, hwx_rules.c and descriptor_rules.c */
+/* wrapper_rules.c, hwx_rules.c, segment_rules.c and descriptor_rules.c */
 void loader_check_wrapper(struct loader_checker *c, const struct program *wrapper, bool has_table);
 void loader_check_hwx(struct loader_checker *c);
+void loader_check_segments(struct loader_checker *c);
 void loader_check_descriptors(struct loader_checker *c);
 
 /* adapt.c. What to make of a procedure, and then the result. */
