@@ -139,6 +139,13 @@ class Tensors(RunCase):
 
 
 class Inputs(RunCase):
+    def test_a_port_may_have_the_name_of_another_buffer(self):
+        for name in "weights", "l2":
+            self.write("twice.txt", f".target h13\n.input {name} fp16 [1,1,1,4]\n"
+                       f"layer y = conv {name} kernel=[1,1,1,1]{{ fp16 2 }}\n.output y\n")
+            self.assertIn("matches in 4 of 4",
+                          self.run_tool("anerun", "twice.txt", f"{name}=3", "-e", "y=6").out)
+
     def test_numbers(self):
         self.assertEqual(self.values("sum", "-i", "a=3", "-i", "b=-0.5"), [2.5] * 30)
         self.assertEqual(self.values("sum", "a=-3, 5", "b=0x3c00,"), [-2, 5] + [0] * 28)

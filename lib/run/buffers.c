@@ -130,6 +130,12 @@ static bool has_name(const struct run_buffer *b, struct span name)
 	return span_equal(span_of_string(b->name), name);
 }
 
+/* A model may call a port "weights" or "scratch". The other buffer then goes by its slot. */
+static bool is_port_named(const struct run_buffer *b, struct span name)
+{
+	return (b->role == ROLE_INPUT || b->role == ROLE_OUTPUT) && has_name(b, name);
+}
+
 static bool has_slot(const struct run_buffer *b, struct span name)
 {
 	uint64_t slot;
@@ -183,10 +189,7 @@ static struct run_buffer *only_port(struct run *r, const char *text, enum role r
 static struct run_buffer *find_by_name(struct run *r, struct span name)
 {
 	static bool (*const tests[])(const struct run_buffer *, struct span) = {
-		has_name,
-		has_slot,
-		has_stem,
-		is_weights,
+		is_port_named, has_name, has_slot, has_stem, is_weights,
 	};
 
 	for (size_t i = 0; i < ARRAY_LEN(tests); i++) {
