@@ -178,6 +178,7 @@ TARGETS = {
     "shell": Target("", "", where(is_text), "tools/ane-shell/**/*.c"),
     "snapshot": Target("", "", where(is_text), "lib/device/snapshot*.c"),
     "journal": Target("", "", where(is_text), "lib/experiment/journal.c"),
+    "stand_in": Target("stand_ins", "", where(is_container), "lib/emulator/drm/hwx.c"),
     "task_trace": Target("", "", None, "", task_traces),
     "proxy": Target("", "", None, "", frames),
     "adt": Target("", "", None, "lib/device/m1n1/adt.c", trees),

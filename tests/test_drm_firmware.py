@@ -250,6 +250,18 @@ class Rehearsal(NodeCase):
             with self.subTest(device):
                 self.assert_same_bytes(program, "--repeat", "2", device=f"sim:{device}")
 
+    def test_a_network_of_layers_on_each_generation(self):
+        layers = """.input a_long_name fp16 [1,4,8,8]
+            layer h = conv a_long_name kernel=[4,4,1,1]{ repeat 16 fp16 0.25 } act=tanh
+            layer p = mul h a_long_name
+            layer y = softmax p axis=c
+            .output y
+            .output h"""
+        for target in "h13", "h14", "h16", "h17":
+            with self.subTest(target):
+                self.assert_same_bytes(self.write("net.txt", f".target {target}\n{layers}\n"),
+                                       device=f"sim:{target}")
+
     def test_the_chip_keeps_its_registers(self):
         self.write("add.txt", nodes.h14_source())
         output = self.run_tool("ane-shell", "--device", "sim:t6021", "-c",

@@ -9,7 +9,7 @@ static const struct option_spec options[] = {
 	{ "command", 'c', "COMMANDS",
 	  "Run these, separated by ';', and then SCRIPT if there is one; repeatable" },
 	{ "device", 0, "SPEC",
-	  "sim[:SOC] (the default), m1n1[:PATH[:BAUD]], mem[:PATH[:SOC]], drm[:PATH] or snapshot:FILE" },
+	  "sim[:SOC|:GEN] (the default), m1n1[:PATH[:BAUD]], mem[:PATH[:SOC]], drm[:PATH] or snapshot:FILE" },
 	{ "write", 0, NULL, "Allow writes to a real device, which is otherwise read-only" },
 	{ "log", 0, "FILE", "Add each access to FILE, synced before the access is made" },
 	{ "serve-m1n1", 0, "LINK",

@@ -81,8 +81,12 @@ static int open_chip(struct sim_device *s, const char *name, const char *version
 	struct device *dev = &s->dev;
 	struct generation *gen;
 
-	if (!(s->chip = simchip_new(dev->db, name, dev->diag)))
+	if (!(s->chip = simchip_new(dev->db, name, dev->diag))) {
+		diag_remark(
+			dev->diag, LOC_NONE,
+			"sim:GEN, such as sim:h17, needs no SoC: it is a stand-in for Linux's driver");
 		return -1;
+	}
 	simchip_watch(s->chip, dev->options.interrupted);
 	dev->unit = *simchip_unit(s->chip);
 	dev->description = "a simulated chip";

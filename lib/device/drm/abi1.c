@@ -151,15 +151,13 @@ static struct drm_cause explain(const struct drm *drm)
 {
 	static const struct drm_cause causes[] = {
 		{ STEP_BUFFER, ENOMEM, REACT_STOP,
-		  "the machine is short of memory; close other programs", false },
+		  "the machine is short of memory; close other programs" },
 		{ STEP_BUFFER, ENOSPC, REACT_STOP,
-		  "the engine's 4 GiB of addresses are used; close other programs that use it",
-		  false },
+		  "the engine's 4 GiB of addresses are used; close other programs that use it" },
 		{ STEP_RUN, EINVAL, REACT_STOP,
-		  "it rejects the sizes of the tasks, or a buffer; please report this with the program",
-		  false },
+		  "it rejects the sizes of the tasks, or a buffer; please report this with the program" },
 		{ STEP_RUN, ENOTTY, REACT_STOP,
-		  "this driver has no call to submit tasks; load the one for this chip", false },
+		  "this driver has no call to submit tasks; load the one for this chip" },
 		{ 0 },
 	};
 	const struct drm_failure *f = &drm->job->failure;

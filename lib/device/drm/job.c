@@ -13,7 +13,8 @@ struct drm_cause drm_find_cause(const struct drm *drm, const struct drm_cause *t
 	const struct drm_failure *f = &drm->job->failure;
 
 	for (const struct drm_cause *c = table; c->steps; c++)
-		if (c->steps & f->step && c->error == f->error && (f->at_once || !c->only_at_once))
+		if (c->steps & f->step && c->error == f->error &&
+		    (f->at_once || !(c->steps & ONLY_AT_ONCE)))
 			return *c;
 	return (struct drm_cause){ .reaction = f->step == STEP_RUN ? REACT_BLAME : REACT_STOP,
 				   .text = "the kernel's log (dmesg) may say why" };

@@ -14,6 +14,7 @@ enum drm_step {
 	STEP_LOAD = 4,
 	STEP_RUN = 8,
 	STEP_ANY = 15,
+	ONLY_AT_ONCE = 16, /* beside the steps of a cause */
 };
 
 struct drm_failure {
@@ -41,7 +42,6 @@ struct drm_cause {
 	int error;
 	enum drm_reaction reaction;
 	const char *text; /* the cause, and the cure */
-	bool only_at_once;
 };
 
 /* Where the driver's own times come from, and how far they have been read. */

@@ -107,9 +107,10 @@ void stand_in_close(struct stand_in_file *f)
 static void give_string(struct memory argument, size_t off, const char *text)
 {
 	uint8_t *to = user_pointer(memory_span(argument), off + 8);
+	struct span part = span_clip(span_of_string(text), 0, span_u64(memory_span(argument), off));
 
-	if (to)
-		memcpy(to, text, (size_t)MIN(span_u64(memory_span(argument), off), strlen(text)));
+	if (to && part.len)
+		memcpy(to, part.data, part.len);
 	store_le64(argument.bytes + off, strlen(text));
 }
 
