@@ -35,6 +35,8 @@ static const struct command_spec spec = {
 			{ "loader", 0, "LOADER",
 			  "With --check, say why this Linux loader would refuse it: eiln, omarchy, vane or abi3" },
 			{ "cost", 0, NULL, "Estimate the work, the traffic and the time" },
+			{ "task-times", 0, "FILE",
+			  "With --cost: what each task took on an M2, as anerun --task-times saved it" },
 			{ "chip", 0, "CHIP", "The chip for --cost and --html, such as m1" },
 			{ "weights", 0, "DIR",
 			  "Write the kernels, their other arrays and the tables there, as .npy files" },
@@ -242,6 +244,8 @@ static const char *find_conflict(const struct cli *cli, bool analysing)
 		return "--loader goes with --check, and not with --html";
 	if (cli_flag(cli, "chip") && !cli_flag(cli, "cost") && !html)
 		return "--chip goes with --cost or --html";
+	if (cli_flag(cli, "task-times") && (!cli_flag(cli, "cost") || html))
+		return "--task-times goes with --cost, and not with --html";
 	if (cli_flag(cli, "weights") && cli->arguments.n > 1)
 		return "--weights fills its folder from one file";
 	if (cli_flag(cli, "input") &&
@@ -283,6 +287,7 @@ static enum exit_status run(struct cli *cli)
 		return cli_usage_error(cli, "%s", conflict);
 	dump.listing = (struct listing_options){
 		.all = cli_flag(cli, "all"),
+		.task_times = cli_value(cli, "task-times"),
 		.raw = cli_flag(cli, "raw"),
 		.progress = show_progress,
 		.context = cli,

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-#include "base/columns.h"
+#include "report/program/measured.h"
 
 struct cost_table {
 	const struct report_request *a;
@@ -14,6 +14,7 @@ struct cost_table {
 	struct columns rows;
 	struct cost total;
 	double compiler_total;
+	struct measured_column measured;
 };
 
 const char *bound_name(enum bound bound)
@@ -100,17 +101,21 @@ static void add_task(struct cost_table *r, size_t index)
 	columns_add(&r->rows, c.doubtful ? STYLE_GUESS : STYLE_NAME, "%zu%s", index,
 		    c.doubtful ? "?" : "");
 	finish_row(&r->rows, &c, compiler);
+	measured_add_task(&r->measured, &r->rows, index);
 }
 
 static void write_tasks(struct cost_table *r)
 {
 	struct json *j = r->a->json;
 
-	r->rows = columns_begin(j, "tasks", "lrrrrrlrrrrr", NULL);
+	r->rows = columns_begin(
+		j, "tasks", r->measured.times.procedure ? "lrrrrrlrrrrrr" : "lrrrrrlrrrrr", NULL);
 	columns_headings(&r->rows, "\t\tsource\tkernel\tresult\t\t\t\tL2\tkernel\tours,\tApple's");
+	measured_add_heading(&r->measured, &r->rows, "measured,");
 	columns_headings(&r->rows,
 			 "task\tMACs\tDMA\tDMA\tDMA\top/byte\tbound\tcores\tused\tmemory\t"
 			 "us\tfigure");
+	measured_add_heading(&r->measured, &r->rows, "us");
 	for (size_t i = 0; i < r->a->p->ntasks; i++)
 		if (listing_wants(r->a->options, r->a->p, i))
 			add_task(r, i);
@@ -121,9 +126,11 @@ static void write_tasks(struct cost_table *r)
 	json_object(j, "total");
 	columns_add(&r->rows, STYLE_HEADING, "total");
 	finish_row(&r->rows, &r->total, r->compiler_total);
+	measured_add_total(&r->measured, &r->rows);
 	json_object_end(j);
 	if (!j)
 		columns_print(&r->rows, r->a->out, "  ");
+	measured_write_note(&r->measured, r->a);
 }
 
 /* NaN where nobody knows, as for a figure. */
@@ -248,7 +255,7 @@ int cost_report(const struct report_request *a)
 	};
 
 	if (!r.flow || bindings_require(a->p->gen, a->arena->diag) < 0 ||
-	    analysis_chip(a, &r.chip) < 0)
+	    analysis_chip(a, &r.chip) < 0 || measured_open(&r.measured, a) < 0)
 		return -1;
 	if (a->json)
 		write_json(&r);

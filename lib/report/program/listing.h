@@ -11,6 +11,7 @@ struct listing_options {
 	bool raw; /* each register's address, word and place in the task too */
 	struct ranges tasks;
 	const struct selection *selection; /* NULL for every field */
+	const char *task_times; /* the file of a trace, to lay beside the cost; or NULL */
 
 	/* If set, called now and then. */
 	void (*progress)(void *context, size_t done, size_t total);
