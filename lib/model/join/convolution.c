@@ -148,8 +148,35 @@ static void find_dilation(struct joiner *j, struct layer *conv)
 	}
 }
 
+static bool repeats(const struct layer_array *a, uint32_t times)
+{
+	size_t each = axes_count(a->shape) / times;
+
+	return !a->shape[0] || (a->bits && memcmp(a->bits, a->bits + each,
+						  (times - 1) * each * sizeof(*a->bits)) == 0);
+}
+
+/* Groups that go through a batch, all with the same numbers, are that batch. */
+static uint32_t find_batch(struct layer *conv, struct excerpt x, uint32_t groups)
+{
+	struct layer_array *arrays[] = { &conv->kernel, &conv->bias, &conv->scale,
+					 &conv->zero_point };
+	uint32_t batch = excerpt_batch(x, groups);
+
+	for (size_t i = 0; i < ARRAY_LEN(arrays) && batch > 1; i++)
+		batch = repeats(arrays[i], batch) ? batch : 1;
+	for (size_t i = 0; i < ARRAY_LEN(arrays); i++)
+		arrays[i]->shape[0] /= batch;
+	conv->groups /= batch;
+	return batch;
+}
+
 struct excerpt join_kernel(struct joiner *j, struct windowed w)
 {
+	uint32_t batch = w.x.shape[AXIS_N] > 1 ? 1 : find_batch(&w.layer, w.x, w.layer.groups);
+
+	w.x.shape[AXIS_N] *= batch;
+	w.x.shape[AXIS_C] /= batch;
 	if (is_average(&w)) {
 		w.layer = layer_defaults(LAYER_AVG_POOL);
 		window_fold_pad(j, &w, true);
@@ -261,29 +288,6 @@ struct excerpt join_phases(struct joiner *j, struct windowed w, const uint32_t f
 		deconv_set_size(&conv->window[i], w.x.shape[AXIS_H + i], shape[AXIS_H + i]);
 	}
 	return node_of_layer(j, *conv, &w.x, 1, shape);
-}
-
-static bool repeats(const struct layer_array *a, uint32_t times)
-{
-	size_t each = axes_count(a->shape) / times;
-
-	return !a->shape[0] || (a->bits && memcmp(a->bits, a->bits + each,
-						  (times - 1) * each * sizeof(*a->bits)) == 0);
-}
-
-/* Groups that go through a batch, all with the same numbers, are that batch. */
-static uint32_t find_batch(struct layer *conv, struct excerpt x, uint32_t groups)
-{
-	struct layer_array *arrays[] = { &conv->kernel, &conv->bias, &conv->scale,
-					 &conv->zero_point };
-	uint32_t batch = excerpt_batch(x, groups);
-
-	for (size_t i = 0; i < ARRAY_LEN(arrays) && batch > 1; i++)
-		batch = repeats(arrays[i], batch) ? batch : 1;
-	for (size_t i = 0; i < ARRAY_LEN(arrays); i++)
-		arrays[i]->shape[0] /= batch;
-	conv->groups /= batch;
-	return batch;
 }
 
 /* A batch of single rows may pass as the rows of one item. */

@@ -229,11 +229,14 @@ bool excerpt_is_uniform(const struct excerpt *e, double *value)
 uint32_t excerpt_batch(struct excerpt e, uint32_t count)
 {
 	const uint32_t *shape = (e = excerpt_current(e)).node->shape;
-	struct walk w = walk_merged(e.walk), whole = walk_whole(shape);
+	struct walk w, whole = walk_whole(shape);
 
-	if (!walk_translate(&w, &whole, &whole, &w) || !w.n || count % w.at->count)
+	if (!walk_select(&e.walk, WALK(0, { count, walk_length(&e.walk) / count }), &w) ||
+	    !walk_translate(&w, &whole, &whole, &w) || !w.n)
 		return 1;
-	return axis_of_stride(shape, w.at->stride) == AXIS_N ? w.at->count : 1;
+	if (w.n > 1 && w.at[0].stride < w.at[1].stride)
+		return w.at->count;
+	return w.at->stride && axis_of_stride(shape, w.at->stride) == AXIS_N ? w.at->count : 1;
 }
 
 uint64_t excerpt_rank(const struct excerpt *e)

@@ -142,7 +142,7 @@ struct excerpt excerpt_transposed(struct joiner *j, struct excerpt e,
 struct excerpt excerpt_along(struct joiner *j, struct excerpt e, size_t axis, uint32_t start,
 			     uint32_t count);
 
-/* The divisor of `count` that its first digit has if it goes through a batch; otherwise 1. */
+/* If its elements are `count` runs, how many items of a batch those seem to be. */
 uint32_t excerpt_batch(struct excerpt e, uint32_t count);
 
 /* Of several operands, the one of the highest rank gives a layer its shape and its order. */

@@ -302,6 +302,8 @@ static struct excerpt read_write(const struct memory_read *r, const struct memor
 		j->readers[w->task] = MIN(j->readers[w->task], j->task);
 	if (!w->format)
 		return read_constants(r, *indices);
+	if (r->unwritten && w->task == NO_TASK && !w->value.node->is_read)
+		return read_gap(r, indices);
 	w->value.node->is_read = true;
 	return excerpt_select(j, w->value, *indices);
 }
@@ -384,7 +386,7 @@ static struct excerpt read_box(const struct memory_read *r, struct walk box, uns
 	else if (!box.n)
 		join_refuse(r->j, "it reads part of an element of %s", place_name(r));
 	else if (spend(r->j, depth > MAX_NESTING ? UINT64_MAX : 0))
-		return read_pieces(r, w ? divide_like(walk_merged(box), &w->addresses) : box,
+		return read_pieces(r, w ? divide_like(box, &w->addresses) : box,
 				   depth);
 	return zeros(r->j, &box);
 }

@@ -39,7 +39,7 @@ static bool find_deconv(struct joiner *j, struct excerpt e, struct excerpt *foun
 	struct walk_digit down, across;
 	struct windowed conv;
 
-	if (!node_is(e.node, LAYER_CONV) || !walk_translate(&w, &whole, &whole, &w))
+	if (!node_is(e.node, LAYER_CONV) || width == 1 || !walk_translate(&w, &whole, &whole, &w))
 		return false;
 	down = find_phases(&w, shape, AXIS_H);
 	across = find_phases(&w, shape, AXIS_W);
