@@ -80,6 +80,7 @@ static void place_result(struct placer *x, const struct storage *s, struct stora
 {
 	lay_out_in_l2(x, s, place);
 	place->resident = may_stay_in_l2(x, s, place);
+	place->slot = NO_SLOT;
 	if (place->resident)
 		place->offset = space_take(&x->l2, place->size);
 	else

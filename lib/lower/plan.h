@@ -25,7 +25,8 @@ struct planned_task {
 	uint32_t live_blocks;
 	bool live_before, live_after; /* whether L2 holds a tensor */
 	struct memory_wait waits[2];
-	size_t dependency; /* as in `struct lowered_task` */
+	uint32_t reader_distance; /* back to a task that read the scratch under the result; or 0 */
+	size_t dependency;	  /* as in `struct lowered_task` */
 };
 
 struct plan {

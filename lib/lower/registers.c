@@ -215,6 +215,7 @@ static uint64_t traits_of(const struct task_writer *w)
 	       trait_if(w->index + 1 == w->p->steps->n, TRAIT_LAST) |
 	       trait_if(w->task->live_before, TRAIT_LIVE_BEFORE) |
 	       trait_if(w->task->live_after, TRAIT_LIVE_AFTER) |
+	       trait_if(w->task->reader_distance, TRAIT_OVERWRITES) |
 	       trait_if(op->result.dma && op->result.slot == SLOT_SCRATCH, TRAIT_RESULT_SCRATCH) |
 	       trait_if(kernel && kernel->kind == STORAGE_TEMPORARY, TRAIT_KERNEL_SCRATCH) |
 	       trait_if(op->sources[0].format == FORMAT_INT8, TRAIT_SOURCE_INT8) |
@@ -233,6 +234,7 @@ static void set_words(struct task_writer *w)
 		[WORD_TASK] = (uint32_t)w->index,
 		[WORD_NUMBER] = (uint32_t)w->index + 1,
 		[WORD_LIVE_BLOCKS] = w->task->live_blocks,
+		[WORD_TASKS_SINCE_READER] = w->task->reader_distance - 1,
 		[WORD_BLOCK_CHANNELS] = UINT32_C(1) << w->task->tiles.block_log2,
 		[WORD_SOURCE_INTERLEAVE] = w->op.sources[0].memory.interleave,
 		[WORD_SOURCE2_INTERLEAVE] = w->op.sources[1].memory.interleave,

@@ -47,6 +47,33 @@ static struct memory_wait wait_for(const struct wait_planner *x, size_t index,
 				     interval };
 }
 
+/* Whether it lay in the bytes of scratch that the result's storage has taken since. */
+static bool lay_under(const struct plan *p, const struct storage *read,
+		      const struct storage *result)
+{
+	const struct storage_place *old = read ? &p->places[read->index] : NULL;
+	const struct storage_place *new = &p->places[result->index];
+
+	return old && old != new && old->slot == SLOT_SCRATCH &&new->slot == SLOT_SCRATCH &&
+	       old->offset < new->offset + new->size &&new->offset < old->offset + old->size;
+}
+
+static uint32_t reader_distance(const struct plan *p, size_t index)
+{
+	const struct storage *result = p->steps->at[index].result.storage;
+
+	for (uint32_t back = 1; back <= MIN(index, p->gen->lowering->figures.reader_reach);
+	     back++) {
+		const struct step *s = &p->steps->at[index - back];
+
+		if (lay_under(p, s->sources[0].storage, result) ||
+		    lay_under(p, s->sources[1].storage, result) ||
+		    lay_under(p, s->kernel.storage, result))
+			return back;
+	}
+	return 0;
+}
+
 static void plan_step(struct wait_planner *x, size_t index)
 {
 	const struct step *s = &x->p->steps->at[index];
@@ -58,6 +85,7 @@ static void plan_step(struct wait_planner *x, size_t index)
 			task->waits[i] = wait_for(x, index, writer_of(x, s->sources[i].storage));
 	if (s->kernel.storage)
 		task->dependency = writer_of(x, s->kernel.storage).end;
+	task->reader_distance = reader_distance(x->p, index);
 	write->end = index + 1;
 	write->batched |= s->out[AXIS_N] > 1;
 }

@@ -46,6 +46,7 @@ static uint64_t read_conditions(struct regdb *db, const struct node *list)
 		"first",	  "last",	    "live_before",	 "live_after",
 		"result_scratch", "kernel_scratch", "source_int8",	 "result_int8",
 		"int8_weights",	  "zero_points",    "transposed_blocks", "runtime_lane",
+		"overwrites",
 	};
 	const char *names[64] = { 0 };
 	uint64_t set = 0;
@@ -68,6 +69,7 @@ static bool read_word(struct regdb *db, const struct generation *gen, const stru
 		[WORD_TASK] = "$task",
 		[WORD_NUMBER] = "$number",
 		[WORD_LIVE_BLOCKS] = "$live_blocks",
+		[WORD_TASKS_SINCE_READER] = "$tasks_since_reader",
 		[WORD_BLOCK_CHANNELS] = "$block_channels",
 		[WORD_SOURCE_INTERLEAVE] = "$source_interleave",
 		[WORD_SOURCE2_INTERLEAVE] = "$source2_interleave",

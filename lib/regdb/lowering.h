@@ -50,6 +50,7 @@
 	X(ring_bytes, 1, 1 << 16)                  \
 	X(planar_ring_channels, 1, 1 << 16)        \
 	X(dependency_reach, 1, 1 << 16)            \
+	X(reader_reach, 0, 16)                     \
 	X(dependency_mode, 1, 255)                 \
 	X(batch_dependency_mode, 1, 255)
 
@@ -72,6 +73,7 @@ struct lowering_figures {
 #define TRAIT_ZERO_POINTS (TRAIT_NEVER << 9)
 #define TRAIT_TRANSPOSED_BLOCKS (TRAIT_NEVER << 10) /* a core transposes several channels */
 #define TRAIT_RUNTIME_LANE (TRAIT_NEVER << 11) /* of an element: its core fetches such a kernel */
+#define TRAIT_OVERWRITES (TRAIT_NEVER << 12)   /* scratch that a task within reach has read */
 
 /* What a word may hold in place of a constant. The field gets its low bits. */
 enum word_variable {
@@ -79,6 +81,7 @@ enum word_variable {
 	WORD_TASK,   /* the task's index */
 	WORD_NUMBER, /* that plus 1 */
 	WORD_LIVE_BLOCKS,
+	WORD_TASKS_SINCE_READER,
 	WORD_BLOCK_CHANNELS,
 	WORD_SOURCE_INTERLEAVE,
 	WORD_SOURCE2_INTERLEAVE,

@@ -41,6 +41,11 @@ lower:
     doc: The compiler waits for memory only if the task just before has written it.
     figures: {dependency_reach: 1, dependency_mode: 1, batch_dependency_mode: 1}
 
+  h13:
+    sources: [real]
+    doc: The compiler has been seen to wait for a reader of scratch up to so many tasks back.
+    figures: {reader_reach: 2}
+
   h14 h16 h17:
     sources: [real]
     doc: The compiler gives each core 2 or 4 channels to transpose where that makes one round, and

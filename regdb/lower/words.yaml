@@ -142,6 +142,11 @@ lower:
       sources: [real]
       doc: *hints
       set: {Src2DMAConfig.CacheHintReuse: 14, Src2DMAConfig.CacheHintNoReuse: 12}
+    - when: overwrites
+      sources: [real]
+      doc: Real tasks have these where they write over scratch that another has just read. H16 has
+        WarWait for that, but vane and a MobileNet that ran rely on the Alias bits there.
+      set: {"TileDMADst.DMAConfig[18]": 1, "TileDMADst.DMAConfig[25:22]": $tasks_since_reader}
     - unless: live_before
       sources: [real]
       doc: &switch The compiler lets the queue be switched between two tasks if nothing lies in L2.
@@ -216,6 +221,8 @@ lower:
       sources: [real]
       doc: *data_set
       set: {CoeffDMAConfig.DataSetId: 14}
+    - {when: table, unless: weights, sources: [real], doc: *tags,
+      set: {"HeaderDMAConfig[3].UserTag": $task}}
     - unless: last
       sources: [real]
       doc: In real tasks it marks the blocks of L2 that hold a live tensor, as LiveL2 does later.

@@ -65,7 +65,7 @@ blocks:
         confidence: seen
         sources: [ft, real]
         fields:
-          LiveOuts: {bits: [31, 0], doc: It is 1 in a task whose result stays in L2.}
+          LiveOuts: {bits: [31, 0], doc: A bit for each 64 KiB of L2 that holds a live tensor.}
       W7:
         offset: 0x1c
         fieldset: sized_control
