@@ -33,6 +33,7 @@ blocks:
 evidence: [{fields: {PE: [Cfg]}}]
 lacks: [PE.*]
 arithmetic: {ties_away: {value: false}}
+lower: {h16: {when: last, set: {TSR: 1}}}
 harmless: [{when: cores, fields: {NE: [RoundCfg]}, doc: Tried.}]
 ---
 socs: {t8103: {dart: t8020, units: {ane: {driven_by: host}}}}
