@@ -114,7 +114,7 @@ class Language(AssemblyCase):
 
     def test_samples(self):
         samples = sorted((ROOT / "dumps").glob("*.txt"))
-        self.assertEqual(len(samples), 14)
+        self.assertEqual(len(samples), 15)
         for path in samples:
             with self.subTest(path.name):
                 program = self.aneasm(path)
