@@ -178,7 +178,7 @@ class Network:
             if kind in ("int8", "uint8"):
                 values = self.rng.integers(-4 if kind == "int8" else 0, 5, shape)
         values = np.asarray(values).astype(TYPES[kind]).reshape(shape)
-        t = Tensor(f"x{len(self.inputs)}", [values.astype(float)] * (TRIALS + 1), kind)
+        t = Tensor(f"x{len(self.inputs)}", [values.astype(float) for _ in range(TRIALS + 1)], kind)
         self.files[f"{t}.npy"] = values
         self.lines.append(f".input {t} {kind} {spelled(shape)} {options}".rstrip())
         self.inputs.append(t)
@@ -226,6 +226,7 @@ class Network:
         return self.layer(name, [a, b], BINARY[name], (1e-7, 4 * HALF_STEP), **options)
 
     def cast(self, x, to):
+        """A tie may go either way."""
         if to in ("fp16", "fp32"):
             return self.move("cast", [x], lambda v: v, to=to, kind=to)
         limits = np.iinfo(TYPES[to])

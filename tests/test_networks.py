@@ -136,6 +136,16 @@ class Numbers(NetworkCase):
         net.output(*(net.conv(x, 8, 3, stride, storage=["int8"]) for stride in (1, 2)))
         self.assert_network(net)
 
+    def test_bytes_stay_bytes_where_they_are_known_to_run(self):
+        self.write("t.txt", ".input x fp16 [1,2,1,1]\n.output y\n"
+                   "layer y = conv x kernel=[1,2,1,1]{ uint8 3 200 } format=uint8 scale=0.25\n")
+        for target, stored in ("h13", "uint8"), ("h14", "float16"), ("h16", "uint8"):
+            remarks = self.run_tool("aneasm", "--gen", target, "t.txt", "-o", "t.hwx").err
+            self.assertEqual("stored as dense fp16" in remarks, stored == "float16")
+            arrays = self.run_json("anedump", "--weights", target, "t.hwx")["weights"]
+            self.assertEqual(arrays[0]["type"], stored)
+            self.run_tool("anerun", "t.hwx", "x=4,1", "--expect", "53")
+
     def test_every_form_of_a_kernel(self):
         net = Network()
         x = net.input([1, 6, 7, 7])

@@ -22,6 +22,7 @@
 	X(runtime_groups, 0, 1)                    \
 	X(kernel_groups, 0, 1)                     \
 	X(integer_kernels, 0, 1)                   \
+	X(uint8_kernels, 0, 1)                     \
 	X(binary_kernels, 0, 1)                    \
 	X(upsampling, 0, 3)                        \
 	X(repeats_edges, 0, 1)                     \

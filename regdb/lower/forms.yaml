@@ -28,12 +28,16 @@ lower:
       palette_widths: 0x110    # bit n for indices of n bits
 
   h13:
-    sources: [real]
-    doc: The compiler pads with a kernel of masks alone. Its matrix products take a plain row for
-      each core, and a task for each matrix of a batch.
-    figures:
-      binary_kernels: 1
-      runtime_block: 1    # the most outputs in a block of a kernel that is made at run time
+    - sources: [real]
+      doc: The compiler pads with a kernel of masks alone. Its matrix products take a plain row for
+        each core, and a task for each matrix of a batch.
+      figures:
+        binary_kernels: 1
+        runtime_block: 1    # the most outputs in a block of a kernel that is made at run time
+    - sources: [ab]
+      doc: An M1 ran a dense kernel of uint8, without zero points or a palette.
+      figures:
+        uint8_kernels: 1
 
   h14:
     sources: [real]

@@ -193,14 +193,25 @@ static void remark_on_storage(struct expander *e, const struct kernel_encoding *
 	e->storage_remarked = true;
 }
 
+/* As a dense kernel, with its scales and zero points. */
+static bool takes_numbers(const struct expander *e, const struct conv_filter *f)
+{
+	const struct kernel_encoding *k = &f->encoding;
+	bool has_zeros = f->arrays.parts[PART_ZERO_POINT];
+
+	if (e->figures->integer_kernels)
+		return k->format != FORMAT_FP16 || !has_zeros;
+	return e->figures->uint8_kernels && k->format == FORMAT_UINT8 && !has_zeros &&
+	       !f->arrays.parts[PART_SCALE] && !k->palette_bits;
+}
+
 void filter_choose_storage(struct expander *e, struct conv_filter *f, bool strided)
 {
 	struct kernel_encoding *k = &f->encoding;
-	bool integers = k->format != FORMAT_FP16 && e->figures->integer_kernels;
+	bool takes = takes_numbers(e, f);
 
-	k->sparse = strided || (k->sparse && !integers);
-	if (k->sparse || !e->figures->integer_kernels ||
-	    (!integers && f->arrays.parts[PART_ZERO_POINT]))
+	k->sparse = strided || (k->sparse && !(takes && k->format != FORMAT_FP16));
+	if (k->sparse || !takes)
 		filter_to_fp16(e, f);
 	if (k->palette_bits)
 		k->palette_bits = choose_palette(e, f);
