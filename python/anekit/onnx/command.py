@@ -126,8 +126,8 @@ def convert(options: argparse.Namespace) -> None:
 
 def report(messages: object, kind: str) -> None:
     for line in str(messages).splitlines():
-        has_place = line.startswith(" ") or re.search(r": (error|remark): ", line)
-        print(line if has_place else f"aneonnx: {kind}: {line.removeprefix(f'{kind}: ')}",
+        has_head = line.startswith(" ") or re.search(r": (error|remark): ", line)
+        print(re.sub("^anekit: ", "aneonnx: ", line) if has_head else f"aneonnx: {kind}: {line}",
               file=sys.stderr)
 
 

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from .fold import CONVOLUTIONS, MOVES
 from .node import Node, can_carry, dtype_of, operator
 from .tensor import LARGEST, Array, Layer, Refusal, Tensor, replaced
 
@@ -16,9 +17,8 @@ SELU = 1.6732632423543772, 1.0507009873554805
 
 NAMED = {
     "Abs": "abs", "Atan": "atan", "Erf": "erf", "Exp": "exp", "Floor": "floor",
-    "HardSwish": "hard_swish", "Log": "log", "Mish": "mish", "Reciprocal": "reciprocal",
-    "Relu": "relu", "Sigmoid": "sigmoid", "Sign": "sign", "Softplus": "softplus",
-    "Softsign": "softsign", "Sqrt": "sqrt", "Tanh": "tanh"}
+    "HardSwish": "hard_swish", "Log": "log", "Reciprocal": "reciprocal", "Relu": "relu",
+    "Sigmoid": "sigmoid", "Sign": "sign", "Sqrt": "sqrt", "Tanh": "tanh"}
 
 COMPOSED: dict[str, Callable[[Tensor], Tensor]] = {
     "Neg": lambda x: -x,
@@ -117,19 +117,6 @@ def periodic_function(node: Node) -> Tensor:
     return (x - turns * 6.25 - turns * (math.tau - 6.25)).apply(node.type.lower())
 
 
-@operator("Gelu")
-def gelu(node: Node) -> Tensor:
-    """The two forms differ by less than 0.0005, which is below the table's own error."""
-    node.choice("approximate", "none", "tanh")
-    return node[0].apply("gelu")
-
-
-@operator("Swish")
-def swish(node: Node) -> Tensor:
-    alpha = node.get("alpha", 1.0)
-    return node[0].apply("silu") if alpha == 1 else node[0] * (node[0] * alpha).apply("sigmoid")
-
-
 @operator("LeakyRelu")
 def leaky_relu(node: Node) -> Tensor:
     return node[0].apply(family("leaky_relu", node.get("alpha", 0.01)))
@@ -145,25 +132,69 @@ def prelu(node: Node) -> Tensor:
     return x.apply("relu") + x.combine("min", 0) * slope
 
 
-@operator("Elu")
-def elu(node: Node) -> Tensor:
-    return node[0].apply(family("elu", node.get("alpha", 1.0)))
+def after_convolution(x: Tensor) -> bool:
+    """There an activation is a table, which costs no task.
+
+    The tables of the next few functions are off by up to 0.02, so elsewhere they are put together
+    from closer ones.
+    """
+    layer = x.source
+    while isinstance(layer, Layer) and layer.operation in (*MOVES, "add", "mul") \
+            and all(other.operation == "constant" for other in layer.operands[1:]):
+        layer = layer.operands[0]
+    return isinstance(layer, Layer) and layer.operation in CONVOLUTIONS
 
 
-@operator("Celu")
-def celu(node: Node) -> Tensor:
+def elu(x: Tensor, alpha: float) -> Tensor:
+    if after_convolution(x):
+        return x.apply(family("elu", alpha))
+    return x.apply("relu") + (x.combine("min", 0).apply("exp") - 1) * alpha
+
+
+def softplus(x: Tensor) -> Tensor:
+    return x.apply("relu") + ((-x.apply("abs")).apply("exp") + 1).apply("log")
+
+
+@operator("Softplus", "Softsign", "Mish")
+def soft_function(node: Node) -> Tensor:
+    x = node[0]
+    if after_convolution(x):
+        return x.apply(node.type.lower())
+    if node.type == "Softsign":
+        return x / (x.apply("abs") + 1)
+    return softplus(x) if node.type == "Softplus" else x * softplus(x).apply("tanh")
+
+
+@operator("Gelu")
+def gelu(node: Node) -> Tensor:
+    """Its two forms differ by less than 0.0005, which is below the error of a table."""
+    x = node[0]
+    node.choice("approximate", "none", "tanh")
+    return x.apply("gelu") if after_convolution(x) else \
+        x * (((x * 0.5 ** 0.5).apply("erf") + 1) * 0.5)
+
+
+@operator("Swish")
+def swish(node: Node) -> Tensor:
+    x, alpha = node[0], node.get("alpha", 1.0)
+    return x.apply("silu") if alpha == 1 and after_convolution(x) else \
+        x * (x * alpha).apply("sigmoid")
+
+
+@operator("Elu", "Celu")
+def exponential_unit(node: Node) -> Tensor:
     alpha = node.get("alpha", 1.0)
-    if alpha <= 0:
+    if node.type == "Celu" and alpha <= 0:
         raise Refusal(f"alpha={alpha:g} is not supported")
-    return (node[0] / alpha).apply("elu(1)") * alpha
+    return elu(node[0], alpha) if node.type == "Elu" else elu(node[0] / alpha, 1) * alpha
 
 
 @operator("Selu")
 def selu(node: Node) -> Tensor:
     alpha, gamma = node.get("alpha", SELU[0]), node.get("gamma", SELU[1])
-    if np.allclose((alpha, gamma), SELU, rtol=1e-4):
+    if np.allclose((alpha, gamma), SELU, rtol=1e-4) and after_convolution(node[0]):
         return node[0].apply("selu")
-    return node[0].apply(family("elu", alpha)) * gamma
+    return elu(node[0], alpha) * gamma
 
 
 @operator("HardSigmoid")

@@ -23,7 +23,6 @@ from .graph import Graph
 from .text import write_text
 
 DEFAULT_TARGET = "h13"
-TEXT = "<layers>"
 
 
 def parse_model(data: bytes) -> onnx.ModelProto | None:
@@ -111,17 +110,15 @@ class Source:
     def assemble(self) -> Program:
         """The user has not seen the text, so a message about a line names its node instead."""
         def node_of(place: re.Match[str]) -> str:
-            origin = self.lines[int(place[1]) - 1][1] if place[1] else ""
+            origin = self.lines[int(place[1]) - 1][1]
             return f"{self.name}: {place[2]}: " + f"{printable(origin)}: " * bool(origin)
 
         try:
-            program = assemble(str(self), name=TEXT, database=self.database)
+            return assemble(str(self), name=self.name, database=self.database)
         except Error as error:
             messages = (line for line in str(error).splitlines() if not line.startswith(" "))
-            raise Error("\n".join(re.sub(rf"^{TEXT}(?::(\d+))?[:\d]*: (\w+): ", node_of, line)
-                                  for line in messages)) from None
-        program.name = self.name
-        return program
+            head = re.compile(rf"^{re.escape(self.name)}:(\d+)[:\d]*: (\w+): ")
+            raise Error("\n".join(head.sub(node_of, line) for line in messages)) from None
 
 
 def printable(text: str) -> str:

@@ -11,7 +11,7 @@ import numpy as np
 
 from .fold import fold
 from .graph import Graph
-from .tensor import LARGEST, Array, Layer, Refusal, Tensor, in_order, padded, squeezed
+from .tensor import ARITHMETIC, LARGEST, Array, Layer, Refusal, Tensor, in_order, squeezed
 
 # The options that the text implies.
 DEFAULTS = {"stride": (1, 1), "dilation": (1, 1), "pad": (0, 0, 0, 0), "output_pad": (0, 0),
@@ -46,14 +46,14 @@ def in_fp16(array: Array, what: str, is_factor: bool) -> Array:
 
 
 def data_text(half: Array) -> str:
-    if half.size > 8:
+    if half.size > 8 or np.isinf(half).any():
         return f"{{ base64 {base64.b64encode(half.tobytes()).decode()} }}"
     return f"{{ fp16 {' '.join(map(str, half.flat))} }}"
 
 
 def constant_text(value: Array, operation: str) -> str:
     half = in_fp16(value, "constant", operation in ("mul", "div", "matmul"))
-    if value.size == 1 and operation in ("add", "sub", "mul", "div", "max", "min"):
+    if value.size == 1 and operation in ARITHMETIC and np.isfinite(value):
         return f"{value.item():.7g}"
     return listed(value.shape) + data_text(half)
 
@@ -86,15 +86,10 @@ def suits_port(x: Tensor, layer: Layer) -> bool:
     return layer.shape == x.shape if x.rank == 4 else squeezed(layer.shape) == squeezed(x.shape)
 
 
-def output_layer(name: str, y: Tensor) -> Layer:
-    layer = y.layer(y.layout)
-    if layer.operation == "constant":
-        layer = Layer("copy", [layer], layer.shape)
-    if not suits_port(y, layer):
-        layer = layer.shaped(padded(y.shape, 4) if y.rank <= 4 else
-                             Tensor.of(0).broadcast(y.shape).layout)
-    layer.origin = layer.origin or f"output '{name}'"
-    return layer
+def output_layer(y: Tensor) -> Layer:
+    if suits_port(y, y.layer(y.layout)):
+        return y.layer(y.layout)
+    return y.layer(Tensor.of(0).broadcast(y.shape).layout)
 
 
 def place_inputs(inputs: dict[str, Tensor], layers: list[Layer], outputs: list[Layer]) -> None:
@@ -114,14 +109,17 @@ def place_inputs(inputs: dict[str, Tensor], layers: list[Layer], outputs: list[L
 
 def write_text(graph: Graph, target: str) -> list[tuple[str, str]]:
     """Each line with the node that it comes from. It adds to the graph's problems."""
-    outputs = fold([output_layer(name, y) for name, y in graph.outputs.items()])
+    outputs = fold([output_layer(y) for y in graph.outputs.values()])
     place_inputs(graph.inputs, in_order(outputs), outputs)
 
     taken = collections.Counter(graph.inputs.keys())
     ports = {x.layer(x.layout): (".input", x) for x in graph.inputs.values()}
     for (name, y), layer in zip(graph.outputs.items(), outputs):
-        if layer in ports:
-            layer = Layer("copy", [layer], layer.shape, origin=f"output '{name}'")
+        if y.dtype.kind != "f" and (layer in ports or layer.operation != "cast"):
+            layer = Layer("cast", [layer], layer.shape, {"to": y.dtype.name})
+        elif layer in ports or layer.operation == "constant":
+            layer = Layer("copy", [layer], layer.shape)
+        layer.origin = layer.origin or f"output '{name}'"
         layer.name = f"{name}@output" if name in taken else name
         taken[layer.name] += 1
         ports[layer] = ".output", y
@@ -136,7 +134,7 @@ def write_text(graph: Graph, target: str) -> list[tuple[str, str]]:
         if layer.operation in ("input", "constant"):
             continue
         if layer not in ports:
-            name = layer.name
+            name = layer.name = layer.name or layer.operation
             while layer.name in taken:
                 taken[name] += 1
                 layer.name = f"{name}_{taken[name]}"

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-import functools
 import math
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -141,16 +140,20 @@ def deconv(node: Node) -> Tensor:
     return y + per_channel(node.optional(2) or Tensor.of(0.0), y)
 
 
-def pool_by_taps(x: Tensor, axis: int, w: Window, is_max: bool, counts_pad: bool) -> Tensor:
-    """Along one axis, for the windows that the pooling layers lack."""
+def max_along(x: Tensor, axis: int, w: Window) -> Tensor:
+    """Each maximum of two shifted copies doubles the taps that are covered."""
+    x = pad_tensor(x, {axis: (w.before, w.after + w.overhang)}, value=Tensor.of(-math.inf))
+    covered = 1
+    while step := min(covered, w.size - covered):
+        places, shift = range(x.shape[axis]), step * w.dilation
+        x = x.slice(axis, places[:-shift]).combine("max", x.slice(axis, places[shift:]))
+        covered += step
+    return x.slice(axis, range(0, x.shape[axis], w.stride))
+
+
+def average_along(x: Tensor, axis: int, w: Window, counts_pad: bool) -> Tensor:
     taps = w.taps()
     inside = (taps >= 0) & (taps < w.extent)
-    if is_max:
-        # A tap in the padding reads another of its window's pixels.
-        first = taps[np.arange(len(taps)), inside.argmax(1)]
-        columns = np.where(inside, taps, first[:, None]).T
-        return functools.reduce(lambda a, b: a.combine("max", b),
-                                (x.take(axis, column.tolist()) for column in columns))
     matrix = np.zeros(checked([len(taps), w.extent]))
     matrix[np.nonzero(inside)[0], taps[inside]] = 1
     counted = taps < w.extent + w.after if counts_pad else inside
@@ -183,7 +186,7 @@ def pool(node: Node) -> Tensor:
                   count_pad=int(is_max or counts_pad or not any(w.before or w.after for w in last)))
         x = x.reshape(*front, *counts)
     for axis, w in enumerate(windows, 2):
-        x = pool_by_taps(x, axis, w, is_max, counts_pad)
+        x = max_along(x, axis, w) if is_max else average_along(x, axis, w, counts_pad)
     return x
 
 
