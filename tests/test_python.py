@@ -42,7 +42,8 @@ class Package(Case):
         return self.assertRaisesRegex(anekit.Error, saying)
 
     def assert_same(self, found, expected):
-        np.testing.assert_array_equal(found, expected, strict=True)
+        self.assertEqual((found.shape, found.dtype), (expected.shape, expected.dtype))
+        np.testing.assert_array_equal(found, expected)
 
 
 class Reading(Package):
@@ -290,6 +291,8 @@ class Running(Package):
         self.assertEqual(self.read("accesses.log").count(b" tm.PUSH "), 3)
         with self.refuses("the device is closed"):
             self.p.run({"a": A, "b": B}, device)
+        p = anekit.load(DUMPS / "conv-h16.hwx")
+        self.assert_same(p.run(1, "sim:h16")["y"], p.run(1)["y"])
         proxy.serve(self)
         self.assert_same(self.p.run({"a": A, "b": B}, f"m1n1:{self.dir}/link")["sum"], A + B)
         with self.refuses("there is no .*absent"):
