@@ -42,6 +42,7 @@ const struct shell_command read_command = {
 	.parameters = { { "TARGET", COMPLETE_SITE } },
 	.required = 1,
 	.repeats = true,
+	.joins_expressions = true,
 	.run = run_read,
 };
 
@@ -58,7 +59,7 @@ static int split_write(const struct shell_call *call, struct command_word *targe
 	if (!span_cut(&rest, '=', &name) || !name.len || !rest.len)
 		return diag_error(call->arena->diag, call->at, "VALUE is missing; usage: write %s",
 				  call->command->usage);
-	target->text = arena_string(call->arena, name);
+	target->text = arena_string(call->arena, span_trim(name));
 	value->text = (const char *)rest.data;
 	return target->text ? 0 : -1;
 }
@@ -72,7 +73,7 @@ static int run_write(struct shell *sh, struct shell_call *call)
 	    targets_list(sh, (struct words){ &target, 1 }, &list, call->arena) < 0)
 		return -1;
 	ARRAY_EACH(struct word_reading, r, list.at, list.n)
-		if (site_parse_value(&r->site, value.text, &r->value, value.at, sh->diag) < 0)
+		if (target_value(call, &r->site, value, &r->value) < 0)
 			return -1;
 	ARRAY_EACH(const struct word_reading, r, list.at, list.n) {
 		if (shell_check_interrupt(sh) < 0 || device_write(sh->dev, &r->site, r->value) < 0)
@@ -85,11 +86,12 @@ const struct shell_command write_command = {
 	.name = "write",
 	.usage = "TARGET VALUE",
 	.summary = "Write a register, a field or an address",
-	.help = "VALUE is decimal, hex, binary or an enum name. For a field or some bits, the "
+	.help = "VALUE is a number, an enum name or an expression. For a field or some bits, the "
 		"register is read first and its other bits are kept. Nothing is read afterwards. "
 		"For example: write tm.TQ_ENABLE.ENABLE 1",
 	.parameters = { { "TARGET", COMPLETE_SITE }, { "VALUE", COMPLETE_SITE_VALUE } },
 	.required = 1,
+	.joins_expressions = true,
 	.run = run_write,
 };
 
@@ -166,5 +168,6 @@ const struct shell_command scan_command = {
 	.parameters = { { "TARGET", COMPLETE_SITE } },
 	.required = 1,
 	.repeats = true,
+	.joins_expressions = true,
 	.run = run_scan,
 };

@@ -99,6 +99,8 @@ int call_parse(struct shell_call *call, const struct shell_command *const *comma
 	words = (struct words){ words.at + taken, words.n - taken };
 	if (options_parse(&set, words, &call->options, &call->args, a) < 0)
 		return -1;
+	if (call->command->joins_expressions && words_join_expressions(&call->args, a) < 0)
+		return -1;
 	return call_option(call, "help") ? 0 : check_count(call);
 }
 
@@ -144,8 +146,14 @@ const struct command_word *call_option(const struct shell_call *call, const char
 int call_number(const struct shell_call *call, const char *name, uint64_t least, uint64_t *number)
 {
 	const struct command_word *word = call_option(call, name);
+	struct command_word value;
 
-	if (word && (!parse_uint(span_of_string(word->text), number) || *number < least))
+	if (!word)
+		return 0;
+	value = *word;
+	if (word_evaluate(&value, call->scope, NULL, call->arena) < 0)
+		return -1;
+	if (!parse_uint(span_of_string(value.text), number) || *number < least)
 		return diag_error(call->arena->diag, word->at,
 				  "--%s takes a whole number from %" PRIu64 ", not '%s'", name,
 				  least, word->text);

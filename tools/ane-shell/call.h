@@ -2,6 +2,7 @@
 #ifndef ANE_SHELL_CALL_H
 #define ANE_SHELL_CALL_H
 
+#include "ane-shell/expression.h"
 #include "ane-shell/line.h"
 
 enum {
@@ -38,6 +39,7 @@ struct shell_command {
 	struct shell_parameter parameters[MAX_PARAMETERS];
 	unsigned required;
 	bool repeats;			   /* the last parameter */
+	bool joins_expressions;		   /* its arguments may have spaces around operators */
 	const struct option_spec *options; /* NULL, or up to one without a name */
 	const char *repeatable; /* those that take several values, as in "input output"; or NULL */
 
@@ -50,6 +52,7 @@ struct shell_call {
 	struct loc at;
 	struct words args;
 	struct option_uses options;
+	const struct expression_scope *scope;
 	struct arena *arena; /* released when the command ends */
 };
 

@@ -1,5 +1,6 @@
-/* The commands set and save. */
+/* The commands set, undo and save. */
 #include "ane-shell/program.h"
+#include "base/number.h"
 #include "base/text.h"
 #include "report/diff/diff.h"
 #include "run/given_values.h"
@@ -7,6 +8,7 @@
 
 enum {
 	MAX_CHANGES_SHOWN = 16,
+	MAX_UNDONE_BYTES = 1 << 29,
 };
 
 static int report_changes(struct shell *sh, const struct runnable *old, struct runnable *new)
@@ -59,6 +61,49 @@ static void forget_given_weights(struct names *inputs)
 	inputs->n = kept;
 }
 
+/* Moves the loaded program to the earlier ones, of which the oldest make room. */
+static int remember(struct shell *sh)
+{
+	struct earlier_program last = { sh->loaded, sh->inputs };
+	size_t most = MIN(MAX_UNDONE, MAX_UNDONE_BYTES / (sh->loaded->p->bytes.len + 1) + 1);
+
+	if (last.inputs.n &&
+	    !(last.inputs.at = arena_copy(&sh->inputs_arena, last.inputs.at,
+					  last.inputs.n * sizeof(*last.inputs.at))))
+		return -1;
+	while (sh->nearlier >= most) {
+		runnable_free(sh->earlier[0].loaded);
+		memmove(sh->earlier, sh->earlier + 1, --sh->nearlier * sizeof(*sh->earlier));
+	}
+	sh->earlier[sh->nearlier++] = last;
+	return 0;
+}
+
+/* The assembler reads the settings, so the shell's constants go first, as its own statements. */
+static int list_settings(const struct shell_call *call, struct names *settings)
+{
+	struct names given;
+
+	if (call_assignments(call, 0, NULL, &given) < 0)
+		return -1;
+	ARRAY_EACH(const struct named_number, c, call->scope->constants, call->scope->nconstants) {
+		struct out text = { 0 };
+		const char *statement;
+
+		out_printf(&text, ".const %s = ", c->name);
+		number_write(&text, c->value);
+		out_char(&text, '\0');
+		statement = (const char *)arena_take(call->arena, &text).data;
+		if (!statement ||
+		    ARENA_APPEND(call->arena, settings->at, settings->n, statement) < 0)
+			return -1;
+	}
+	for (size_t i = 0; i < given.n; i++)
+		if (ARENA_APPEND(call->arena, settings->at, settings->n, given.at[i]) < 0)
+			return -1;
+	return 0;
+}
+
 /* An edit may lay a kernel out again, so a bare stream's weights become part of the program. */
 static int set(struct shell *sh, struct shell_call *call)
 {
@@ -75,20 +120,21 @@ static int set(struct shell *sh, struct shell_call *call)
 			return diag_error(sh->diag, word->at,
 					  "set takes [TASKS:]NAME=VALUE or NAME VALUE, not '%s'",
 					  word->text);
-	if (call_assignments(call, 0, NULL, &changes.settings) < 0 ||
-	    !(old = shell_copy_program(sh, call)))
+	if (list_settings(call, &changes.settings) < 0 || !(old = shell_copy_program(sh, call)))
 		return -1;
 	own_weights = weights_of(old->p);
 	if (run_take_weights(old->p, sh->inputs, sh->diag) == 0)
 		new = runnable_edit(old, changes, sh->diag);
-	status = new ? report_changes(sh, old, new) : -1;
-	if (new &&weights_of(old->p) != own_weights)
-		forget_given_weights(&sh->inputs);
-	runnable_free(old);
-	if (new) {
-		runnable_free(sh->loaded);
+	status = new &&remember(sh) == 0 ? 0 : -1;
+	if (status == 0) {
+		if (weights_of(old->p) != own_weights)
+			forget_given_weights(&sh->inputs);
 		sh->loaded = new;
+		status = report_changes(sh, old, new);
+	} else {
+		runnable_free(new);
 	}
+	runnable_free(old);
 	return status;
 }
 
@@ -103,7 +149,48 @@ const struct shell_command set_command = {
 	.parameters = { { "NAME=VALUE", COMPLETE_TASK_FIELD } },
 	.required = 1,
 	.repeats = true,
+	.joins_expressions = true,
 	.run = set,
+};
+
+static int undo(struct shell *sh, struct shell_call *call)
+{
+	struct command_word *word = call->args.at;
+	struct runnable *edited, *restored;
+	uint64_t n = 1;
+	int status;
+
+	if (call->args.n && word_evaluate(word, call->scope, NULL, call->arena) < 0)
+		return -1;
+	if (call->args.n && (!parse_uint(span_of_string(word->text), &n) || !n))
+		return diag_error(sh->diag, word->at, "undo takes a count from 1, not '%s'",
+				  word->text);
+	if (n > sh->nearlier)
+		return diag_error(sh->diag, call->at,
+				  "%zu edit%s can be undone: undo takes back a `set` of the loaded "
+				  "program, and no write to the device",
+				  sh->nearlier, sh->nearlier == 1 ? "" : "s");
+	edited = shell_copy_program(sh, call);
+	restored = edited ? runnable_copy(sh->earlier[sh->nearlier - n].loaded, sh->db) : NULL;
+	status = restored ? report_changes(sh, edited, restored) : -1;
+	for (; status == 0 && n; n--) {
+		runnable_free(sh->loaded);
+		sh->loaded = sh->earlier[--sh->nearlier].loaded;
+		sh->inputs = sh->earlier[sh->nearlier].inputs;
+	}
+	runnable_free(edited);
+	runnable_free(restored);
+	return status;
+}
+
+const struct shell_command undo_command = {
+	.name = "undo",
+	.usage = "[N]",
+	.summary = "Take back the last `set`, or the last N",
+	.help = "It goes back as far as the last `load`. A write to the device cannot be undone, since "
+		"it may have started something.",
+	.parameters = { { "N", COMPLETE_NOTHING } },
+	.run = undo,
 };
 
 static int save_program(struct shell *sh, const struct shell_call *call, const char *path)

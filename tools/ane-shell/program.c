@@ -50,6 +50,8 @@ struct runnable *shell_copy_program(struct shell *sh, const struct shell_call *c
 void shell_forget_program(struct shell *sh)
 {
 	runnable_free(sh->loaded);
+	while (sh->nearlier)
+		runnable_free(sh->earlier[--sh->nearlier].loaded);
 	runnable_free(sh->finished);
 	arena_release(&sh->inputs_arena);
 	sh->loaded = sh->finished = NULL;

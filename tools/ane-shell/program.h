@@ -13,7 +13,7 @@ struct runnable *shell_read_program(struct shell *sh, const struct shell_call *c
 /* A copy of the loaded program, as the database in use reads it; an error if there is none. */
 struct runnable *shell_copy_program(struct shell *sh, const struct shell_call *call);
 
-/* Frees the loaded program, its inputs and its last run. */
+/* Frees the loaded program, its earlier forms, its inputs and its last run. */
 void shell_forget_program(struct shell *sh);
 
 /* The arguments from `first` on, and then the values of an option. None may name the file "-". */

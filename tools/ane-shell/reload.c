@@ -9,6 +9,14 @@ static bool borrows(const struct runnable *v, const struct regdb *db)
 	return v && v->db == db;
 }
 
+static bool is_borrowed(const struct shell *sh, const struct regdb *db)
+{
+	ARRAY_EACH(const struct earlier_program, e, sh->earlier, sh->nearlier)
+		if (borrows(e->loaded, db))
+			return true;
+	return borrows(sh->loaded, db) || borrows(sh->submitted, db) || borrows(sh->finished, db);
+}
+
 /* The one in use stays, since the command in hand may point into it. */
 static void close_unused(struct shell *sh)
 {
@@ -17,8 +25,7 @@ static void close_unused(struct shell *sh)
 	for (size_t i = 0; i < sh->nreloaded; i++) {
 		struct regdb *db = sh->reloaded[i];
 
-		if (db == sh->db || borrows(sh->loaded, db) || borrows(sh->submitted, db) ||
-		    borrows(sh->finished, db))
+		if (db == sh->db || is_borrowed(sh, db))
 			sh->reloaded[n++] = db;
 		else
 			regdb_close(db);

@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "ane-shell/shell.h"
+#include "ane-shell/program.h"
 #include "base/text.h"
 
 enum {
@@ -44,6 +44,8 @@ static int run_call(struct shell *sh, struct shell_call *call)
 	int status = 0;
 
 	file_uses_next_command(&sh->cli->files);
+	sh->scope.proc = sh->loaded ? sh->loaded->run.proc : NULL;
+	call->scope = &sh->scope;
 	sh->dev->force = call_option(call, "force") != NULL;
 	if (call_option(call, "help"))
 		shell_help(sh, call->command);

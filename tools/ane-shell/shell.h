@@ -9,6 +9,10 @@
 #include "device/condition.h"
 #include "device/snapshot.h"
 
+enum {
+	MAX_UNDONE = 1000,
+};
+
 struct shell {
 	struct cli *cli;
 	struct diag *diag;
@@ -34,6 +38,15 @@ struct shell {
 	struct names inputs;	    /* those given to `load` */
 	struct arena inputs_arena;
 
+	/* What `loaded` and `inputs` were before each `set`, oldest first. */
+	struct earlier_program {
+		struct runnable *loaded;
+		struct names inputs;
+	} earlier[MAX_UNDONE];
+	size_t nearlier;
+
+	struct expression_scope scope;
+
 	struct snapshot snapshot; /* the last one taken; with no `soc` before that */
 
 	struct loc at;		  /* of the command in hand */
@@ -46,8 +59,9 @@ extern const struct shell_command *const shell_commands[];
 
 extern const struct shell_command info_command, power_command, read_command, write_command,
 	dump_command, watch_command, snapshot_command, diff_command, scan_command, load_command,
-	show_command, show_live_command, set_command, run_command, save_command, sweep_command,
-	note_command, reload_command, source_command, help_command, quit_command, exit_command;
+	show_command, show_live_command, set_command, undo_command, const_command, print_command,
+	run_command, save_command, sweep_command, note_command, reload_command, source_command,
+	help_command, quit_command, exit_command;
 
 /* script.c. These stop at the first error. Lines that were typed have no `name`. */
 int shell_run_text(struct shell *sh, const char *name, struct span text);

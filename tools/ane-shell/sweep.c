@@ -19,8 +19,10 @@ static int make_plan(struct trial_plan *plan, const struct shell_call *call)
 	if (each && (!plan->step || (!plan->zero && !plan->flip)))
 		return diag_error(call->arena->diag, each->at,
 				  "--each takes field or bit, and goes with --zero or --flip");
-	ARRAY_EACH(const struct command_word, word, call->args.at, call->args.n)
-		if (trial_plan_add(plan, word->text, word->at) < 0)
+	ARRAY_EACH(struct command_word, word, call->args.at, call->args.n)
+		if (word_evaluate_list(word, call->scope, plan->base->p->gen->map, call->arena) <
+			    0 ||
+		    trial_plan_add(plan, word->text, word->at) < 0)
 			return -1;
 	return 0;
 }
@@ -154,6 +156,10 @@ static int run_sweep(struct shell *sh, struct shell_call *call)
 	struct names inputs;
 	int status;
 
+	/* In a glob, a star is no operator. */
+	if (!call_option(call, "zero") && !call_option(call, "flip") &&
+	    words_join_expressions(&call->args, call->arena) < 0)
+		return -1;
 	if (check_usage(sh, call) < 0 || call_join_values(call, is_value) < 0 ||
 	    call_repeat(call, &runner.repeat) < 0 ||
 	    call_assignments(call, call->args.n, "input", &inputs) < 0 ||

@@ -79,10 +79,18 @@ int targets_list(struct shell *sh, struct words words, struct readings *list, st
 	*list = (struct readings){ .unit = shell_unit(sh), .arena = a };
 	if (!list->unit)
 		return -1;
-	ARRAY_EACH(const struct command_word, word, words.at, words.n)
-		if (add_target(sh, word, list) < 0)
+	ARRAY_EACH(struct command_word, word, words.at, words.n)
+		if (word_evaluate_target(word, &sh->scope, a) < 0 || add_target(sh, word, list) < 0)
 			return -1;
 	return 0;
+}
+
+int target_value(const struct shell_call *call, const struct site *site, struct command_word word,
+		 uint64_t *bits)
+{
+	if (word_evaluate(&word, call->scope, site->ref.field, call->arena) < 0)
+		return -1;
+	return site_parse_value(site, word.text, bits, word.at, call->arena->diag);
 }
 
 static int add_region(struct shell *sh, const struct command_word *word, bool all,
@@ -127,10 +135,11 @@ int regions_list(struct shell *sh, const struct shell_call *call, struct words r
 					    : "--words needs a place to start from");
 	if (!regions.n && readings_add_block(list, NULL, all) < 0)
 		return -1;
-	ARRAY_EACH(const struct command_word, word, regions.at, regions.n) {
+	ARRAY_EACH(struct command_word, word, regions.at, regions.n) {
 		size_t first = list->n;
 
-		if (add_region(sh, word, all, list) < 0)
+		if (word_evaluate_target(word, &sh->scope, call->arena) < 0 ||
+		    add_region(sh, word, all, list) < 0)
 			return -1;
 		if (!nwords || list->n == first)
 			continue;

@@ -16,6 +16,10 @@ const struct generation *shell_generation(struct shell *sh);
 /* Each word is a register, a field, some bits or an address. The list lives in `a`. */
 int targets_list(struct shell *sh, struct words words, struct readings *list, struct arena *a);
 
+/* An expression, as the bits that the site means. */
+int target_value(const struct shell_call *call, const struct site *site, struct command_word word,
+		 uint64_t *bits);
+
 #define OPTION_ALL_WORDS                                                                      \
 	{                                                                                     \
 		"all", 'a', NULL, "Every word of the known windows there, with a name or not" \

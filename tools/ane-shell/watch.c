@@ -32,9 +32,7 @@ static int configure(struct watch *w, const struct shell_call *call)
 	w->until = call_option(call, "until");
 	if (w->until && w->list.n > 1)
 		return diag_error(sh->diag, w->until->at, "--until is for one register or field");
-	return w->until ? site_parse_value(&w->list.at->site, w->until->text, &w->awaited,
-					   w->until->at, sh->diag)
-			: 0;
+	return w->until ? target_value(call, &w->list.at->site, *w->until, &w->awaited) : 0;
 }
 
 /* The first round shows each value, and the others what has changed. */
@@ -135,5 +133,6 @@ const struct shell_command watch_command = {
 			  "Stop at this value; it is an error if a limit comes first" },
 			{ 0 },
 		},
+	.joins_expressions = true,
 	.run = run_watch,
 };
