@@ -95,9 +95,9 @@ uninstall:
 		$(addprefix $(LIBDIR)/,$(LIBRARY) $(LIBRARY_LINK) pkgconfig/anekit.pc)
 
 DIST = anekit-$(VERSION)
-DIST_FILES = .ci .clang-format .clang-tidy .flake8 .gitattributes .gitignore CHANGELOG.md LICENSE \
-	MANIFEST.in Makefile README.md bench debian disasm docs dumps examples fuzz lib mk pyproject.toml \
-	python regdb scripts setup.py tests tools
+DIST_FILES = .ci .clang-format .clang-tidy .flake8 .gitattributes .gitignore CHANGELOG.md \
+	CONTRIBUTING.md LICENSE MANIFEST.in Makefile README.md bench debian disasm docs dumps examples \
+	fuzz lib mk pyproject.toml python regdb scripts setup.py tests tools
 
 # A checkout may hold other people's programs, so there only what git tracks goes in.
 list_files = $(if $(wildcard .git),git ls-files,find $(DIST_FILES) -type f ! -name '*.pyc')

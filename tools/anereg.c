@@ -3,6 +3,7 @@
 #include "cli/verbs.h"
 #include "program/stream.h"
 #include "regdb/alias.h"
+#include "regdb/amend/amend.h"
 #include "regdb/firmware.h"
 #include "regdb/other_names.h"
 #include "report/database/database.h"
@@ -32,6 +33,7 @@ static const struct command_spec spec = {
 			"doc DIR",
 			"list",
 			"check",
+			"merge [--into DIR] OVERLAY...",
 			NULL,
 		},
 	.description =
@@ -45,7 +47,8 @@ static const struct command_spec spec = {
 		"  header    A C header for driver writers\n"
 		"  doc       The register reference, as Markdown pages in a folder\n"
 		"  list      The generations, chips, SoCs and sources\n"
-		"  check     Validates the database and any overlays\n",
+		"  check     Validates the database and any overlays\n"
+		"  merge     Writes overlays into the database's own files, to make a patch of\n",
 	.options =
 		(const struct option_spec[]){
 			{ "gen", 0, "GEN",
@@ -56,6 +59,8 @@ static const struct command_spec spec = {
 			  "Look up the byte at this offset in an ordinary H13 task" },
 			{ "vmallocinfo", 0, "FILE",
 			  "A copy of /proc/vmallocinfo, from the boot that a Linux trace is of" },
+			{ "into", 0, "DIR",
+			  "merge: the regdb folder to change, if not that of this checkout" },
 			OPTION_FIRST_SIZE,
 			{ 0 },
 		},
@@ -75,6 +80,8 @@ static const struct command_spec spec = {
 			"How the compiler uses a register",
 			"anereg coverage models/ -o mine.yaml",
 			"Start an overlay for the unnamed bits, or add to one",
+			"anereg merge mine.yaml",
+			"Turn your findings into a change of regdb/",
 			"anereg header h16 -o ane_h16.h",
 			"Macros in the kernel's GENMASK style",
 			NULL,
@@ -278,6 +285,43 @@ static enum exit_status check(struct cli *cli, struct names args)
 	return EXIT_FINE;
 }
 
+/* An installed database is the package's, and a change to it would make no patch. */
+static const char *folder_to_amend(struct cli *cli)
+{
+	const char *beside = arena_printf(&cli->arena, "%s/../Makefile", cli->db->folder);
+
+	if (cli_flag(cli, "into") || !beside || path_exists(beside))
+		return cli_flag(cli, "into") ? cli_value(cli, "into") : cli->db->folder;
+	cli_usage_error(cli, "%s is in no checkout; name the regdb folder of one with --into",
+			cli->db->folder);
+	return NULL;
+}
+
+static enum exit_status merge(struct cli *cli, struct names args)
+{
+	const char *folder = folder_to_amend(cli);
+	struct names changed = { 0 };
+	struct json j;
+	struct out *o;
+
+	if (!folder || !(o = cli_output(cli)) ||
+	    regdb_amend(folder, args, &changed, &cli->arena) < 0)
+		return EXIT_TROUBLE;
+	if (cli->json) {
+		j = json_begin(o);
+		json_strings(&j, "changed", changed.at, changed.n);
+		json_end(&j);
+	} else if (changed.n) {
+		out_str(o, "changed ");
+		out_joined(o, changed.at, changed.n, "\nchanged ");
+		out_str(o,
+			"\n'git diff' shows the patch, and 'make reference' remakes the register pages.\n");
+	} else {
+		out_str(o, "the database says all that already\n");
+	}
+	return EXIT_FINE;
+}
+
 static const struct verb verbs[] = {
 	{ "lookup", lookup, 0, 2, LOOKUP_TAKES, "gen soc offset" },
 	{ "values", values, 2, SIZE_MAX, "a glob and then files", "gen first-size" },
@@ -288,6 +332,7 @@ static const struct verb verbs[] = {
 	{ "doc", doc, 1, 1, "a folder", "" },
 	{ "list", list, 0, 0, "no argument", "" },
 	{ "check", check, 0, 0, "no argument (give overlays with --regdb)", "" },
+	{ "merge", merge, 1, SIZE_MAX, "overlays", "into" },
 };
 
 static enum exit_status run(struct cli *cli)

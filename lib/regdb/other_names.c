@@ -2,14 +2,14 @@
 
 #include "regdb/schema.h"
 
-struct names_reader {
+struct other_names_reader {
 	struct other_names *all;
 	const struct regdb *db;
 	struct arena *arena;
 	bool lenient; /* an overlay may have taken away what a shipped name stands for */
 };
 
-static int add_names(const struct names_reader *r, const struct node *names,
+static int add_names(const struct other_names_reader *r, const struct node *names,
 		     const struct generation *gen)
 {
 	struct diag *d = r->arena->diag;
@@ -35,7 +35,7 @@ static int add_names(const struct names_reader *r, const struct node *names,
 	return 0;
 }
 
-static int add_document(const struct names_reader *r, const struct node *root)
+static int add_document(const struct other_names_reader *r, const struct node *root)
 {
 	const struct node *sources = node_get(root, "other_names");
 
@@ -52,7 +52,7 @@ static int add_document(const struct names_reader *r, const struct node *root)
 	return 0;
 }
 
-static int add_file(const struct names_reader *r, const char *path)
+static int add_file(const struct other_names_reader *r, const char *path)
 {
 	const struct node *documents;
 	struct file file;
@@ -69,7 +69,8 @@ static int add_file(const struct names_reader *r, const char *path)
 
 int other_names_read(struct other_names *all, const struct regdb *db, struct arena *a)
 {
-	struct names_reader r = { all, db, a, db->top.n && db->top.at[db->top.n - 1]->overlay };
+	struct other_names_reader r = { all, db, a,
+					db->top.n && db->top.at[db->top.n - 1]->overlay };
 	const char *folder = arena_printf(a, "%s/names", db->folder);
 	struct names files = { 0 };
 
