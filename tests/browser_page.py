@@ -9,6 +9,13 @@ from support import BIN, CORPUS, ROOT, Case, needs_corpus
 
 NETWORK = ROOT / "tests/gated.txt"
 ALL = list(range(6))
+LAYERS = """.target h16
+.input x fp16 [1,2,8,8]
+layer h = conv x kernel=[2,2,3,3]{ repeat 36 fp16 0.5 } pad=1 act=relu
+layer s = max_pool h size=2 stride=2
+layer y = softmax s axis=c
+.output y
+"""
 
 
 def luminance(colour):
@@ -216,6 +223,39 @@ class Moving(InBrowser):
         self.show(self.write("p", programs.linked_stream(parts + [whole])), fragment="#t16")
         self.assertEqual(self.browser.texts(".links div:first-child a"),
                          [f"task {i}" for i in range(16)])
+
+    def test_layers_and_tasks_lead_to_one_another(self):
+        self.show(self.write("n.txt", LAYERS))
+        layers = self.run_json("anedump", "--layers", "n.txt")["networks"][0]["layers"]
+        self.assertEqual(self.browser.texts(".layer b"), [layer["text"] for layer in layers])
+        softmax = layers[-1]["tasks"]
+        self.assertGreater(len(softmax), 2)
+        self.browser.press("End", "l")
+        self.assertRegex(self.text(".inspector h2"), "Layer 2 y = softmax")
+        self.assert_in_view("#l2")
+        self.assertEqual(self.browser.texts(".links div:first-child a"),
+                         [f"task {task}" for task in softmax])
+        self.browser.click(".links li:nth-child(2) a")
+        self.assertEqual(self.chosen(), softmax[1])
+        self.assert_in_view(".task[aria-selected]")
+        self.browser.click(".links [href='#l2']")
+        self.browser.click(".links [href='#l1']")
+        self.browser.reload()
+        self.assertRegex(self.text(".inspector h2"), "Layer 1 .* = max_pool")
+        self.browser.click(".bar button")
+        self.assertEqual(self.chosen(), layers[1]["tasks"][0])
+
+    def test_a_search_narrows_the_layers_too(self):
+        self.show(self.write("n.txt", LAYERS), "--layers")
+        self.assert_in_view("#l0")
+        for query, layers in ("softmax", ["2"]), ("Kw=3", ["0"]), ("", ["0", "1", "2"]):
+            self.search(query)
+            self.assertEqual(self.browser.texts(".layer:not([hidden]) > i"), layers)
+
+    def test_a_task_that_is_no_layer_says_why(self):
+        self.show(self.edited("3:PE.Cfg[30]=1"), fragment="#t3")
+        self.browser.press("l")
+        self.assertIn("PE.Cfg[30]", self.text(".inspector .notice"))
 
     def test_it_says_which_task_it_lacks(self):
         self.show(NETWORK, fragment="#t99")

@@ -219,6 +219,7 @@ static const char *find_conflict(const struct cli *cli, bool analysing)
 	bool source = cli_flag(cli, "asm"), html = cli_flag(cli, "html"),
 	     dot = cli_flag(cli, "dot");
 	bool fields = cli_flag(cli, "field") || cli_flag(cli, "all");
+	bool layers = cli_flag(cli, "layers") && !html; /* the page has them anyway */
 
 	if (!cli->arguments.n)
 		return "name a file to decode, or - for standard input";
@@ -226,11 +227,10 @@ static const char *find_conflict(const struct cli *cli, bool analysing)
 		return "--asm gives the whole of one file, so it takes no --task, --field or --all";
 	if (source && (analysing || html || dot))
 		return "--asm prints source only, so ask for reports apart";
-	if (cli_flag(cli, "layers") &&
-	    (source || html || fields || cli_flag(cli, "task") || cli_flag(cli, "summary") ||
-	     cli_flag(cli, "check") || cli_flag(cli, "cost")))
+	if (layers && (source || fields || cli_flag(cli, "task") || cli_flag(cli, "summary") ||
+		       cli_flag(cli, "check") || cli_flag(cli, "cost")))
 		return "--layers prints the whole network only, so it takes no other report, --task, --field or --all";
-	if (cli_flag(cli, "layers") && cli->arguments.n > 1 && !dot && !cli->json)
+	if (layers && cli->arguments.n > 1 && !dot && !cli->json)
 		return "--layers prints the source of one file; name several only with --json or --dot";
 	if (html && (dot || cli_flag(cli, "weights")))
 		return "--html writes the page only, so ask for --dot or --weights apart";
@@ -238,7 +238,7 @@ static const char *find_conflict(const struct cli *cli, bool analysing)
 		return "--dot prints the graph only, so it takes no reports, --field or --all";
 	if (analysing && cli_flag(cli, "field") && !html && !cli->json)
 		return "--field narrows the listing, which reports replace, so ask for it apart";
-	if (cli_flag(cli, "raw") && (source || dot || (analysing && !html && !cli->json)))
+	if (cli_flag(cli, "raw") && (source || dot || layers || (analysing && !html && !cli->json)))
 		return "--raw adds to the listing, so ask for it apart";
 	if (cli_flag(cli, "loader") && (!cli_flag(cli, "check") || html))
 		return "--loader goes with --check, and not with --html";
@@ -269,7 +269,8 @@ static enum exit_status run(struct cli *cli)
 {
 	struct dump dump = { .cli = cli,
 			     .globs = cli_values(cli, "field"),
-			     .page.arena = &cli->arena };
+			     .page = { .arena = &cli->arena,
+				       .opens_at_layers = cli_flag(cli, "layers") } };
 	struct names tasks = cli_values(cli, "task");
 	const char *conflict;
 
@@ -301,7 +302,7 @@ static enum exit_status run(struct cli *cli)
 
 		if (p && cli_flag(cli, "asm"))
 			show_source(cli, p);
-		else if (p && cli_flag(cli, "layers"))
+		else if (p && cli_flag(cli, "layers") && !cli_flag(cli, "html"))
 			show_layers(&dump, p);
 		else if (p)
 			show(&dump, p);

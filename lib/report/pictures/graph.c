@@ -304,7 +304,7 @@ static int add_procedure(struct builder *b, const struct program *p, const struc
 	return 0;
 }
 
-static void number_rows(struct graph *g)
+void graph_number_rows(struct graph *g)
 {
 	for (struct vertex *v = g->first; v; v = v->next) {
 		v->row = v->last_reader = g->nvertices++;
@@ -345,6 +345,6 @@ struct graph *graph_new(const struct program *p, const struct listing_options *o
 			return NULL;
 	if (a->diag->no_memory)
 		return NULL;
-	number_rows(b.graph);
+	graph_number_rows(b.graph);
 	return b.graph;
 }

@@ -41,11 +41,14 @@ struct graph_table {
 	size_t nusers;
 };
 
+/* A task, or in a graph of layers a layer. */
 struct graph_task {
 	size_t index;
 	size_t position; /* among the chosen tasks */
 	const struct procedure *proc;
 	const char *title;
+	const struct layer *layer; /* NULL for a task */
+	size_t nlayers;		   /* that a task has a part in */
 	enum graph_engine engine;
 	struct graph_link *inputs, output;
 	size_t ninputs;
@@ -89,6 +92,12 @@ struct graph {
 /* Of the tasks that `options` chooses. `chip` may be NULL. The result lives in `a`. */
 struct graph *graph_new(const struct program *p, const struct listing_options *options,
 			const struct chip *chip, struct arena *a);
+
+/* layer_graph.c: the layers in which those tasks have a part; none if the program is damaged. */
+struct graph *graph_of_layers(const struct program *p, const struct graph *tasks, struct arena *a);
+
+/* The last step in making either. */
+void graph_number_rows(struct graph *g);
 
 /* NULL if it was not chosen. */
 struct graph_task *graph_find_task(const struct graph *g, size_t index);

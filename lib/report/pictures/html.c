@@ -68,7 +68,8 @@ static int prepare(struct article *art)
 	if (!art->graph || !art->marks)
 		return -1;
 	mark_findings(art);
-	return 0;
+	art->layers = graph_of_layers(a->p, art->graph, a->arena);
+	return art->layers ? 0 : -1;
 }
 
 static int write_data(struct html_page *page, const struct article *art)
@@ -103,7 +104,7 @@ void page_add_unread(struct html_page *page, const char *path)
 
 int page_add(struct html_page *page, const struct report_request *a)
 {
-	struct article art = { .a = a, .out = a->out };
+	struct article art = { .a = a, .out = a->out, .opens_at_layers = page->opens_at_layers };
 	int status = 0;
 
 	if (prepare(&art) < 0)

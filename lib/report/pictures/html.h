@@ -9,10 +9,10 @@
 /* Zero-initialise, with `arena` set to one that outlives all the programs. */
 struct html_page {
 	struct arena *arena;
+	bool opens_at_layers;
 	struct out *out;	   /* once it has begun */
 	size_t nprograms, nerrors; /* the errors that the checks found in them all */
-	const char **unread; /* the articles of files that gave no program, which wait until the
-				page has begun */
+	const char **unread;	   /* articles that wait until then; see page_add_unread() */
 	size_t nunread;
 	struct table described; /* the generations whose registers it holds */
 };

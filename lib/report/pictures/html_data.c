@@ -4,6 +4,7 @@
  * and cited by its number from then on.
  */
 #include "base/text.h"
+#include "model/layer.h"
 #include "regdb/value.h"
 #include "report/pictures/html_private.h"
 
@@ -175,6 +176,29 @@ static void write_task(struct task_data *d, const struct graph_task *t)
 	json_array_end(j);
 }
 
+static int write_layers(const struct article *art, struct json *j)
+{
+	size_t *named = arena_alloc(art->a->arena, art->layers->nvertices + 1, sizeof(*named));
+
+	json_bool(j, "opensAtLayers", art->opens_at_layers);
+	json_array(j, "layers");
+	for (size_t i = 0; named && i < art->layers->ntasks; i++) {
+		const struct layer *l = art->layers->tasks[i]->layer;
+
+		json_array(j, NULL);
+		write_feeders(j, art->layers->tasks[i], named);
+		json_array(j, NULL);
+		ARRAY_EACH(const size_t, task, l->tasks, l->ntasks)
+			json_uint(j, NULL, *task);
+		json_array_end(j);
+		write_text(j, NULL, l->kind == LAYER_TASK ? l->obstacle : NULL);
+		json_array_end(j);
+		move_to_page(art, j->out);
+	}
+	json_array_end(j);
+	return named ? 0 : -1;
+}
+
 static void write_findings(const struct article *art, struct json *j)
 {
 	json_array(j, "findings");
@@ -206,6 +230,7 @@ int html_write_task_data(const struct article *art)
 	};
 	struct out document = { 0 };
 	struct json j;
+	int status;
 
 	if (!d.printer || !d.state || !d.named)
 		return -1;
@@ -220,11 +245,12 @@ int html_write_task_data(const struct article *art)
 	}
 	json_array_end(&j);
 	write_findings(art, &j);
+	status = write_layers(art, &j);
 	document.error |= d.text.error;
 	out_release(&d.text);
 	arena_release(&d.arena);
 	end_data(art, &j);
-	return 0;
+	return status;
 }
 
 static void write_names(struct json *j, const char *key, const struct item *item)

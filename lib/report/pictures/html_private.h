@@ -12,7 +12,8 @@ struct article {
 	struct out *out;
 	char id[NUMBER_MAX]; /* starts each id within it: "" for the first program, then "f2-" */
 	const struct chip *chip;
-	const struct graph *graph;
+	const struct graph *graph, *layers;
+	bool opens_at_layers;
 	struct findings findings; /* of the chosen tasks, and of the whole program */
 	struct findings others;	  /* of the tasks that were not chosen; only counted */
 	size_t *marks;		  /* see svg_roofline() */

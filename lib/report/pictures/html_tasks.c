@@ -22,12 +22,13 @@ static void write_task_row(const struct article *art, const struct vertex *v, do
 	const char *severity = t->has_error ? "error" : "remark";
 	struct out *o = art->out;
 
-	markup(o, "<div class='task %s' id='%st%zu'><i>%zu</i> ", engine_class(t->engine), art->id,
-	       t->index, t->index);
+	markup(o, "<div class='%s %s' id='%s%s%zu'><i>%zu</i> ", t->layer ? "layer" : "task",
+	       engine_class(t->engine), art->id, t->layer ? "l" : "t", t->index, t->index);
 	if (t->has_error || t->has_remark)
 		markup(o, "<em class='badge %s'>%s</em> ", severity, severity);
-	markup(o, "<b>%s</b> <small>", v->title);
-	write_operands(o, t);
+	markup(o, "<b>%s</b> <small>%s", v->title, v->detail);
+	if (!t->layer)
+		write_operands(o, t);
 	out_str(o, "</small>");
 	if (t->cost.chained)
 		out_str(o, " <span>chained</span>");
@@ -38,10 +39,10 @@ static void write_task_row(const struct article *art, const struct vertex *v, do
 	out_str(o, "</div>\n");
 }
 
-static void write_rows(const struct article *art, int indent)
+static void write_graph(const struct article *art, const struct graph *g)
 {
-	const struct graph *g = art->graph;
 	struct out *o = art->out;
+	int indent = svg_graph(o, g, art->a->arena);
 	double longest = 0;
 
 	for (size_t i = 0; i < g->ntasks; i++)
@@ -70,7 +71,11 @@ void html_write_tasks(const struct article *art)
 
 	out_str(o, "<div class='panes'>\n<section class='card flow'>\n"
 		   "<div class='bar'><h2>Dataflow</h2></div>\n<div class='graph' tabindex='0'>\n");
-	write_rows(art, svg_graph(o, art->graph, art->a->arena));
+	write_graph(art, art->graph);
+	if (art->layers->ntasks) {
+		out_str(o, "</div>\n<div class='graph layers' tabindex='0' hidden>\n");
+		write_graph(art, art->layers);
+	}
 	out_str(o,
 		"</div>\n<p class='keys'><i class='cores'>cores</i> <i class='planar'>planar engine</i> "
 		"<i class='buffer'>buffer</i> <i class='memory'>memory</i> <i class='l2'>L2</i> "

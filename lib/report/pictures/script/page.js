@@ -86,7 +86,7 @@ function followAddress() {
 	clearTimeout(retry);
 	for (const program of programs) {
 		program.search(place.parameters.get(`${program.prefix}q`) ?? "");
-		const list = place.id ? program.list : program.tasks;
+		const list = place.id ? program.list : program.firstList;
 		const stays = place.id && !list.chosen.row.hidden;
 		if (program !== place.program)
 			show(program, !stays && list.matches[0] || list.chosen);

@@ -108,14 +108,15 @@ class Program {
 		for (const finding of data.findings)
 			this.tasks.at(finding.task).findings.push(finding);
 		this.lists = [this.tasks];
-		if (data.layers?.length)
+		if (data.layers.length)
 			this.addLayers(data.layers);
 		for (const list of this.lists)
 			list.graph.onclick = event => visit(this, list.byRow.get(event.target.closest("[role=option]")));
 		this.inspector = new Inspector(article.querySelector(".inspector"), this.lines, this.prefix, data.zeros);
 		this.figures = new Figures(article, this.tasks.items);
 		this.addSearch();
-		this.choose(this.tasks.items[0]);
+		this.firstList = data.opensAtLayers && this.layers || this.tasks;
+		this.choose(this.firstList.items[0]);
 	}
 
 	addLayers(members) {

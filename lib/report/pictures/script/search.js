@@ -94,8 +94,8 @@ const KEYWORDS = new Map([
 const TEXTS = [
 	["operations and operands", task => `${task.title} ${task.operands}`],
 	["the rules of findings", task => task.findings.map(f => f.rule).join(" ")],
-	["layers", task => task.layers.map(layer => layer.title).join(" ")],
 ];
+const LAYERS = ["layers", task => task.layers.map(layer => layer.title).join(" ")];
 
 function fewOf(names) {
 	return names.length > 3 ? `${names.slice(0, 2).join(", ")} and ${names.length - 2} more` : names.join(", ");
@@ -114,6 +114,7 @@ class Search {
 
 	meaningOf(word) {
 		const [name, value] = word.split(/=(.*)/), quoted = quoteRegExp(word);
+		const whole = new RegExp(`(^|\\W)${quoted}($|\\W)`, "i");
 		const [against, test] = KEYWORDS.get(word) ?? [];
 		if (test)
 			return { against, test };
@@ -122,16 +123,17 @@ class Search {
 		if (value !== undefined)
 			return this.inNames(name, value, "") ??
 				{ against: "nothing, since no field has that name", test: () => false };
-		return this.inTexts(new RegExp(`(^|\\W)${quoted}($|\\W)`, "i")) ??
+		return this.inTexts(whole, TEXTS) ??
 			this.inNames(word, "", "") ??
-			this.inTexts(new RegExp(quoted, "i")) ??
+			this.inTexts(whole, [LAYERS]) ??
+			this.inTexts(new RegExp(quoted, "i"), [...TEXTS, LAYERS]) ??
 			this.inNames(`*${word}*`, "", "part of the name of ") ??
 			this.inDocs(word) ??
 			{ against: "nothing: it is in no operation, finding, name or doc", test: () => false };
 	}
 
-	inTexts(pattern) {
-		for (const [against, textOf] of TEXTS) {
+	inTexts(pattern, texts) {
+		for (const [against, textOf] of texts) {
 			const test = task => pattern.test(textOf(task));
 			if (this.tasks.some(test))
 				return { against, test };
