@@ -10,6 +10,7 @@
 #include "program/recipe.h"
 #include "report/diff/diff.h"
 #include "report/program/analysis.h"
+#include "report/program/layers.h"
 #include "report/usage/usage.h"
 #include "sim/sim.h"
 #include "text/dump.h"
@@ -145,6 +146,19 @@ static void simulate(struct fuzz *f, const struct program *p)
 	sim_free(sim);
 }
 
+/* A constant takes as much memory as the tensor that reads it, so large ones are left out. */
+static void join(struct fuzz *f, const struct program *p)
+{
+	struct flow *flow = flow_new(p, &f->arena);
+
+	for (size_t i = 0; flow && i < p->ntasks; i++)
+		if (!is_small(flow_task(flow, i)))
+			return;
+	layers_report(
+		&(struct report_request){ p, .db = f->db, .arena = &f->arena, .out = &f->out },
+		NULL);
+}
+
 static void load(struct fuzz *f, const struct program *p)
 {
 	struct findings found = { 0 };
@@ -160,8 +174,8 @@ static void load(struct fuzz *f, const struct program *p)
 void explore_program(struct fuzz *f, const struct program *p)
 {
 	static void (*const ways[])(struct fuzz * f, const struct program *p) = {
-		explore_listing, analyse_as_text, analyse_as_json, export_weights, usage,
-		compare,	 make_patch,	  convert,	   simulate,	   load,
+		explore_listing, analyse_as_text, analyse_as_json, export_weights, usage, compare,
+		make_patch,	 convert,	  simulate,	   load,	   join,
 	};
 	enum {
 		NWAYS_UNDECODED = 3

@@ -6,13 +6,16 @@ static uint32_t run_length(const struct excerpt *piece, uint32_t outer)
 	return walk_length(&piece->walk) / outer;
 }
 
-/* One read may be cut in several steps. A list that it made in an earlier one is taken apart. */
-static bool is_part_of_list(const struct joiner *j, const struct excerpt *piece, uint32_t outer)
+void list_pieces(struct joiner *j, struct excerpt **pieces, size_t *n, struct excerpt e,
+		 uint32_t outer)
 {
-	const struct join_node *n = piece->node;
+	const struct join_node *list = e.node;
+	bool is_list =
+		node_is(list, LAYER_CONCAT) && excerpt_is_whole(&e) &&
+		axes_product(list->shape, 0, (size_t)__builtin_ctz(list->layer.axes)) == outer;
 
-	return node_is(n, LAYER_CONCAT) && n->task == j->task && excerpt_is_whole(piece) &&
-	       axes_product(n->shape, 0, (size_t)__builtin_ctz(n->layer.axes)) == outer;
+	for (size_t i = 0; i < (is_list ? list->noperands : 1); i++)
+		JOIN_PUSH(j, *pieces, *n, is_list ? list->operands[i] : e);
 }
 
 /* In pairs, so that a kernel of many parts is not copied once for each. */
@@ -171,12 +174,11 @@ struct excerpt join_concat(struct joiner *j, struct excerpt *given, size_t ngive
 
 	if ((ngiven = join_neighbours(j, given, ngiven, outer)) == 1)
 		return *given;
-	ARRAY_EACH(const struct excerpt, piece, given, ngiven) {
-		bool nested = is_part_of_list(j, piece, outer);
 
-		for (size_t i = 0; i < (nested ? piece->node->noperands : 1); i++)
-			JOIN_PUSH(j, pieces, n, nested ? piece->node->operands[i] : *piece);
-	}
+	/* One read may be cut in several steps. A list that it made in an earlier one is taken
+	 * apart. */
+	ARRAY_EACH(const struct excerpt, piece, given, ngiven)
+		list_pieces(j, &pieces, &n, *piece, piece->node->task == j->task ? outer : 0);
 	n = n > ngiven ? join_neighbours(j, pieces, n, outer) : n;
 	return join_list(j, pieces, n, outer, wanted);
 }

@@ -64,6 +64,7 @@ struct joiner {
 	size_t *readers;      /* for each task, the first to read its result; or NO_TASK */
 	const char *obstacle; /* why the task in hand cannot be layers, or NULL */
 	bool keeps_axes;      /* pieces are not joined across the end of an axis */
+	bool is_rebuilding;   /* no tiles are left, which would need shapes that agree */
 	struct join_memory *memory;
 	struct join_output *output;
 };
@@ -193,6 +194,10 @@ static inline bool is_nearly_one(double factor)
  */
 struct excerpt join_concat(struct joiner *j, struct excerpt *pieces, size_t n, uint32_t outer,
 			   const uint32_t wanted[static NAXES]);
+
+/* Appends the operands of `e` if it is all of such a concatenation, and otherwise `e`. */
+void list_pieces(struct joiner *j, struct excerpt **pieces, size_t *n, struct excerpt e,
+		 uint32_t outer);
 
 /* The same without trying to join the pieces. */
 struct excerpt join_list(struct joiner *j, struct excerpt *pieces, size_t n, uint32_t outer,

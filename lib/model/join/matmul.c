@@ -53,16 +53,38 @@ static uint32_t find_batch(struct excerpt e, uint32_t count)
 	return excerpt_batch(e, count);
 }
 
+/* Single rows that share a matrix are the rows of one. */
+static void fold_rows(struct joiner *j, struct excerpt *a, struct excerpt *b)
+{
+	uint32_t count = axes_product(a->shape, 0, AXIS_H),
+		 size = axes_product(b->shape, AXIS_H, NAXES), rows;
+	struct walk w;
+
+	if (a->shape[AXIS_H] > 1 || !walk_select(&b->walk, WALK(0, { count, size }), &w) || !w.n ||
+	    w.at[w.n - 1].stride)
+		return;
+	rows = w.at[w.n - 1].count;
+	if (!excerpts_equal(*b, excerpt_select(j, *b,
+					       WALK(0, { count / rows, rows * size }, { rows, 0 },
+						    { size, 1 }))))
+		return;
+	*a = excerpt_shaped(*a, SHAPE(1, count / rows, rows, a->shape[AXIS_W]));
+	*b = excerpt_shaped(
+		excerpt_select(j, *b, WALK(0, { count / rows, rows * size }, { size, 1 })),
+		SHAPE(1, count / rows, b->shape[AXIS_H], b->shape[AXIS_W]));
+}
+
 static struct excerpt multiply(struct joiner *j, struct excerpt a, struct excerpt b)
 {
-	uint32_t count = axes_product(a.shape, 0, AXIS_H);
-	uint32_t batch = MAX(find_batch(a, count), find_batch(b, count));
 	const uint32_t shape[NAXES] = { a.shape[AXIS_N], a.shape[AXIS_C], a.shape[AXIS_H],
 					b.shape[AXIS_W] };
+	uint32_t count;
 
-	if (!unfold_rows(j, &a, &b)) {
-		a.shape[AXIS_N] = b.shape[AXIS_N] = batch;
-		a.shape[AXIS_C] = b.shape[AXIS_C] = count / batch;
+	if (!j->is_rebuilding || !unfold_rows(j, &a, &b)) {
+		fold_rows(j, &a, &b);
+		count = axes_product(a.shape, 0, AXIS_H);
+		a.shape[AXIS_N] = b.shape[AXIS_N] = MAX(find_batch(a, count), find_batch(b, count));
+		a.shape[AXIS_C] = b.shape[AXIS_C] = count / a.shape[AXIS_N];
 	}
 	a = node_of_layer(
 		j, layer_defaults(LAYER_MATMUL), (struct excerpt[]){ a, b }, 2,

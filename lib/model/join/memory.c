@@ -386,8 +386,7 @@ static struct excerpt read_box(const struct memory_read *r, struct walk box, uns
 	else if (!box.n)
 		join_refuse(r->j, "it reads part of an element of %s", place_name(r));
 	else if (spend(r->j, depth > MAX_NESTING ? UINT64_MAX : 0))
-		return read_pieces(r, w ? divide_like(box, &w->addresses) : box,
-				   depth);
+		return read_pieces(r, w ? divide_like(box, &w->addresses) : box, depth);
 	return zeros(r->j, &box);
 }
 

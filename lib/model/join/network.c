@@ -317,6 +317,7 @@ void network_of_graph(struct joiner *j, struct join_root *roots, size_t nroots)
 	j->output->nreaders = j->proc->ntasks + nroots;
 	j->output->owners = JOIN_NEW(j, j->output->nreaders, struct layer *);
 	count_users(j, roots, nroots);
+	j->is_rebuilding = true;
 	for (size_t i = 0, n = j->nnodes; i < n; i++)
 		if (j->nodes[i]->nusers)
 			node_rebuild(j, j->nodes[i]);

@@ -27,25 +27,26 @@ static uint32_t bilinear_factor(const struct layer_array *matrix)
 	return factor;
 }
 
-/* The axis of its node that a 1x1 convolution has as its channels, if that is H or W; or else 0. */
-static size_t inner_axis(const struct windowed *w)
+/*
+ * The axis of its node that a 1x1 convolution has as its channels, if that is H or W; or else 0. If
+ * `loosely`, they need only end along a row, as the heads of attention do.
+ */
+static size_t inner_axis(const struct windowed *w, bool loosely)
 {
 	const uint32_t *shape = w->x.shape, *before = w->x.node->shape;
-	uint32_t inputs = w->layer.kernel.shape[1];
+	uint32_t inputs = w->layer.kernel.shape[1], pixels = shape[AXIS_H] * shape[AXIS_W];
 	struct walk channels;
 
-	if (!conv_is_plain(&w->layer) || w->layer.palette_bits ||
+	if (w->layer.kind != LAYER_CONV || !conv_is_plain(&w->layer) || w->layer.palette_bits ||
 	    !slide_is_plain(&w->slides[0], shape[AXIS_H]) ||
 	    !slide_is_plain(&w->slides[1], shape[AXIS_W]) ||
-	    !walk_select(&w->x.walk, WALK(0, { inputs, shape[AXIS_H] * shape[AXIS_W] }),
-			 &channels) ||
-	    channels.n != 1)
+	    !walk_select(&w->x.walk, WALK(0, { inputs, pixels }), &channels) || !channels.n)
 		return 0;
-	for (size_t axis = AXIS_H; axis < NAXES; axis++)
+	for (size_t axis = AXIS_H; axis < NAXES && channels.n == 1; axis++)
 		if (inputs == before[axis] &&
 		    channels.at->stride == axes_product(before, axis + 1, NAXES))
 			return axis;
-	return 0;
+	return loosely && pixels > 1 && channels.at[channels.n - 1].stride == 1 ? AXIS_W : 0;
 }
 
 /* A constant matrix is a kernel, and the inner axis of its product is transposed to be the
@@ -93,11 +94,14 @@ static struct excerpt as_product(struct joiner *j, const struct windowed *w, siz
 static struct excerpt rebuild_window(struct joiner *j, const struct join_node *n)
 {
 	struct windowed w = window_of_node(n);
-	size_t axis = node_is(n, LAYER_CONV) ? inner_axis(&w) : 0;
+	size_t axis = inner_axis(&w, false);
 
+	if (!axis) {
+		window_absorb(j, &w);
+		axis = inner_axis(&w, true);
+	}
 	if (axis)
 		return as_product(j, &w, axis);
-	window_absorb(j, &w);
 	return node_is(n, LAYER_CONV) ? join_kernel(j, w) : join_planes(j, w);
 }
 

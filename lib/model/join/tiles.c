@@ -191,8 +191,10 @@ static bool join_halos(struct merger *m)
 	int64_t shift = (int64_t)m->a->shape[m->axis] * w->stride + next->before - w->before;
 	int64_t extent = shift + b.shape[m->axis];
 	uint32_t inner = axes_product(a.shape, m->axis + 1, NAXES);
+	struct windowed first = window_of_node(m->a);
+	bool overhangs = slide_end(&first.slides[m->axis - AXIS_H]) > a.shape[m->axis];
 
-	if (shift < 0 || (shift && next->before) || (w->after && extent != a.shape[m->axis]) ||
+	if (shift < 0 || (shift && next->before) || (overhangs && extent != a.shape[m->axis]) ||
 	    extent * inner > MAX_TENSOR_ELEMENTS || !differ_only_along(a.shape, b.shape, m->axis))
 		return false;
 	w->after = next->after;
@@ -331,26 +333,53 @@ static bool is_next_item(const struct join_node *a, const struct join_node *b)
 	return x.walk.start != y.walk.start && x.walk.start % item == y.walk.start % item;
 }
 
-/* The pieces meet within a run, so their nodes cannot meet along an axis that the runs go down. */
+/* The node's axes along which the walk moves, after its first `skipped` digits. */
+static unsigned axes_of_digits(const struct join_node *n, struct walk w, size_t skipped)
+{
+	struct walk whole = walk_whole(n->shape);
+	unsigned axes = 0;
+
+	(void)walk_translate(&w, &whole, &whole, &w);
+	for (size_t i = skipped; i < w.n; i++)
+		axes |= w.at[i].stride ? 1U << axis_of_stride(n->shape, w.at[i].stride) : 0;
+	return axes;
+}
+
+/* The second piece goes on where a run of the first ends, so their nodes cannot meet elsewhere. */
 static bool merge_nodes(struct joiner *j, const struct excerpt *a, struct join_node *b,
 			uint32_t outer, unsigned depth)
 {
 
-	struct walk whole = walk_whole(a->node->shape);
-	unsigned excluded = 0;
+	unsigned excluded;
 	struct runs r;
 
 	if (depth > MAX_CHAIN || a->node->unlike[j->keeps_axes] == b || !are_alike(a->node, b) ||
 	    !find_runs(&a->walk, outer, &r))
 		return false;
-	(void)walk_translate(&r.starts, &whole, &whole, &r.starts);
-	ARRAY_EACH(const struct walk_digit, d, r.starts.at, r.starts.n)
-		excluded |= d->stride ? 1U << axis_of_stride(a->node->shape, d->stride) : 0;
+	excluded = axes_of_digits(a->node, r.starts, 0) | axes_of_digits(a->node, r.first, 1);
 	for (size_t i = is_next_item(a->node, b) ? 0 : 1, end = i + NAXES; i < end; i++)
 		if (!(excluded >> i % NAXES & 1) && merge_along(j, a->node, b, i % NAXES, depth))
 			return true;
 	a->node->unlike[j->keeps_axes] = b;
 	return false;
+}
+
+/* Tiles of a concatenation are lists themselves, of which one goes on where the other ends. */
+static bool join_lists(struct joiner *j, struct excerpt a, struct excerpt b, uint32_t outer,
+		       unsigned depth, struct excerpt *both)
+{
+	struct excerpt *pieces = NULL;
+	size_t n = 0, first;
+
+	list_pieces(j, &pieces, &n, a, outer);
+	first = n;
+	list_pieces(j, &pieces, &n, b, outer);
+	if (n == 2 || !join_at_depth(j, pieces[first - 1], pieces[first], outer, depth + 1,
+				     &pieces[first - 1]))
+		return false;
+	memmove(pieces + first, pieces + first + 1, (--n - first) * sizeof(*pieces));
+	*both = join_list(j, pieces, n, outer, a.shape);
+	return true;
 }
 
 static bool join_at_depth(struct joiner *j, struct excerpt a, struct excerpt b, uint32_t outer,
@@ -365,7 +394,8 @@ static bool join_at_depth(struct joiner *j, struct excerpt a, struct excerpt b, 
 	/* A tensor beside itself is no broadcast, though two tiles may well share an operand so. */
 	if (!depth && a.walk.start == b.walk.start && !node_is_constant(a.node))
 		return false;
-	return continue_walk(j, &a, &b, outer, walk_length(&a.walk) / outer, both);
+	return continue_walk(j, &a, &b, outer, walk_length(&a.walk) / outer, both) ||
+	       (depth && depth < MAX_CHAIN && join_lists(j, a, b, outer, depth, both));
 }
 
 bool join_adjacent(struct joiner *j, struct excerpt a, struct excerpt b, uint32_t outer,
