@@ -1,7 +1,8 @@
-# make reference    remake docs/reference/registers/ after a change to regdb/; a test fails until then
+# make reference    remake the generated pages of docs/reference/; a test fails while one is stale
 
-reference: $(BUILD)/bin/anereg
+reference: tools $(BUILD)/bin/aneonnx
 	$(Q)rm -f docs/reference/registers/*.md
 	ANE_REGDB= $(BUILD)/bin/anereg doc docs/reference/registers
+	$(PYTHON) -B scripts/reference.py $(BUILD)/bin docs/reference
 
 .PHONY: reference

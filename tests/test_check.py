@@ -281,8 +281,8 @@ class Report(CheckCase):
         relu, h15 = self.sample("relu"), self.assemble(".target h15\ntask { Win=1 }")
         rules = [self.run_json("anedump", "--check", self.write("p", p), status=(0, 1))["check"]
                  for p in (relu, h15, self.sample("mul-h16"))]
-        manual = (ROOT / "docs/reference/checks.md").read_text()
-        self.assertEqual(set(re.findall(r"^\| `(\w+-[\w-]+)` \|", manual, re.M)),
+        manual = (ROOT / "docs/reference/registers/rules.md").read_text()
+        self.assertEqual(set(re.findall(r"^## (.*)\n\n\w", manual, re.M)),
                          {name for check in rules for name in check["rules"]})
 
 

@@ -1,11 +1,14 @@
-"""anereg doc, and the pages in docs/reference/registers/ that it wrote."""
+"""anereg doc, and the pages of docs/reference/ that `make reference` writes."""
 
 import re
+import subprocess
+import sys
 
 from elements import render_markdown
-from support import ROOT, Case, needs
+from support import BIN, ROOT, Case, needs
 
-COMMITTED = ROOT / "docs/reference/registers"
+REFERENCE = ROOT / "docs/reference"
+COMMITTED = REFERENCE / "registers"
 RENDERABLE = 400_000  # bytes; code-hosting sites give up at about 512 KiB
 
 
@@ -104,9 +107,63 @@ blocks:
         self.assertRegex(pages["mmio.md"], r"\| t8132 \| ane \| `0x500000000`")
         self.assertIn("| CSNE_CMD_PING | `0x0011` | to_firmware |", pages["firmware.md"])
 
+    def test_the_rules_follow_an_overlay(self):
+        page = self.pages("""
+generation: h14
+stream:
+  rules:
+    patch-on-cores: {level: error, hangs: true, doc: My M2 | hung.}
+    zero-format: {level: "off"}
+""")["rules.md"]
+        generations = re.search(r"^\| Rule \| (.*) \|$", page, re.M)[1].split(" | ")
+
+        def level(rule, generation):
+            row = re.search(rf"^\| \[{rule}\].*?\|(.*)\|$", page, re.M)[1]
+            return dict(zip(generations, row.split("|"), strict=True))[generation].strip()
+
+        self.assertEqual([level("patch-on-cores", g) for g in ("h11", "h14", "h15")],
+                         ["", "**hangs**", "remark"])
+        self.assertEqual([level("zero-format", g) for g in ("h14", "h15")], ["", "error"])
+        for part in ("A task for the cores has a patch size.",
+                     r"| h14 | **hangs** | My M2 \| hung.",
+                     "| h15, h16, h17, h18 | remark |"):
+            self.assertIn(part, self.section(page, "patch-on-cores"))
+
     def test_trouble(self):
         self.assert_fails("anereg", "doc", saying="a folder")
         self.assert_fails("anereg", "doc", self.write("file", ""), saying="cannot make the folder")
         overlay = "generations: {mmio: {framing: sized}}\ngeneration: mmio\nextends: h16\n"
         self.assert_fails("anereg", "doc", "d", "--regdb", self.write("o.yaml", overlay),
                           saying="rename mmio")
+
+
+@needs(BIN / "aneonnx")
+class FromTheCode(Case):
+    def generate(self, limits):
+        self.write("limits.md", limits)
+        return subprocess.run([sys.executable, "-B", ROOT / "scripts/reference.py", BIN, self.dir],
+                              capture_output=True, text=True)
+
+    def test_the_committed_pages_are_up_to_date(self):
+        # With every figure wrong, so that each has to come from its constant.
+        limits = re.sub(r"(?m)\| [\d,^]+(?=[^|]*\|[^|]*\|$)", "| 0",
+                        (REFERENCE / "limits.md").read_text("utf-8"))
+        self.assertEqual(self.generate(limits).stderr, "")
+        stale = [name for name in ("limits.md", "lists.md", "options.md")
+                 if self.read(name) != (REFERENCE / name).read_bytes()]
+        self.assertEqual(stale, [], "docs/reference/ is stale: run `make reference`")
+
+    def test_a_constant_that_is_gone(self):
+        result = self.generate("| A file | 4 GiB | `MAX_GONE` in lib/base/file.c |\n")
+        self.assertEqual(result.returncode, 1)
+        self.assertIn("MAX_GONE, which lib/base/file.c does not define", result.stderr)
+
+    def test_the_listed_functions_assemble(self):
+        listed = re.findall(r"^\| `(\w+)(\(\.\.\.\))?` \|.* to .*\| (?:absolute|relative) \|$",
+                            (REFERENCE / "lists.md").read_text("utf-8"), re.M)
+        self.assertGreaterEqual(len(listed), 35)
+        calls = [name + ("(0, 1)" if name == "clamp" else "(0.5)" if family else "")
+                 for name, family in listed]
+        source = "".join(f"layer y = {call} x\n" for call in calls)
+        self.run_tool("aneasm", "-", "-o", "all.hwx",
+                      stdin=f".target h13\n.input x fp16 [1,1,1,8]\n{source}.output y\n".encode())

@@ -26,8 +26,9 @@ static void merge_figures(struct regdb *db, const struct node *map, struct rule_
 
 static void merge_rule(struct merge *mg, const struct node *n)
 {
-	static const char *const keys[] = { "level",	 "hangs",   "mask", "value", "figures",
-					    "registers", "sources", "doc",  NULL };
+	static const char *const keys[] = { "finds",   "remark_if", "level",   "hangs",
+					    "mask",    "value",	    "figures", "registers",
+					    "sources", "doc",	    NULL };
 	static const char *const levels[] = {
 		[LEVEL_REMARK] = "remark",
 		[LEVEL_ERROR] = "error",
@@ -53,6 +54,8 @@ static void merge_rule(struct merge *mg, const struct node *n)
 	schema_uint(mg->db, node_get(n, "value"), UINT32_MAX, &rule->value);
 	merge_figures(mg->db, node_get(n, "figures"), rule);
 	schema_list(mg->db, node_get(n, "registers"), &rule->registers);
+	schema_text(mg->db, node_get(n, "finds"), &rule->finds);
+	schema_text(mg->db, node_get(n, "remark_if"), &rule->remark_if);
 	schema_text(mg->db, node_get(n, "doc"), &rule->doc);
 	evidence_sources(mg->db, node_get(n, "sources"), &rule->sources);
 }

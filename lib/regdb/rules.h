@@ -35,7 +35,9 @@ struct rule_entry {
 	uint32_t mask, value; /* what they mean is up to the rule */
 	uint32_t figures[NRULE_FIGURES];
 	struct names registers; /* globs */
-	const char *doc;
+	const char *finds;	/* what it looks for */
+	const char *remark_if;	/* ends the sentence "It is only a remark if" */
+	const char *doc;	/* the evidence */
 	struct names sources;
 };
 

@@ -1,4 +1,4 @@
-/* A generation's page: its chips, its tasks, its registers, and what is known to go wrong. */
+/* A generation's page: its chips, its tasks, its registers and its arithmetic. */
 #include "regdb/chip.h"
 #include "report/reference/private.h"
 
@@ -40,31 +40,10 @@ static void write_facts(struct reference_writer *r, const struct generation *gen
 		out_printf(o, "| Follows | [%s](%s.md); see [what changed](changes.md#%s) |\n",
 			   before->name, before->name, gen->name);
 	if (gen->nrules)
-		out_str(o, "| Hazards | [What goes wrong](#what-goes-wrong) |\n");
+		out_str(o, "| Hazards | [The rules of the checks](rules.md) |\n");
 	out_str(o, "| Sources | ");
 	cite_sources(r, gen->sources);
 	markdown_row_end(o);
-}
-
-static void write_rules(struct reference_writer *r, const struct generation *gen)
-{
-	struct out *o = r->out;
-
-	out_str(o,
-		"\n## What goes wrong\n\n`anedump --check` looks for each of these. An error has "
-		"hung an engine or given wrong data, or is expected to.\n");
-	markdown_table(o, "Rule | Level | What is known | Sources");
-	ARRAY_EACH(const struct rule_entry, rule, gen->rules, gen->nrules) {
-		if (rule->level == LEVEL_OFF)
-			continue;
-		out_str(o, "| ");
-		markdown_text(o, rule->name->text);
-		out_str(o, rule->level == LEVEL_ERROR ? " | error" : " | remark");
-		out_str(o, rule->hangs ? ", **hangs** | " : " | ");
-		markdown_text_cell(o, rule->doc);
-		cite_sources(r, rule->sources);
-		markdown_row_end(o);
-	}
 }
 
 static void write_arithmetic(struct reference_writer *r, const struct generation *gen)
@@ -113,8 +92,6 @@ void reference_generation(struct reference_writer *r, const struct generation *g
 	write_facts(r, gen);
 	reference_contents(r, gen->map, NULL);
 	reference_blocks(r, gen->map, NULL);
-	if (gen->nrules)
-		write_rules(r, gen);
 	write_arithmetic(r, gen);
 	ARRAY_EACH(const struct chip, chip, r->db->chips, r->db->nchips)
 		if (chip->generation == gen && chip->figures)

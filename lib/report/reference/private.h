@@ -31,6 +31,7 @@ void reference_soc(struct reference_writer *r, const struct soc *soc);
 void reference_firmware(struct reference_writer *r);
 void reference_changes(struct reference_writer *r);
 void reference_fields(struct reference_writer *r);
+void reference_rules(struct reference_writer *r);
 void reference_questions(struct reference_writer *r);
 void reference_sources(struct reference_writer *r);
 

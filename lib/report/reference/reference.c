@@ -9,7 +9,8 @@
 #define WRITTEN_BY "<!-- Written by `anereg doc`"
 #define NAVIGATION                                                                                  \
 	"[Index](README.md) · [Fields](fields.md) · [Changes](changes.md) · [MMIO](mmio.md) · " \
-	"[Firmware](firmware.md) · [Open questions](questions.md) · [Sources](sources.md)"
+	"[Firmware](firmware.md) · [Rules](rules.md) · [Open questions](questions.md) · "        \
+	"[Sources](sources.md)"
 
 struct page_writer {
 	struct reference_writer r;
@@ -131,6 +132,7 @@ static int make_pages(struct page_writer *w)
 		{ "changes", "What changed between generations", reference_changes },
 		{ "mmio", "Memory-mapped registers", reference_mmio },
 		{ "firmware", "The firmware", reference_firmware },
+		{ "rules", "The rules of the checks", reference_rules },
 		{ "questions", "Open questions", reference_questions },
 		{ "sources", "Sources", reference_sources },
 	};
