@@ -52,6 +52,7 @@ struct joiner {
 	struct arena *arena;
 	struct joined *joined;
 	const struct procedure *proc;
+	size_t layers_per_task;
 	const char *name; /* of the program */
 	jmp_buf failure;  /* the arena owns everything, so nothing needs to be undone on the way */
 

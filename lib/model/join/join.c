@@ -363,8 +363,8 @@ static void follow(struct join_run *r, const struct program *p)
 	finish(r);
 }
 
-struct joined *join_procedure(const struct program *p, const struct procedure *proc,
-			      struct arena *a)
+struct joined *join_procedure_within(const struct program *p, const struct procedure *proc,
+				     size_t layers_per_task, struct arena *a)
 {
 	struct join_run *r =
 		bindings_require(p->gen, a->diag) < 0 ? NULL : ARENA_NEW(a, struct join_run);
@@ -372,8 +372,19 @@ struct joined *join_procedure(const struct program *p, const struct procedure *p
 	if (!r)
 		return NULL;
 	r->j = (struct joiner){ .arena = a, .proc = proc, .name = p->name };
+	r->j.layers_per_task = layers_per_task;
 	if (setjmp(r->j.failure))
 		return NULL;
 	follow(r, p);
 	return a->diag && a->diag->no_memory ? NULL : r->j.joined;
+}
+
+struct joined *join_procedure(const struct program *p, const struct procedure *proc,
+			      struct arena *a)
+{
+	enum {
+		LAYERS_OF_A_TASK = 64
+	};
+
+	return join_procedure_within(p, proc, LAYERS_OF_A_TASK, a);
 }

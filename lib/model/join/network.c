@@ -8,7 +8,6 @@
 enum {
 	SPARE_LAYERS =
 		1 << 16, /* beyond these, only strange strides could need so many for a task */
-	LAYERS_OF_A_TASK = 64,
 };
 
 struct task_claim {
@@ -43,7 +42,7 @@ static struct layer *add_layer(struct joiner *j, struct layer layer, struct laye
 	layer.at = loc_file(j->name);
 	layer.operands = operands;
 	layer.noperands = n;
-	if (network->nlayers > SPARE_LAYERS + LAYERS_OF_A_TASK * j->proc->ntasks) {
+	if (network->nlayers > SPARE_LAYERS + j->layers_per_task * j->proc->ntasks) {
 		diag_error(j->arena->diag, layer.at,
 			   "the tasks' strides would take more than %zu layers", network->nlayers);
 		join_need(j, NULL);
