@@ -21,7 +21,7 @@ NONSENSE = "q" * 30  # close to no key, so that the loader lists them all
 # Between them these use every kind of map and every choice.
 EXAMPLES = """
 sources: {me: {doc: Mine.}}
-generations: {h99: {framing: sized}}
+generations: {h99: {framing: sized, linux: {abi: 3, registers: [0x0-0x58], lenient: true}}}
 chips: {M4: {figures: {cores: {value: 16, confidence: guess}}}}
 generation: h99
 extends: h16

@@ -1,4 +1,5 @@
 /* anerun: runs a Neural Engine program on the simulator or on a device. */
+#include "anerun/self_test.h"
 #include "cli/cli.h"
 #include "experiment/simulate.h"
 #include "run/backends.h"
@@ -12,7 +13,7 @@ static const struct command_spec spec = {
 	.repeatable = "input output task expect",
 	.choices = (const char *const[]){ "device", "sim m1n1 drm", NULL },
 	.usage = (const char *const[]){ "[OPTION]... FILE [-i PORT=INPUT]... [-o PORT=FILE]...",
-					NULL },
+					"--self-test --device SPEC [-o REPORT]", NULL },
 	.description =
 		"Runs a program on a device, or on the simulator. FILE is any that anedump reads.\n"
 		"PORT is a name, a slot number, weights, scratch or l2; PORT= may be left out\n"
@@ -45,6 +46,8 @@ static const struct command_spec spec = {
 			{ "device", 0, "SPEC",
 			  "Where to run it: sim[:SOC|:GEN], m1n1[:PATH[:BAUD]] or drm[:PATH]. Naming a device is consent to run on it" },
 			{ "log", 0, "FILE", "Record each register access before it is made" },
+			{ "self-test", 0, NULL,
+			  "Run a few small programs of its own, compare with the simulator, and write a report to send us" },
 			OPTION_GEN,
 			OPTION_FIRST_SIZE,
 			{ 0 },
@@ -63,10 +66,12 @@ static const struct command_spec spec = {
 			"Where does it go wrong?",
 			"anerun model.hwx -i x.npy --device drm --repeat 100",
 			"How fast is it under Linux?",
+			"anerun --self-test --device drm -o report.txt",
+			"Does this Mac compute what the simulator does?",
 			NULL,
 		},
 	.exit_status =
-		"0 if fine, 1 if --expect found a mismatch or an output was not wholly written, 2 for a refused program, a hang or other trouble.",
+		"0 if fine, 1 if --expect or --self-test found a mismatch or an output was not wholly written, 2 for a refused program, a hang or other trouble.",
 };
 
 struct anerun {
@@ -187,22 +192,28 @@ static int simulate(struct anerun *a)
 	return run_on_simulator(r, &a->options);
 }
 
-/* The device is left as it was found, whatever signal comes. */
-static int submit(struct anerun *a)
+static struct device *open_device(struct cli *cli, const char *name)
 {
 	const struct device_options options = {
 		.write = true,
-		.log = cli_value(a->cli, "log"),
+		.log = cli_value(cli, "log"),
 		.interrupted = &interrupted,
-		.console = a->cli->json ? NULL : pass_on_console,
-		.context = a->cli,
+		.console = cli->json ? NULL : pass_on_console,
+		.context = cli,
 	};
+
+	return device_open(cli->db, name, &options, &cli->diag);
+}
+
+/* The device is left as it was found, whatever signal comes. */
+static int submit(struct anerun *a)
+{
 	struct device *dev;
 	bool passed_on = false;
 	int status = -1;
 
 	catch_signals(note_signal);
-	if ((dev = device_open(a->cli->db, a->device, &options, a->run.diag))) {
+	if ((dev = open_device(a->cli, a->device))) {
 		passed_on = a->run.sim && simulate_is_needed(dev, a->run.p);
 		status = passed_on ? 0 : run_on_device(&a->run, &a->options, dev, &a->timing);
 		device_close(dev);
@@ -312,12 +323,32 @@ static enum exit_status run_program(struct anerun *a)
 	return times ? execute_traced(a, times) : execute(a);
 }
 
+static enum exit_status self_test(struct cli *cli)
+{
+	enum exit_status status = EXIT_TROUBLE;
+	struct device *dev;
+
+	if (self_test_check_options(cli) != EXIT_FINE)
+		return EXIT_TROUBLE;
+	catch_signals(note_signal);
+	if ((dev = open_device(cli, cli_value(cli, "device")))) {
+		status = self_test_command(cli, dev);
+		device_close(dev);
+	}
+	catch_signals(SIG_DFL);
+	if (interrupted)
+		diag_error(&cli->diag, LOC_NONE, "interrupted");
+	return status;
+}
+
 static enum exit_status run(struct cli *cli)
 {
 	struct anerun a = { .cli = cli, .run = { .arena = &cli->arena, .diag = &cli->diag } };
 	enum exit_status status = EXIT_TROUBLE;
 	struct program *p;
 
+	if (cli_flag(cli, "self-test"))
+		return self_test(cli);
 	if (read_options(&a) != EXIT_FINE || !(p = cli_open_program(cli, cli->arguments.at[0])))
 		return EXIT_TROUBLE;
 	a.run.p = p;

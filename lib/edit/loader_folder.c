@@ -69,7 +69,7 @@ bool folder_is_program(const char *path)
 
 	return (has_member(path, section_file_names[LOAD_GENERIC], member) &&
 		has_member(path, section_file_names[LOAD_OPERATION], member)) ||
-	       has_member(path, FOLDER_PORTS, member) || find_bundle(path, member);
+	       find_manifest(path, FOLDER_PORTS, member) || find_bundle(path, member);
 }
 
 static int read_member(struct folder_reader *f, const char *path, struct loc at, struct span *bytes)

@@ -193,8 +193,12 @@ struct program *program_load_bytes(struct regdb *db, const char *name, struct sp
 /* 1 for a file that holds the program, 0 for a loader's folder or a file that names others. */
 static int open_file(struct file *file, const char *path, struct loc at, struct diag *d)
 {
-	if (path_is_folder(path))
-		return folder_is_program(path) ? 0 : program_refuse_folder(path, d);
+	if (path_is_folder(path)) {
+		if (folder_is_program(path))
+			return 0;
+		program_refuse_folder(path, d);
+		return -1;
+	}
 	if (file_open(file, path, at, d) < 0)
 		return -1;
 	if (!manifest_recognise(file->bytes))
