@@ -24,10 +24,9 @@ EXTENTS = {"Group": 0, "Plane": 1, "Row": 2}
 OTHER_TASKS = set("""
     allbilly-atan2-macos14 binary-mul-c64-constant-blob eiln-activation-silu eiln-activation-softmax
     eiln-activation-softmin eiln-binary-sub eiln-m1n1-matmul eiln-m1n1-matmul3d-base eiln-unary-frac
-    eiln-unary-inv eiln-unary-norm eiln-unary-sigmoid env-chain-residual-relu-1x64x8x8
-    env-mm-r3rr-m64-k64-n64-tx0-ty1-b1 layer-norm-ax1-2-3-1x32x4x4 mil-log-256 mil-recip-128
-    mil-reduce-mean-c32-64x16-axish mil-rsqrt-128 mil-rsqrt-2048 oracle-binary-real-div-1x64x1x1
-    rebuilt-h16-avgpool7x7-cores rebuilt-h17-maxpool7x7-cores softmax-a1-1x4096x1x1
+    eiln-unary-norm eiln-unary-sigmoid env-chain-residual-relu-1x64x8x8
+    env-mm-r3rr-m64-k64-n64-tx0-ty1-b1 layer-norm-ax1-2-3-1x32x4x4 mil-reduce-mean-c32-64x16-axish
+    oracle-binary-real-div-1x64x1x1 rebuilt-h16-avgpool7x7-cores softmax-a1-1x4096x1x1
     template-rmsnorm-c128
 """.split())
 

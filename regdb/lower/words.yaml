@@ -97,6 +97,10 @@ lower:
       sources: [ab, mil]
       doc: Integers then count at face value.
       set: {NE.BinaryPoint: 0}
+    - when: sum
+      sources: [vane, real]
+      doc: Real sums under a kernel of ones have this. vane takes it for the enable of AccBias.
+      set: {Common.Category: 1}
     - when: maximum
       sources: [vane, real]
       doc: &padding The padding then never wins.
@@ -199,10 +203,6 @@ lower:
       sources: [real]
       doc: Real tasks that fetch a table by itself have this.
       set: {NE.AlignmentFmt: 1}
-    - when: sum
-      sources: [vane, real]
-      doc: Real sums under a kernel of ones have this. vane takes it for the enable of AccBias.
-      set: {Common.Category: 1}
     - when: runtime_kernel
       sources: [vane, real]
       doc: Real matrix products have this.
