@@ -141,11 +141,17 @@ class Waits(LoweringCase):
         for gen in "h13", "h14":
             tasks = self.in_memory(gen, (1, 4, 4, 4), layers)
             self.assertEqual([t["SrcDMAConfig.DependencyMode"] for t in tasks], [0, 0, 0, 1, 1])
+            tasks = self.lowered(gen, (1, 64, 128, 128), "a = add x 1; m = mean x axis=hw;"
+                                 "y = add a m")
+            self.assertEqual(tasks[-1]["SrcDMAConfig.DependencyMode"], 1)
 
     def test_a_writer_out_of_reach(self):
         layers = "a = add x 1;" + chain(30).replace("y =", "h =") + "; y = add a h"
         self.assertEqual(self.waits(self.in_memory("h16", (1, 4, 4, 4), layers)[-1]),
-                         [(2, 15), (2, 0)])
+                         [(0, 0), (2, 0)])  # the chain's own waits have covered it
+        tasks = self.lowered("h16", (1, 64, 128, 128), "a = add x 1; h = mean x axis=hw;"
+                             + "h = add h 1;" * 20 + "y = add a h")
+        self.assertEqual(self.waits(tasks[-1]), [(2, 15), (0, 0)])
 
     def test_an_h13_result_waits_for_the_reader_of_what_it_covers(self):
         layers = "a = add x 1; b = add a 1; c = add b 1; d = add x 1; e = add c d; y = add e 1"

@@ -46,6 +46,9 @@ int plan_places(struct plan *p, uint64_t scratch_start);
 /* waits.c */
 int plan_waits(struct plan *p);
 
+/* describe.c. Its traits include those of lowering.h. */
+void plan_describe(const struct plan *p, size_t index, const struct state *s, struct operation *op);
+
 /* registers.c */
 int plan_set_registers(const struct plan *p, size_t index, struct state *s);
 

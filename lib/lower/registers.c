@@ -4,7 +4,6 @@
  */
 #include "lower/plan.h"
 
-#include "model/verdict.h"
 #include "regdb/value.h"
 
 /* The task in hand. A failure sticks. */
@@ -18,88 +17,6 @@ struct task_writer {
 	struct operation op;
 	int status;
 };
-
-static const enum dimension dimension_of[NAXES] = { DIM_GROUP, DIM_CHANNEL, DIM_HEIGHT, DIM_WIDTH };
-
-/* The operation that the step and its plan come to. */
-
-static void spread(uint32_t dims[static NDIMS], const uint32_t axes[static NAXES])
-{
-	dims[DIM_DEPTH] = 1;
-	for (size_t axis = 0; axis < NAXES; axis++)
-		dims[dimension_of[axis]] = axes[axis];
-}
-
-static struct view resident_view(const struct step_view *v, const struct storage_place *place)
-{
-	struct view l2 = { .base = place->offset };
-
-	for (size_t axis = 0; axis < AXIS_W; axis++) {
-		size_t along = v->axes[axis];
-
-		l2.base += v->start[axis] * place->strides[axis];
-		if (v->shape[axis] > 1 && v->strides[axis])
-			l2.strides[dimension_of[axis]] = v->strides[axis] /
-							 v->storage->strides[along] *
-							 place->strides[along];
-	}
-	return l2;
-}
-
-static struct operand operand_of(const struct task_writer *w, size_t operand)
-{
-	const struct step_view *v = step_operand(w->step, operand);
-	const struct l2_window *window = &w->task->tiles.windows[operand];
-	struct operand o = { .used = v->storage != NULL, .memory.interleave = 1 };
-	const struct storage_place *place;
-
-	if (!o.used)
-		return o;
-	place = &w->p->places[v->storage->index];
-	o.format = format_in_l2(v->storage->format);
-	o.route = place->resident ? ROUTE_RESIDENT : ROUTE_STAGED;
-	o.dma = !place->resident;
-	spread(o.shape, v->shape);
-	if (place->resident) {
-		o.l2 = resident_view(v, place);
-		return o;
-	}
-	o.slot = place->slot;
-	o.memory = (struct view){ .base = place->offset + v->offset,
-				  .interleave = MAX(v->storage->interleave, 1),
-				  .format = v->storage->format };
-	for (size_t axis = 0; axis < AXIS_W; axis++)
-		o.memory.strides[dimension_of[axis]] = v->shape[axis] > 1 ? v->strides[axis] : 0;
-	o.l2 = (struct view){ w->task->windows + window->offset,
-			      .strides = { [DIM_GROUP] = window->row_stride,
-					   [DIM_CHANNEL] = window->channel_stride,
-					   [DIM_DEPTH] = window->row_stride,
-					   [DIM_HEIGHT] = window->row_stride } };
-	return o;
-}
-
-static struct window_axis whole_axis(struct window_axis a)
-{
-	return (struct window_axis){ MAX(a.size, 1), MAX(a.stride, 1), a.pad, MAX(a.upsample, 1) };
-}
-
-static void describe(struct task_writer *w)
-{
-	const struct step *s = w->step;
-
-	w->op = (struct operation){
-		.kind = s->kind,
-		.sources = { operand_of(w, 0), operand_of(w, 1) },
-		.result = operand_of(w, OPERAND_RESULT),
-		.window = { whole_axis(s->window.x), whole_axis(s->window.y),
-			    .replicates = s->window.replicates },
-		.ne = s->ne,
-		.pe = s->pe,
-		.state = w->s,
-	};
-	spread(w->op.in, s->in);
-	spread(w->op.out, s->out);
-}
 
 /* Setting fields. Each is NULL where the generation lacks it. */
 
@@ -190,13 +107,6 @@ static void enable_dma(struct task_writer *w, const struct field *f, unsigned el
 		set_slot(w, f, element, w->p->gen->data_set_slot);
 }
 
-/* The fixed words. */
-
-static uint64_t trait_if(bool holds, uint64_t trait)
-{
-	return holds ? trait : 0;
-}
-
 /* Of a kernel that is made at run time; 0 if there is none. */
 static uint32_t runtime_blocks(const struct task_writer *w)
 {
@@ -205,30 +115,11 @@ static uint32_t runtime_blocks(const struct task_writer *w)
 	return v->storage ? ((v->shape[AXIS_C] - 1) >> w->task->tiles.block_log2) + 1 : 0;
 }
 
-static uint64_t traits_of(const struct task_writer *w)
-{
-	const struct operation *op = &w->op;
-	const struct storage *kernel = w->step->kernel.storage;
-	bool weights = operation_has_weights(op);
-
-	return operation_traits(op) | trait_if(w->index == 0, TRAIT_FIRST) |
-	       trait_if(w->index + 1 == w->p->steps->n, TRAIT_LAST) |
-	       trait_if(w->task->live_before, TRAIT_LIVE_BEFORE) |
-	       trait_if(w->task->live_after, TRAIT_LIVE_AFTER) |
-	       trait_if(w->task->reader_distance, TRAIT_OVERWRITES) |
-	       trait_if(op->result.dma && op->result.slot == SLOT_SCRATCH, TRAIT_RESULT_SCRATCH) |
-	       trait_if(kernel && kernel->kind == STORAGE_TEMPORARY, TRAIT_KERNEL_SCRATCH) |
-	       trait_if(op->sources[0].format == FORMAT_INT8, TRAIT_SOURCE_INT8) |
-	       trait_if(op->result.format == FORMAT_INT8, TRAIT_RESULT_INT8) |
-	       trait_if(weights && op->ne.encoding.format == FORMAT_INT8, TRAIT_INT8_WEIGHTS) |
-	       trait_if(weights && op->ne.encoding.zero_points, TRAIT_ZERO_POINTS) |
-	       trait_if(!weights && w->task->tiles.block_log2, TRAIT_TRANSPOSED_BLOCKS);
-}
+/* The fixed words. */
 
 static void set_words(struct task_writer *w)
 {
 	const struct lowering_rules *rules = w->p->gen->lowering;
-	uint64_t traits = traits_of(w);
 	uint32_t nlanes = MIN(runtime_blocks(w), UINT32_C(1) << w->task->tiles.teams_log2);
 	const uint32_t variables[NWORD_VARIABLES] = {
 		[WORD_TASK] = (uint32_t)w->index,
@@ -246,7 +137,7 @@ static void set_words(struct task_writer *w)
 		uint32_t mask = ref_mask(&word->ref);
 
 		for (unsigned i = 0; i < word->ref.count; i++) {
-			uint64_t own = traits |
+			uint64_t own = w->op.traits |
 				       trait_if(word->ref.element + i < nlanes, TRAIT_RUNTIME_LANE);
 
 			if ((own & word->when) == word->when && !(own & word->unless))
@@ -453,7 +344,7 @@ int plan_set_registers(const struct plan *p, size_t index, struct state *s)
 	const struct bindings *bound = p->gen->bound;
 	struct task_writer w = { p, &p->steps->at[index], &p->tasks[index], bound, index, .s = s };
 
-	describe(&w);
+	plan_describe(p, index, s, &w.op);
 	set_words(&w);
 	set_choice(&w, &bound->kind, w.op.kind);
 	for (size_t dim = 0; dim < NDIMS; dim++) {

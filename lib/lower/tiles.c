@@ -59,7 +59,8 @@ static unsigned choose_block(const struct tiler *x)
 static void choose_cores(const struct tiler *x)
 {
 	const struct step *s = x->s;
-	unsigned cores_log2 = log2_of(x->gen->bound->ne.lane_enable->reg->count);
+	const struct field *lanes = x->gen->bound->ne.lane_enable;
+	unsigned cores_log2 = lanes ? log2_of(lanes->reg->count) : 0;
 	struct tiles *t = x->t;
 
 	t->small_source = step_has_small_source(x->gen, s);

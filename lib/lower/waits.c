@@ -14,6 +14,7 @@ struct wait_planner {
 	struct plan *p;
 	struct latest_write *writes; /* for each storage */
 	size_t handwritten_end;	     /* 1 + the index of the latest such task */
+	size_t covered_end;	     /* the same for the latest task that a source has waited for */
 	uint64_t input_slots;
 };
 
@@ -30,18 +31,17 @@ static struct latest_write writer_of(const struct wait_planner *x, const struct 
 }
 
 /*
- * A writer that is out of reach is covered by a wait for a later one. If the task at the end of the
- * reach writes no memory, there is none to wait for, and the compiler then waits for none either.
+ * A wait for one task covers the writers before it, so one that is out of reach is waited for at
+ * the end of the reach. The compiler leaves that out where an earlier wait has covered the writer.
  */
 static struct memory_wait wait_for(const struct wait_planner *x, size_t index,
 				   struct latest_write w)
 {
 	const struct lowering_figures *f = &x->p->gen->lowering->figures;
-	const struct step *steps = x->p->steps->at;
 	uint32_t interval = (uint32_t)MIN(index - w.end, f->dependency_reach - 1);
-	bool batched = w.batched || steps[index].in[AXIS_N] > 1;
+	bool batched = w.batched || x->p->steps->at[index].in[AXIS_N] > 1;
 
-	if (!w.end || plan_is_resident(x->p, &steps[index - interval - 1].result))
+	if (!w.end || (index - interval > w.end && x->covered_end >= w.end))
 		return (struct memory_wait){ 0 };
 	return (struct memory_wait){ batched ? f->batch_dependency_mode : f->dependency_mode,
 				     interval };
@@ -83,6 +83,9 @@ static void plan_step(struct wait_planner *x, size_t index)
 	for (size_t i = 0; i < 2; i++)
 		if (s->sources[i].storage && !plan_is_resident(x->p, &s->sources[i]))
 			task->waits[i] = wait_for(x, index, writer_of(x, s->sources[i].storage));
+	ARRAY_EACH(const struct memory_wait, wait, task->waits, 2)
+		if (wait->mode)
+			x->covered_end = MAX(x->covered_end, index - wait->interval);
 	if (s->kernel.storage)
 		task->dependency = writer_of(x, s->kernel.storage).end;
 	task->reader_distance = reader_distance(x->p, index);

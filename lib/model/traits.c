@@ -6,11 +6,6 @@
 
 #include "model/weights.h"
 
-static uint64_t trait_if(bool holds, uint64_t trait)
-{
-	return holds ? trait : 0;
-}
-
 static bool is_padded(const struct operation *op)
 {
 	return op->window.x.pad || op->window.y.pad || window_far_padding(op, DIM_WIDTH) ||

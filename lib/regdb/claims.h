@@ -63,6 +63,11 @@
 
 #define TRAIT_NEVER TRAIT(41)
 
+static inline uint64_t trait_if(bool holds, uint64_t trait)
+{
+	return holds ? trait : 0;
+}
+
 struct harmless {
 	const char *reason;    /* why the bits are harmless */
 	const char *otherwise; /* what a value that it does not list would mean, or NULL */
