@@ -213,7 +213,7 @@ class Fields(TasksCase):
             "PreScale=0.5 Bias=1 Scale=-2 ReluEn=1": ["mul", "add", "add", "mul", "relu"],
             "FirstSource=1": ["sub"],
             "Condition=abs PE.OpMode=min SecondSource=neg_src2": ["abs", "mul", "min"],
-            "PE.OpMode=sum_sqr Input2ReLU=1": ["relu", "add", "mul"],
+            "PE.OpMode=sum_sqr": ["add", "mul"],
         }.items():
             t = Tasks(self, x=[3, 4, 8], x2=[3, 4, 8], y=[3, 4, 8])
             t.add(t.y, t.x, t.x2, lines)

@@ -51,6 +51,7 @@ struct join_node {
 struct joiner {
 	struct arena *arena;
 	struct joined *joined;
+	const struct generation *gen;
 	const struct procedure *proc;
 	size_t layers_per_task;
 	const char *name; /* of the program */
@@ -58,7 +59,7 @@ struct joiner {
 
 	struct join_node **nodes;
 	size_t nnodes;
-	struct table concats, copies, kernels, tables;
+	struct table concats, constants, copies, kernels, tables;
 
 	/* Tasks count from the procedure's first, and the outputs follow them as readers. */
 	size_t task;

@@ -351,7 +351,7 @@ static void follow(struct join_run *r, const struct program *p)
 	j->readers = JOIN_NEW(j, ntasks, size_t);
 	r->results = JOIN_NEW(j, ntasks, struct excerpt);
 	j->task = NO_TASK;
-	memory_open(j, p->gen);
+	memory_open(j);
 	ports_find(ports, p, j->proc, flow, &(struct ranges){ 0 });
 	ARRAY_EACH(const struct port_layout, port, ports->at, ports->n)
 		if (buffer_is_port(port->buffer))
@@ -371,7 +371,7 @@ struct joined *join_procedure_within(const struct program *p, const struct proce
 
 	if (!r)
 		return NULL;
-	r->j = (struct joiner){ .arena = a, .proc = proc, .name = p->name };
+	r->j = (struct joiner){ .arena = a, .gen = p->gen, .proc = proc, .name = p->name };
 	r->j.layers_per_task = layers_per_task;
 	if (setjmp(r->j.failure))
 		return NULL;
