@@ -37,7 +37,8 @@ FORMS = [
     (IMAGE, lambda n, x: n.pool("max_pool", x, 4, 4), "max_pool x0 size=4 stride=4"),
     (IMAGE, lambda n, x: n.pool("avg_pool", x, 5, 5), "avg_pool x0 size=5 stride=5"),
     (ODD, lambda n, x: n.pool("avg_pool", x, 3, 1, 1, 0), "avg_pool x0 size=3 pad=1 count_pad=0"),
-    (ODD, lambda n, x: n.binary("div", x, n.input([1, 4, 1, 1], values=[1, -2, 3, 5])), "div x0 x1"),
+    (ODD, lambda n, x: n.binary("div", x, n.input([1, 4, 1, 1], values=[1, -2, 3, 5])),
+     "div x0 x1"),
     (ODD, lambda n, x: n.binary("sub", n.constant(1), x), "sub 1.0 x0"),
     (ODD, lambda n, x: n.binary("max", x, n.constant(0.5)), "max x0 0.5"),
     (ODD, lambda n, x: n.binary("add", x, n.constant(n.random([1, 4, 1, 7]))), "add x0 [1,4,1,7]"),
@@ -73,7 +74,8 @@ class AsWritten(JoiningCase):
             net.output(layer(net, net.input(shape)))
             for target in targets_of(i):
                 with self.subTest(expected, target=target):
-                    self.assertEqual(outlines(self.come_back(net, target, TARGETS[i % 4])), [expected])
+                    text = self.come_back(net, target, TARGETS[i % 4])
+                    self.assertEqual(outlines(text), [expected])
 
     def test_each_form(self):
         self.each_form(lambda i: [TARGETS[i % 2], TARGETS[2 + i % 2]])
@@ -107,7 +109,8 @@ class AsWritten(JoiningCase):
     def random_networks(self, seeds, nlayers):
         for seed in seeds:
             with self.subTest(seed):
-                self.come_back(random_network(seed, nlayers), TARGETS[seed % 4], TARGETS[seed // 4 % 4])
+                self.come_back(random_network(seed, nlayers), TARGETS[seed % 4],
+                               TARGETS[seed // 4 % 4])
 
     def test_random_networks_agree_across_targets(self):
         self.random_networks(range(32), 5)
@@ -117,7 +120,7 @@ class AsWritten(JoiningCase):
         self.random_networks(range(32, 400), 8)
 
     def test_random_networks_keep_their_operations(self):
-        """Of those that no other layer lowers alike. Extents of 1 would make some of them copies."""
+        """Of those that no other layer lowers alike, and with no extents of 1."""
         def computing(text):
             return sorted(name for name in operations(text) if name not in MOVES | {"identity"})
         for seed in range(16):
@@ -179,7 +182,8 @@ class Forms(JoiningCase):
         for name in "task0-kernel.npy", "layer0-kernel.npy":
             self.assertTrue((self.dir / "w" / name).exists())
         np.save(self.dir / "w/layer0-bias.npy", np.ones(3))
-        self.assert_fails("anedump", "--layers", "small.hwx", "--weights", "w", saying="layer0-bias.npy")
+        self.assert_fails("anedump", "--layers", "small.hwx", "--weights", "w",
+                          saying="layer0-bias.npy")
         self.assertEqual(np.load(self.dir / "w/layer0-bias.npy").tolist(), [1, 1, 1])
 
     def test_a_stream_without_its_weights(self):
@@ -187,7 +191,8 @@ class Forms(JoiningCase):
                    "layer y = conv x kernel=[3,2,1,1]{ 1 2 3 4 5 6 } act=tanh\n.output y\n")
         self.run_tool("aneasm", "one.txt", "-o", "one.td")
         result = self.run_tool("anedump", "--layers", "--gen", "h16", "one.td")
-        self.assertRegex(outlines(result.out)[0], r"conv slot\d act=table kernel=\[3,2,1,1\] table=\[43\]")
+        self.assertRegex(outlines(result.out)[0],
+                         r"conv slot\d act=table kernel=\[3,2,1,1\] table=\[43\]")
         self.assertIn("lacks the weights", result.err)
         self.assert_fails("aneasm", "-", "-o", "wrong.hwx", stdin=result.stdout, saying="error")
 
@@ -208,9 +213,10 @@ class Forms(JoiningCase):
 
     @needs("dot")
     def test_the_graph(self):
-        plain = subprocess.run(["dot", "-Tplain"], input=self.layers("small.hwx", "--dot"), text=True,
-                               capture_output=True, check=True).stdout
-        self.assertEqual([len(re.findall(f"^{kind} ", plain, re.M)) for kind in ("node", "edge")], [7, 6])
+        plain = subprocess.run(["dot", "-Tplain"], input=self.layers("small.hwx", "--dot"),
+                               text=True, capture_output=True, check=True).stdout
+        self.assertEqual([len(re.findall(f"^{kind} ", plain, re.M)) for kind in ("node", "edge")],
+                         [7, 6])
         self.assertIn("a = add conv2 conv1", plain)
 
     def test_options_that_do_not_go_with_it(self):

@@ -84,7 +84,8 @@ class Moving(JoiningCase):
         for layer in self.run_json("anedump", "--layers", *args)["networks"][0]["layers"]:
             shape = json.loads(re.search(r"kernel=(\S+)", layer["text"])[1])
             task, = layer["tasks"]
-            np.save(self.dir / f"k{task}.npy", rng.normal(0, (2 / np.prod(shape[1:])) ** 0.5, shape))
+            spread = (2 / np.prod(shape[1:])) ** 0.5
+            np.save(self.dir / f"k{task}.npy", rng.normal(0, spread, shape))
             np.save(self.dir / f"b{task}.npy", rng.normal(0, 0.1, shape[0]))
             patch += f'task {task} {{ .weights kernel="k{task}.npy" bias="b{task}.npy" }}\n'
         self.run_tool("aneasm", "--base", *args, self.write("patch", patch), "-o", "whole.hwx")

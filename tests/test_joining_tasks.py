@@ -34,7 +34,8 @@ class Tasks:
         self.case, self.rng = case, np.random.default_rng(1)
         self.lines = [".target h13", ".scratch 0x400000"]
         for name, shape in ports.items():
-            self.lines.append(f".{'output' if name[0] == 'y' else 'input'} {name} fp16 {[1, *shape]}")
+            role = "output" if name == "y" else "input"
+            self.lines.append(f".{role} {name} fp16 {[1, *shape]}")
             setattr(self, name, Place(name, shape))
         self.lines += [".const C = 1; .const H = 1; .const W = 1",
                        f'.include "{ROOT}/dumps/h13.inc"']
@@ -104,7 +105,8 @@ class Splits(TasksCase):
     def test_a_block_of_resnet(self):
         """Channel slices out of order, a wrap in L2, a spill, a chained add, and one in place."""
         t = Tasks(self, x=[24, 6, 10], y=[24, 6, 10])
-        first, second, third = t.kernel(16, 24, 1, 1), t.kernel(24, 16, 3, 3), t.kernel(24, 24, 1, 1)
+        first, second = t.kernel(16, 24, 1, 1), t.kernel(24, 16, 3, 3)
+        third = t.kernel(24, 24, 1, 1)
         narrow = Place("l2", [16, 6, 10], L2_BYTES - 0x900)
         spill, wide = Place("scratch", [24, 6, 10], interleave=8), Place("l2", [24, 6, 10], 0x8000)
         other, chain = Place("l2", [24, 6, 10], 0x10000), Place("chain", [24, 6, 10], 0x20000)
@@ -117,7 +119,8 @@ class Splits(TasksCase):
             t.conv(other.part(c=(start, end)), wide, third[start:end])
         t.add(wide, wide, other, "ReluEn=1")
         t.copy(t.y, wide)
-        self.assert_layers(t, "conv x act=relu kernel=[16,24,1,1]", "conv conv1 pad=1 kernel=[24,16,3,3]",
+        self.assert_layers(t, "conv x act=relu kernel=[16,24,1,1]",
+                           "conv conv1 pad=1 kernel=[24,16,3,3]",
                            "add x conv2 act=relu", "conv add1 kernel=[24,24,1,1]",
                            "add add1 conv3 act=relu", targets=TARGETS)
         self.assertEqual(self.tasks_of_layers(), [[0, 1, 2], [3], [4], [5, 6, 7], [8, 9]])
@@ -197,7 +200,8 @@ class Strides(TasksCase):
 
             def anywhere(shape):
                 return Place("scratch", shape, 64 * rng.randrange(8),
-                             (64 * rng.randrange(9), 64 * rng.randrange(5)), rng.choice([1, 1, 2, 4]))
+                             (64 * rng.randrange(9), 64 * rng.randrange(5)),
+                             rng.choice([1, 1, 2, 4]))
             t.copy(Place("scratch", [8, 8, 32]), t.x)
             for _ in range(2):
                 shape = [rng.choice([2, 4]), rng.randint(1, 4), rng.choice([3, 8])]

@@ -53,7 +53,7 @@ struct joiner {
 	struct joined *joined;
 	const struct generation *gen;
 	const struct procedure *proc;
-	size_t layers_per_task;
+	size_t most_layers;
 	const char *name; /* of the program */
 	jmp_buf failure;  /* the arena owns everything, so nothing needs to be undone on the way */
 

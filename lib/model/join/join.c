@@ -7,6 +7,14 @@
 #include "model/ports.h"
 #include "model/verdict.h"
 
+enum {
+	MAX_JOINED_ELEMENTS = 1 << 27, /* in a tensor of a task, as in the simulator */
+
+	/* Only strange strides could need more layers than these. */
+	SPARE_LAYERS = 1 << 16,
+	LAYERS_OF_A_TASK = 64,
+};
+
 struct join_port {
 	const struct port_layout *layout;
 	struct view view;
@@ -73,13 +81,29 @@ static struct excerpt take_chained(struct join_run *r, const struct operand *o)
 	return r->results[j->task - 1];
 }
 
-static struct excerpt read_source(struct join_run *r, const struct operand *o)
+/* A convolution's groups are parts of one tensor's channels, whose pieces need not end where they
+ * do. */
+static struct excerpt fetch(struct joiner *j, const struct operation *op, const struct operand *o)
+{
+	const struct view *v = o->route == ROUTE_RESIDENT ? &o->l2 : &o->memory;
+	uint32_t shape[NDIMS];
+
+	memcpy(shape, o->shape, sizeof(shape));
+	if (operation_has_weights(op) && !op->ne.encoding.runtime && v->interleave == 1 &&
+	    v->strides[DIM_GROUP] == shape[DIM_CHANNEL] * v->strides[DIM_CHANNEL]) {
+		shape[DIM_CHANNEL] *= shape[DIM_GROUP];
+		shape[DIM_GROUP] = 1;
+	}
+	return excerpt_shaped(
+		memory_read(j, o->route == ROUTE_RESIDENT ? IN_L2 : o->slot, v, shape),
+		FOLDED(o->shape));
+}
+
+static struct excerpt read_source(struct join_run *r, const struct operation *op,
+				  const struct operand *o)
 {
 	struct joiner *j = &r->j;
-	struct excerpt x = o->route == ROUTE_CHAINED ? take_chained(r, o)
-			   : o->route == ROUTE_RESIDENT
-				   ? memory_read(j, IN_L2, &o->l2, o->shape)
-				   : memory_read(j, o->slot, &o->memory, o->shape);
+	struct excerpt x = o->route == ROUTE_CHAINED ? take_chained(r, o) : fetch(j, op, o);
 
 	if (o->route == ROUTE_LOADED)
 		memory_write(j, IN_L2, &o->l2, o->shape, x, NO_TASK);
@@ -88,7 +112,7 @@ static struct excerpt read_source(struct join_run *r, const struct operand *o)
 
 static bool has_fair_size(const uint32_t shape[static NDIMS])
 {
-	return shape_count(shape) && shape_count(shape) <= MAX_TENSOR_ELEMENTS / 8;
+	return shape_count(shape) && shape_count(shape) <= MAX_JOINED_ELEMENTS;
 }
 
 static void check_task(struct joiner *j, const struct operation *op)
@@ -102,7 +126,7 @@ static void check_task(struct joiner *j, const struct operation *op)
 		join_need(j, j->obstacle ? j : NULL);
 	}
 	if (!has_fair_size(op->in) || !has_fair_size(op->out) || !has_fair_size(op->result.shape))
-		join_refuse(j, "it has a tensor of more than %d elements", MAX_TENSOR_ELEMENTS / 8);
+		join_refuse(j, "it has a tensor of more than %d elements", MAX_JOINED_ELEMENTS);
 }
 
 static struct excerpt compute(struct joiner *j, const struct operation *op,
@@ -169,7 +193,7 @@ static void follow_task(struct join_run *r, const struct operation *op)
 	check_task(j, op);
 	ARRAY_EACH(const struct operand, o, op->sources, 2)
 		if (o->used && o->route && o->format && has_fair_size(o->shape))
-			sources[n++] = read_source(r, o);
+			sources[n++] = read_source(r, op, o);
 	if (!j->obstacle)
 		x = compute(j, op, sources);
 	if (!j->obstacle) {
@@ -364,7 +388,7 @@ static void follow(struct join_run *r, const struct program *p)
 }
 
 struct joined *join_procedure_within(const struct program *p, const struct procedure *proc,
-				     size_t layers_per_task, struct arena *a)
+				     size_t most_layers, struct arena *a)
 {
 	struct join_run *r =
 		bindings_require(p->gen, a->diag) < 0 ? NULL : ARENA_NEW(a, struct join_run);
@@ -372,7 +396,7 @@ struct joined *join_procedure_within(const struct program *p, const struct proce
 	if (!r)
 		return NULL;
 	r->j = (struct joiner){ .arena = a, .gen = p->gen, .proc = proc, .name = p->name };
-	r->j.layers_per_task = layers_per_task;
+	r->j.most_layers = most_layers;
 	if (setjmp(r->j.failure))
 		return NULL;
 	follow(r, p);
@@ -382,9 +406,5 @@ struct joined *join_procedure_within(const struct program *p, const struct proce
 struct joined *join_procedure(const struct program *p, const struct procedure *proc,
 			      struct arena *a)
 {
-	enum {
-		LAYERS_OF_A_TASK = 64
-	};
-
-	return join_procedure_within(p, proc, LAYERS_OF_A_TASK, a);
+	return join_procedure_within(p, proc, SPARE_LAYERS + LAYERS_OF_A_TASK * proc->ntasks, a);
 }

@@ -39,8 +39,8 @@ struct joined {
 struct joined *join_procedure(const struct program *p, const struct procedure *proc,
 			      struct arena *a);
 
-/* The same, but it gives up sooner: past so many layers for each task, and some to spare. */
+/* The same for a caller who has no use for more than so many layers, and would rather not wait. */
 struct joined *join_procedure_within(const struct program *p, const struct procedure *proc,
-				     size_t layers_per_task, struct arena *a);
+				     size_t most_layers, struct arena *a);
 
 #endif

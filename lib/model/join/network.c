@@ -5,11 +5,6 @@
 
 #include "model/element.h"
 
-enum {
-	SPARE_LAYERS =
-		1 << 16, /* beyond these, only strange strides could need so many for a task */
-};
-
 struct task_claim {
 	size_t layer, task;
 };
@@ -42,7 +37,7 @@ static struct layer *add_layer(struct joiner *j, struct layer layer, struct laye
 	layer.at = loc_file(j->name);
 	layer.operands = operands;
 	layer.noperands = n;
-	if (network->nlayers > SPARE_LAYERS + j->layers_per_task * j->proc->ntasks) {
+	if (network->nlayers > j->most_layers) {
 		diag_error(j->arena->diag, layer.at,
 			   "the tasks' strides would take more than %zu layers", network->nlayers);
 		join_need(j, NULL);
