@@ -22,7 +22,7 @@ class Networks(Case):
             network(images)
             torch.onnx.export(network.eval(), images[:1], self.dir / "net.onnx",
                               input_names=["image"], output_names=["scores"],
-                              do_constant_folding=False)
+                              training=torch.onnx.TrainingMode.PRESERVE, do_constant_folding=False)
             return images[:1].numpy(), network(images[:1]).numpy()
 
     def there_and_back(self, make_network, convolutions):

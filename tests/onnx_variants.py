@@ -86,7 +86,7 @@ def convolution(m):
                group=groups, **attributes)
     if m.between(0, 1):
         y = m.BatchNormalization(y, *m.numbers(3, channels), m.numbers(channels, low=0.5))
-    return m.one_of(m.Identity, m.Relu, m.LeakyRelu)(y)
+    return m.one_of(m.Identity, m.Relu, m.LeakyRelu, m.Elu, m.Softplus, m.HardSigmoid)(y)
 
 
 def transposed_convolution(m):

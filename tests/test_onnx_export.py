@@ -8,10 +8,11 @@ from package import anekit
 from support import BIN, CORPUS, SHARED, Case, needs_corpus, read_table
 
 import numpy as np
+from networks import random_network
 
 FUNCTIONS = """relu relu6 leaky_relu(0.2) clamp(-1,2.5) elu(0.5) selu sigmoid centred_sigmoid
     hard_sigmoid tanh erf gelu silu mish hard_swish softplus softsign exp exp2 abs sign step floor
-    trunc fraction sin cos atan identity""".split()
+    ceil trunc fraction sin cos atan identity""".split()
 OF_POSITIVE_NUMBERS = "log log2 sqrt rsqrt reciprocal".split()
 
 
@@ -49,6 +50,32 @@ class Layers(Case):
         self.assert_agrees('layer y = conv x kernel="k" scale="s" bias="b" zero_point=3 pad=1 '
                            'pad_mode=edge', numbers((1, 3, 6, 6)), k=kernel,
                            s=numbers(4, 0.01, 0.1), b=numbers(4, -50, 50))
+
+    def test_more_output_padding_than_a_stride(self):
+        self.assert_agrees('layer y = deconv x kernel="k" stride=2 output_pad=[3,1] pad=1',
+                           numbers((1, 2, 5, 6)), k=numbers((3, 2, 3, 3)))
+
+    def test_random_networks(self):
+        for seed in range(300 if onnxruntime else 20):
+            with self.subTest(seed), warnings.catch_warnings(record=True):
+                net = random_network(seed, most_elements=4000)
+                program = anekit.assemble(net.text(("h13", "h16")[seed % 2]), arrays=net.files)
+                found = run_exported(program, {t.text: t.exact for t in net.inputs})
+                for t in net.outputs:
+                    np.testing.assert_allclose(found[t.text], t.exact, 1e-5, t.tolerance())
+
+    def test_a_port_with_a_depth(self):
+        flat = anekit.assemble(".input x [1,2,6,8]; layer y = relu x; .output y", "h13")
+        program = anekit.load(flat.to_bytes("td"), "h13")
+        program.patch("task 0 { Hin=3 Hout=3 Din=2 Dout=2 SrcDepthStride=256 SrcPlaneStride=1024 "
+                      "TileDMADst.DepthStride=256 TileDMADst.PlaneStride=1024 }")
+        x = numbers((1, 2, 2, 3, 8))
+        np.testing.assert_array_equal(run_exported(program, {"slot5": x})["slot4"], x.clip(0))
+
+    def test_a_name_that_is_not_utf8(self):
+        program = anekit.assemble(r'.input "\xff" [1,1,1,8]; layer y = relu "\xff"; .output y',
+                                  "h13")
+        self.assertEqual(anekit.to_onnx(program).graph.input[0].name, r"\xff")
 
     def test_norms_over_any_axes(self):
         x = numbers((2, 5, 3, 4))

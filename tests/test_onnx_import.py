@@ -76,6 +76,18 @@ class Folding(ImportCase):
                          ["transpose", "conv act=relu", "conv", "transpose"])
         self.assert_gives(m, {y: (m.inputs[x] @ a + bias).clip(0) @ b})
 
+    def test_the_engine_computes_what_is_not_folded(self):
+        m = Model()
+        x, constant = m.input(4), m.numbers(4)
+        self.assert_gives(m, {m.Mul(x, m.Softmax(constant)):
+                              m.inputs[x] * np.exp(constant) / np.exp(constant).sum()})
+
+    def test_a_coarse_table_is_used_only_where_it_costs_no_task(self):
+        m = Model()
+        x = m.input(1, 1, 2, 8)
+        self.assertEqual(self.layers(m.build(m.Softsign(m.Conv(x, [[[[2.0]]]])), m.Softsign(x))),
+                         ["conv act=softsign", "abs", "add", "div"])
+
     def test_arithmetic_on_shapes_is_done_at_once(self):
         m = Model()
         x = m.input(2, 6, 4)

@@ -16,13 +16,12 @@ from .tensor import LARGEST, Array, Layer, Refusal, Tensor, replaced
 SELU = 1.6732632423543772, 1.0507009873554805
 
 NAMED = {
-    "Abs": "abs", "Atan": "atan", "Erf": "erf", "Exp": "exp", "Floor": "floor",
+    "Abs": "abs", "Atan": "atan", "Ceil": "ceil", "Erf": "erf", "Exp": "exp", "Floor": "floor",
     "HardSwish": "hard_swish", "Log": "log", "Reciprocal": "reciprocal", "Relu": "relu",
     "Sigmoid": "sigmoid", "Sign": "sign", "Sqrt": "sqrt", "Tanh": "tanh"}
 
 COMPOSED: dict[str, Callable[[Tensor], Tensor]] = {
     "Neg": lambda x: -x,
-    "Ceil": lambda x: -(-x).apply("floor"),
     "Sinh": lambda x: (x.apply("exp") - (-x).apply("exp")) * 0.5,
     "Cosh": lambda x: (x.apply("exp") + (-x).apply("exp")) * 0.5}
 
@@ -171,7 +170,7 @@ def gelu(node: Node) -> Tensor:
     x = node[0]
     node.choice("approximate", "none", "tanh")
     return x.apply("gelu") if after_convolution(x) else \
-        x * (((x * 0.5 ** 0.5).apply("erf") + 1) * 0.5)
+        x * (((x / math.sqrt(2)).apply("erf") + 1) * 0.5)
 
 
 @operator("Swish")

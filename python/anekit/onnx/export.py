@@ -14,9 +14,10 @@ import onnx
 from onnx import helper, numpy_helper
 
 from .. import Error, Function, Layer, Program, Table, Tensor, __version__
-from .tensor import LETTERS
+from .tensor import LETTERS, Shape
 
 OPSET, IR_VERSION = 17, 8
+MOST_BYTES = 2 * 10 ** 9
 
 SIMPLE = {
     "add": "Add", "sub": "Sub", "mul": "Mul", "div": "Div", "max": "Max", "min": "Min",
@@ -26,8 +27,13 @@ FUNCTIONS = {
     "identity": "Identity", "relu": "Relu", "selu": "Selu", "sigmoid": "Sigmoid", "tanh": "Tanh",
     "erf": "Erf", "hard_swish": "HardSwish", "softplus": "Softplus", "softsign": "Softsign",
     "exp": "Exp", "log": "Log", "sqrt": "Sqrt", "reciprocal": "Reciprocal", "abs": "Abs",
-    "sign": "Sign", "floor": "Floor", "sin": "Sin", "cos": "Cos", "atan": "Atan"}
+    "sign": "Sign", "floor": "Floor", "ceil": "Ceil", "sin": "Sin", "cos": "Cos", "atan": "Atan"}
 BYTES = {np.dtype(np.int8): onnx.TensorProto.INT8, np.dtype(np.uint8): onnx.TensorProto.UINT8}
+
+
+def utf8(name: str) -> str:
+    """A program's names may be any bytes."""
+    return name.encode(errors="surrogateescape").decode(errors="backslashreplace")
 
 
 class Writer:
@@ -37,10 +43,10 @@ class Writer:
         self.nodes: list[onnx.NodeProto] = []
         self.initializers: list[onnx.TensorProto] = []
         self.taken = collections.Counter(reserved)
-        self.stem = ""
+        self.stem, self.size = "", 0
 
     def fresh(self, name: str) -> str:
-        result = name
+        result = name = utf8(name)
         while result in self.taken:
             self.taken[name] += 1
             result = f"{name}_{self.taken[name]}"
@@ -50,6 +56,9 @@ class Writer:
     def constant(self, role: str, value: npt.ArrayLike, dtype: npt.DTypeLike = np.float32) -> str:
         name = self.fresh(f"{self.stem}/{role}")
         self.initializers.append(numpy_helper.from_array(np.asarray(value, dtype), name))
+        self.size += len(self.initializers[-1].raw_data)
+        if self.size > MOST_BYTES:
+            raise Error("in float32 the weights pass the 2 GB that one ONNX file can hold")
         return name
 
     def integers(self, role: str, value: npt.ArrayLike) -> str:
@@ -109,6 +118,10 @@ def write_table(op: Writer, x: str, table: Table) -> str:
 
 
 def write_function(op: Writer, x: str, function: Function) -> str:
+    if function.name in ("sin", "cos") and function.table:
+        # The table does not repeat, but stays level beyond its limits.
+        knots, _ = function.table.knots()
+        x = op("Clip", x, knots[1], knots[-2])
     if function.name in FUNCTIONS:
         return op(FUNCTIONS[function.name], x)
     if function.name in COMPOSED:
@@ -131,7 +144,10 @@ def write_conv(op: Writer, x: str, layer: Layer) -> str:
     if layer.kind == "deconv":
         kernel = kernel.reshape(o["groups"], -1, *kernel.shape[1:]).swapaxes(1, 2)
         kernel = kernel.reshape(-1, *kernel.shape[2:])
-        attributes["output_padding"] = o["output_pad"]
+        # ONNX wants less than a stride here, so the input gains a pixel for each whole one.
+        more, attributes["output_padding"] = np.array(
+            np.divmod(o["output_pad"], o["stride"])).tolist()
+        x = write_pad(op, x, (0, 0, *more)) if any(more) else x
     elif o["pad_mode"] == "edge":
         x = write_pad(op, x, attributes.pop("pads"), "edge")
     weights = [op.constant("kernel", kernel)]
@@ -205,44 +221,57 @@ def write_operation(op: Writer, layer: Layer, operands: list[str]) -> str:
     raise Error(f"ONNX has no form for the layer '{kind}'")
 
 
-def port_info(name: str, tensor: Tensor) -> onnx.ValueInfoProto:
-    return helper.make_tensor_value_info(name, BYTES.get(tensor.dtype, onnx.TensorProto.FLOAT),
-                                         tensor.shape)
+def write_input(op: Writer, x: Tensor, port_shape: Shape) -> str:
+    """A port may hold bytes, or have a depth as a fifth axis. The layers have neither."""
+    name = op("Cast", op.stem, to=onnx.TensorProto.FLOAT) if x.dtype in BYTES else op.stem
+    return name if port_shape == x.shape else op("Reshape", name, op.integers("shape", x.shape))
+
+
+def write_output(op: Writer, name: str, y: Tensor, port_shape: Shape) -> str:
+    name = write_bytes(op, name, y.dtype) if y.dtype in BYTES else name
+    return name if port_shape == y.shape else op("Reshape", name, op.integers("shape", port_shape))
+
+
+def write_layer(op: Writer, layer: Layer, names: dict[Tensor, str]) -> str:
+    operands = [names[x] if x.value is None else op.constant("constant", x.value)
+                for x in layer.operands]
+    name = operands[0] if layer.kind == "copy" and layer.act else \
+        write_operation(op, layer, operands)
+    return write_function(op, name, layer.act) if layer.act else name
 
 
 def write_model(program: Program, procedure: str | int | None) -> onnx.ModelProto:
     network = program.layers(procedure)
     network.require_complete()
-    op = Writer([*network.inputs, *network.outputs])
-    ports = {tensor: port for port, tensor in network.outputs.items()}
-    names: dict[Tensor, str] = {}
-    for op.stem, x in network.inputs.items():
-        names[x] = op("Cast", op.stem, to=onnx.TensorProto.FLOAT) if x.dtype in BYTES else op.stem
+    shapes = {utf8(port.name): port.shape for port in program.ports(procedure)
+              if port.role in ("input", "output")}
+    inputs, outputs = ({tensor: utf8(name) for name, tensor in ports.items()}
+                       for ports in (network.inputs, network.outputs))
+    op, names = Writer(list(shapes)), {}
+    for x, op.stem in inputs.items():
+        names[x] = write_input(op, x, shapes[op.stem])
     for layer in network:
         y = layer.result
         assert y and y.name
         op.stem, first = y.name, len(op.nodes)
-        operands = [names[x] if x.value is None else op.constant("constant", x.value)
-                    for x in layer.operands]
-        is_function = layer.kind == "copy" and layer.act
-        names[y] = operands[0] if is_function else write_operation(op, layer, operands)
-        if layer.act:
-            names[y] = write_function(op, names[y], layer.act)
-        if y in ports and y.dtype in BYTES:
-            write_bytes(op, names[y], y.dtype)
-            op.rename_result(ports[y])
+        names[y] = write_layer(op, layer, names)
+        if y in outputs and write_output(op, names[y], y, shapes[outputs[y]]) != names[y]:
+            op.rename_result(outputs[y])
         else:
-            names[y] = op.rename_result(ports[y] if y in ports else op.fresh(y.name))
+            names[y] = op.rename_result(outputs[y] if y in outputs else op.fresh(y.name))
         for node in op.nodes[first:]:
-            node.doc_string = f"task{'s' * (len(layer.tasks) > 1)} " + \
-                ", ".join(map(str, layer.tasks))
-    shapes = [helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, x.shape)
-              for x, name in names.items() if name not in network.inputs | network.outputs]
+            node.doc_string = f"task{'s' * (len(layer.tasks) > 1)} {str(list(layer.tasks))[1:-1]}"
+
+    def infos(ports: dict[Tensor, str]) -> list[onnx.ValueInfoProto]:
+        return [helper.make_tensor_value_info(name, BYTES.get(x.dtype, onnx.TensorProto.FLOAT),
+                                              shapes[name]) for x, name in ports.items()]
+
     graph = helper.make_graph(
-        op.nodes, pathlib.Path(program.name).stem or "program",
-        [port_info(*port) for port in network.inputs.items()],
-        [port_info(*port) for port in network.outputs.items()], op.initializers,
-        f"A program for Apple's Neural Engine, {program.generation}", shapes)
+        op.nodes, utf8(pathlib.Path(program.name).stem.strip("<>")) or "program", infos(inputs),
+        infos(outputs), op.initializers,
+        f"A program for Apple's Neural Engine, {program.generation}",
+        [helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, x.shape)
+         for x, name in names.items() if name not in shapes])
     return helper.make_model(graph, opset_imports=[helper.make_opsetid("", OPSET)],
                              ir_version=IR_VERSION, producer_name="anekit",
                              producer_version=__version__)

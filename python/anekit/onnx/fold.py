@@ -6,7 +6,7 @@ import collections
 
 import numpy as np
 
-from .tensor import LARGEST, LETTERS, Array, Layer, in_order, letters, pick
+from .tensor import LARGEST, LEAST_NORMAL, LETTERS, Array, Layer, in_order, letters, pick
 
 MOVES = "reshape", "transpose"
 CONVOLUTIONS = "conv", "deconv"
@@ -44,7 +44,8 @@ def fold_arithmetic(layer: Layer, path: list[Layer]) -> bool:
             gain = numbers if layer.operation == "mul" else 1 / numbers
             arrays = {"bias": bias * gain,
                       "kernel": conv.options["kernel"] * gain.reshape(-1, 1, 1, 1)}
-    if not all(abs(array).max() <= LARGEST for array in arrays.values()):
+    if not all(abs(array).max() <= LARGEST for array in arrays.values()) \
+            or 0 < abs(arrays.get("kernel", np.ones(1))).max() < LEAST_NORMAL:
         return False
     conv.options.update(arrays)
     return True

@@ -9,7 +9,7 @@ import numpy as np
 
 from .elementwise import per_channel, power
 from .node import Node, operator
-from .tensor import Layer, Refusal, Tensor, checked, padded, replaced
+from .tensor import LEAST_NORMAL, Layer, Refusal, Tensor, checked, padded, replaced
 
 Axes = Sequence[int]
 
@@ -70,7 +70,7 @@ def length(x: Tensor, axes: Axes) -> Tensor:
     """The elements are first divided by the largest, since fp16 cannot hold most squares."""
     if x.value is not None:
         return (x * x).over(axes, "sum").apply("sqrt")
-    top = x.apply("abs").over(axes, "reduce_max").combine("max", 2 ** -14)
+    top = x.apply("abs").over(axes, "reduce_max").combine("max", LEAST_NORMAL)
     unit = x / top
     return (unit * unit).over(axes, "sum").apply("sqrt") * top
 

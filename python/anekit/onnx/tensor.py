@@ -22,6 +22,7 @@ Groups = list[range]  # for each axis of a layer, the tensor's axes that it stan
 
 LETTERS = "nchw"
 LARGEST = float(np.finfo(np.float16).max)
+LEAST_NORMAL = float(np.finfo(np.float16).tiny)
 MOST_ELEMENTS = 2 ** 30
 MOST_SLICES = 4096
 
@@ -31,9 +32,9 @@ ARITHMETIC: dict[str, Callable[..., Any]] = {
 REDUCTIONS: dict[str, Callable[..., Any]] = {
     "sum": np.sum, "mean": np.mean, "reduce_max": np.max, "reduce_min": np.min}
 FUNCTIONS: dict[str, Callable[..., Any]] = {
-    "abs": np.abs, "sign": np.sign, "floor": np.floor, "trunc": np.trunc, "sqrt": np.sqrt,
-    "exp": np.exp, "exp2": np.exp2, "log": np.log, "log2": np.log2, "tanh": np.tanh,
-    "rsqrt": lambda x: 1 / np.sqrt(x), "reciprocal": lambda x: 1 / x,
+    "abs": np.abs, "sign": np.sign, "floor": np.floor, "ceil": np.ceil, "trunc": np.trunc,
+    "sqrt": np.sqrt, "exp": np.exp, "exp2": np.exp2, "log": np.log, "log2": np.log2,
+    "tanh": np.tanh, "rsqrt": lambda x: 1 / np.sqrt(x), "reciprocal": lambda x: 1 / x,
     "relu": lambda x: np.maximum(x, 0), "sigmoid": lambda x: 1 / (1 + np.exp(-x))}
 
 
@@ -53,6 +54,11 @@ class Layer:
     name: str = ""
     origin: str = ""  # the node, for messages
     reshapes: dict[Shape, Layer] = dataclasses.field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        """A layer takes a constant only beside a tensor, unless it is a copy."""
+        if self.operation != "copy" and {x.operation for x in self.operands} == {"constant"}:
+            self.operands[0] = Layer("copy", self.operands[:1], self.operands[0].shape)
 
     def shaped(self, shape: Shape) -> Layer:
         if shape == self.shape:

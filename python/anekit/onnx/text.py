@@ -11,7 +11,8 @@ import numpy as np
 
 from .fold import fold
 from .graph import Graph
-from .tensor import ARITHMETIC, LARGEST, Array, Layer, Refusal, Tensor, in_order, squeezed
+from .tensor import (ARITHMETIC, LARGEST, LEAST_NORMAL, Array, Layer, Refusal, Tensor, in_order,
+                     squeezed)
 
 # The options that the text implies.
 DEFAULTS = {"stride": (1, 1), "dilation": (1, 1), "pad": (0, 0, 0, 0), "output_pad": (0, 0),
@@ -30,7 +31,7 @@ def listed(numbers: tuple[int, ...]) -> str:
 
 
 def in_fp16(array: Array, what: str, is_factor: bool) -> Array:
-    """Infinity may be added or compared, as in a mask. A factor must not vanish."""
+    """Infinity may be added or compared, as in a mask. Factors must not all be tiny."""
     with np.errstate(all="ignore"):
         half = array.astype("<f2")
     unfit = ~np.isfinite(half) & (is_factor or half != array)
@@ -39,9 +40,10 @@ def in_fp16(array: Array, what: str, is_factor: bool) -> Array:
         place = f" at {listed(tuple(map(int, index)))}" * (array.size > 1)
         raise Refusal(f"its {what} has {float(array[index]):g}{place}, which fp16 cannot hold; the "
                       f"largest is {LARGEST:g}")
-    if is_factor and array.any() and not half.any():
-        raise Refusal(f"its {what} is at most {float(abs(array).max()):g}, which fp16 cannot hold; "
-                      "it would round to 0")
+    if is_factor and (top := float(abs(array).max())) < LEAST_NORMAL \
+            and abs(half.astype(float) - array).max() > top / 100:
+        raise Refusal(f"its {what} is at most {top:g}, which fp16 cannot hold; it counts in steps "
+                      "of 6e-08")
     return half
 
 
@@ -52,7 +54,7 @@ def data_text(half: Array) -> str:
 
 
 def constant_text(value: Array, operation: str) -> str:
-    half = in_fp16(value, "constant", operation in ("mul", "div", "matmul"))
+    half = in_fp16(value, "constant", operation in ("mul", "div", "matmul") and value.size > 1)
     if value.size == 1 and operation in ARITHMETIC and np.isfinite(value):
         return f"{value.item():.7g}"
     return listed(value.shape) + data_text(half)

@@ -64,7 +64,7 @@ def read_windows(node: Node, sizes: Sequence[int]) -> list[Window]:
     columns = (node[0].shape[2:], sizes, node.numbers("strides") or [1] * rank,
                node.numbers("dilations") or [1] * rank, pads[:rank], pads[rank:])
     if not rank or any(len(column) != rank for column in columns) or min(pads) < 0 \
-            or min(map(min, columns[:4])) < 1:
+            or np.min(columns[:4]) < 1:
         raise Refusal(f"its window, strides or pads do not suit {list(node[0].shape)}")
     windows = [Window(*row) for row in zip(*columns)]
     auto_pad = node.choice("auto_pad", "NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER", "")
