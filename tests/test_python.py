@@ -341,7 +341,8 @@ class Layers(Package):
         x, y = table.knots()
         self.assertLess(len(x), 80)
         between = np.linspace(-7.7, 7.7, 100)
-        np.testing.assert_allclose(np.interp(between, x, y), np.interp(between, quarters, expected))
+        np.testing.assert_allclose(np.interp(between, x, y),
+                                   np.interp(between, quarters, expected))
         self.assertEqual(np.interp(1000, x, y), np.float16(32 / 33))
 
     def test_what_is_missing_is_named(self):
