@@ -42,8 +42,9 @@ class Rehearsal(NodeCase):
                              (("--device", "drm:absent"), "absent")]:
             self.assert_fails("anerun", "--self-test", "-o", "report", *args, saying=saying)
         self.assertEqual(self.read("report"), b"older")
-        self.assert_fails("anerun", "--self-test", "--device", "sim", "-o", "absent/report",
-                          saying="cannot write")
+        for path in "absent/report", "/dev/full":
+            self.assert_fails("anerun", "--self-test", "--device", "sim", "-o", path,
+                              saying="cannot write")
 
 
 @needs_nodes

@@ -76,10 +76,7 @@ static int prepare(struct self_test_trial *trial, struct run *r, enum run_target
  */
 static int simulate(struct self_test_trial *trial, const struct generation *gen)
 {
-	trial->text = arena_printf(&trial->arena, ".target %s\n%s\n.output y", gen->name,
-				   trial->program->text);
-	if (!trial->text ||
-	    !(trial->p = program_assemble(gen->db, trial->program->name,
+	if (!(trial->p = program_assemble(gen->db, trial->program->name,
 					  span_of_string(trial->text), NULL, trial->arena.diag)) ||
 	    trial->arena.diag->nmessages || make_inputs(trial) < 0 ||
 	    prepare(trial, &trial->simulated, TARGET_SIMULATOR) < 0)
@@ -194,13 +191,16 @@ static void run_one(struct self_test *t, const struct self_test_program *program
 	struct diag quiet = { 0 };
 	struct self_test_trial trial = { program, .arena.diag = &quiet, .microseconds = NAN };
 
+	trial.text = arena_printf(&trial.arena, ".target %s\n%s\n.output y", t->gen->name,
+				  program->text);
 	out_printf(t->report, "%-14s ", program->name);
-	if (out_sync(t->report))
+	if (!trial.text || out_sync(t->report)) {
 		t->last = SELF_TEST_FAILED;
-	else
+	} else {
 		t->last = simulate(&trial, t->gen) < 0 ? SELF_TEST_SKIPPED : measure(&trial, t);
+		write_result(t, &trial);
+	}
 	t->counts[t->last]++;
-	write_result(t, &trial);
 	run_release(&trial.simulated);
 	program_free(trial.p);
 	arena_release(&trial.arena);
