@@ -348,7 +348,8 @@ class Layers(Package):
     def test_what_is_missing_is_named(self):
         self.p.tasks[0]["Common.InDim.Win"] = 3
         network = self.p.layers()
-        self.assertEqual((network[0].kind, network[0].result, network[0].tasks), ("task", None, (0,)))
+        self.assertEqual((network[0].kind, network[0].result, network[0].tasks),
+                         ("task", None, (0,)))
         with self.refuses("task 0 is not understood: .*Wout"):
             network.require_complete()
         network = anekit.load(anekit.load(DUMPS / "conv-h16.hwx").to_bytes("td"), "h16").layers()
