@@ -153,6 +153,13 @@ class FromTheCode(Case):
                  if self.read(name) != (REFERENCE / name).read_bytes()]
         self.assertEqual(stale, [], "docs/reference/ is stale: run `make reference`")
 
+    def test_the_page_of_the_loaders_has_their_rules(self):
+        source = (ROOT / "lib/loader/rules.c").read_text("utf-8")
+        table = (REFERENCE / "loaders.md").read_text("utf-8").partition("## The rules")[2]
+        cells = " ".join(re.findall(r"^\| ([^|]*)", table, re.M))
+        self.assertEqual(set(re.findall(r"`(\w+-\w+)`", cells)),
+                         set(re.findall(r'"((?:loader|anec|abi3)-\w+)"', source)))
+
     def test_a_constant_that_is_gone(self):
         result = self.generate("| A file | 4 GiB | `MAX_GONE` in lib/base/file.c |\n")
         self.assertEqual(result.returncode, 1)
