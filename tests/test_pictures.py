@@ -130,6 +130,14 @@ class Html(Case):
         groups = self.page(self.write("long", long_stream(120))).find("div", "rows")[0].children
         self.assertEqual([len(group.children) for group in groups], [50, 50, 23])
 
+    def test_tasks_that_make_no_sense_as_layers_are_still_shown(self):
+        tasks = [programs.h13_task({0x0: 0x70009, 0x14: 0x70009, 0x28: 1, 0x1380c: 64 * (i % 5 + 1),
+                                    0x13810: 64 * (i % 7 + 2), 0x17808: 64 * (i % 3 + 1),
+                                    0x1780c: 64 * 31, 0x17804: 64 * i}) for i in range(60)]
+        page = self.page(self.write("odd", programs.linked_stream(tasks)))
+        self.assertEqual((len(page.find("div", "task")), page.find("div", "layer")), (60, []))
+        self.assertIn("This page has no layers", page.find("p", "notice")[0].text)
+
     def test_several_files_share_a_page_but_no_id(self):
         page = self.page(NETWORK, NETWORK, BIN.parent / "dumps/mul-h16.hwx")
         ids = [element.attributes["id"] for element in page.find() if "id" in element.attributes]

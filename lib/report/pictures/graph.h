@@ -93,8 +93,12 @@ struct graph {
 struct graph *graph_new(const struct program *p, const struct listing_options *options,
 			const struct chip *chip, struct arena *a);
 
-/* layer_graph.c: the layers in which those tasks have a part; none if the program is damaged. */
-struct graph *graph_of_layers(const struct program *p, const struct graph *tasks, struct arena *a);
+/*
+ * layer_graph.c: the layers in which those tasks have a part. There are none if the program is
+ * damaged, or if it sets `why_none`.
+ */
+struct graph *graph_of_layers(const struct program *p, const struct graph *tasks,
+			      const char **why_none, struct arena *a);
 
 /* The last step in making either. */
 void graph_number_rows(struct graph *g);

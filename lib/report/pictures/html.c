@@ -68,7 +68,7 @@ static int prepare(struct article *art)
 	if (!art->graph || !art->marks)
 		return -1;
 	mark_findings(art);
-	art->layers = graph_of_layers(a->p, art->graph, a->arena);
+	art->layers = graph_of_layers(a->p, art->graph, &art->why_no_layers, a->arena);
 	return art->layers ? 0 : -1;
 }
 

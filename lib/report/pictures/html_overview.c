@@ -93,6 +93,9 @@ static void write_omissions(const struct article *art)
 			       others->n - others->nerrors, plural(others->n - others->nerrors));
 		out_str(o, ".</p>\n");
 	}
+	if (art->why_no_layers)
+		markup(o, "<p class='notice remark'>This page has no layers: %s.</p>\n",
+		       art->why_no_layers);
 	if (!selection)
 		return;
 	out_str(o, "<p class='notice remark'>This page has only the fields that <code>--field");

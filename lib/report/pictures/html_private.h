@@ -13,6 +13,7 @@ struct article {
 	char id[NUMBER_MAX]; /* starts each id within it: "" for the first program, then "f2-" */
 	const struct chip *chip;
 	const struct graph *graph, *layers;
+	const char *why_no_layers;
 	bool opens_at_layers;
 	struct findings findings; /* of the chosen tasks, and of the whole program */
 	struct findings others;	  /* of the tasks that were not chosen; only counted */

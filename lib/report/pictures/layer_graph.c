@@ -142,23 +142,40 @@ static int add_network(struct layer_builder *b, const struct network *n)
 	return 0;
 }
 
-struct graph *graph_of_layers(const struct program *p, const struct graph *tasks, struct arena *a)
+static int add_procedures(struct layer_builder *b, const struct program *p)
 {
-	struct layer_builder b = { .arena = a,
+	b->end = &b->graph->first;
+	ARRAY_EACH(const struct procedure, proc, p->procedures, p->nprocedures) {
+		const struct joined *joined = join_procedure(p, proc, b->arena);
+
+		if (p->nprocedures > 1)
+			add_vertex(b, VERTEX_PROCEDURE, proc->name ? proc->name : "", "procedure");
+		if (!joined || add_network(b, &joined->network) < 0)
+			return -1;
+	}
+	graph_number_rows(b->graph);
+	return b->arena->diag->no_memory ? -1 : 0;
+}
+
+/* The tasks are worth showing without their layers, so what stops the joining is no error here. */
+struct graph *graph_of_layers(const struct program *p, const struct graph *tasks,
+			      const char **why_none, struct arena *a)
+{
+	struct diag quiet = { 0 };
+	struct arena own = { .diag = &quiet };
+	struct layer_builder b = { .arena = &own,
 				   .tasks = tasks,
 				   .graph = ARENA_NEW(a, struct graph) };
 
 	if (!b.graph || !tasks->ntasks || p->damaged)
 		return b.graph;
-	b.end = &b.graph->first;
-	ARRAY_EACH(const struct procedure, proc, p->procedures, p->nprocedures) {
-		const struct joined *joined = join_procedure(p, proc, a);
-
-		if (p->nprocedures > 1)
-			add_vertex(&b, VERTEX_PROCEDURE, proc->name ? proc->name : "", "procedure");
-		if (!joined || add_network(&b, &joined->network) < 0)
-			return NULL;
+	if (add_procedures(&b, p) == 0) {
+		arena_adopt(a, &own);
+	} else {
+		*b.graph = (struct graph){ 0 };
+		*why_none = arena_printf(a, "%s", quiet.last ? quiet.last->text : "out of memory");
+		arena_release(&own);
 	}
-	graph_number_rows(b.graph);
-	return a->diag->no_memory ? NULL : b.graph;
+	diag_release(&quiet);
+	return b.graph;
 }
