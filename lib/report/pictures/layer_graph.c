@@ -5,6 +5,12 @@
 #include "report/pictures/graph.h"
 #include "text/dump_layers.h"
 
+/* More layers than these would explain nothing, and make the page slow. */
+enum {
+	SPARE_LAYERS = 256,
+	LAYERS_OF_A_TASK = 4,
+};
+
 struct layer_builder {
 	struct arena *arena;
 	const struct graph *tasks;
@@ -146,7 +152,8 @@ static int add_procedures(struct layer_builder *b, const struct program *p)
 {
 	b->end = &b->graph->first;
 	ARRAY_EACH(const struct procedure, proc, p->procedures, p->nprocedures) {
-		const struct joined *joined = join_procedure(p, proc, b->arena);
+		const struct joined *joined = join_procedure_within(
+			p, proc, SPARE_LAYERS + LAYERS_OF_A_TASK * proc->ntasks, b->arena);
 
 		if (p->nprocedures > 1)
 			add_vertex(b, VERTEX_PROCEDURE, proc->name ? proc->name : "", "procedure");
