@@ -20,6 +20,7 @@ class Expressions(ShellCase):
                              ("read tq.PRIORITY[N - 1..N+1]", "read tq.PRIORITY[2..4]"),
                              ("read tm.STATUS[N:N-3]", "read tm.STATUS[3:0]"),
                              ("dump BASE+4*N -n N-1", "dump 0x26bc2400c -n 2"),
+                             ("const TM = 4; dump tm", "dump tm"),
                              ("watch IDLE --until N-2 -n 1", "watch IDLE --until 1 -n 1")):
             self.assertEqual(self.powered(f"const BASE = 0x26bc24000; const N=3; {given}"),
                              self.powered(plain), given)

@@ -60,10 +60,12 @@ struct evaluation {
 	struct out text;
 };
 
-static struct named_number *find_constant(const struct expression_scope *scope, struct span name)
+/* Letter case is free in an expression, but a constant TM must not hide the block tm. */
+static struct named_number *find_constant(const struct expression_scope *scope, struct span name,
+					  bool exactly)
 {
 	ARRAY_EACH(struct named_number, c, scope->constants, scope->nconstants)
-		if (name_is(c->name, name))
+		if (exactly ? span_equal(span_of_string(c->name), name) : name_is(c->name, name))
 			return c;
 	return NULL;
 }
@@ -84,7 +86,7 @@ static int add_value(struct evaluation *e, struct span text)
 
 	text = span_trim(text);
 	if (number_parse(text, &n) ||
-	    (first_name(text).len == text.len && !find_constant(e->scope, text))) {
+	    (first_name(text).len == text.len && !find_constant(e->scope, text, false))) {
 		out_bytes(&e->text, text.data, text.len);
 		return 0;
 	}
@@ -122,7 +124,7 @@ static int add_target(struct evaluation *e, struct span text)
 
 	address = span_from(part, span_u8(part, 0) == '@');
 	if (is_digit(span_u8(address, 0)) || span_u8(address, 0) == '(' ||
-	    (find_constant(e->scope, first_name(address)) && !span_find(address, "."))) {
+	    (find_constant(e->scope, first_name(address), true) && !span_find(address, "."))) {
 		out_bytes(&e->text, part.data, part.len - address.len);
 		if (add_value(e, address) < 0)
 			return -1;
@@ -197,7 +199,7 @@ static int run_const(struct shell *sh, struct shell_call *call)
 		return -1;
 	if (!isfinite(number_value(value)))
 		return diag_error(sh->diag, word->at, "the value is not finite");
-	if (!(c = find_constant(scope, name))) {
+	if (!(c = find_constant(scope, name, true))) {
 		const char *copy = arena_string(&sh->cli->arena, name);
 
 		if (!copy ||
