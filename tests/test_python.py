@@ -350,7 +350,7 @@ class Layers(Package):
         network = self.p.layers()
         self.assertEqual((network[0].kind, network[0].result, network[0].tasks),
                          ("task", None, (0,)))
-        with self.refuses("task 0 is not understood: .*Wout"):
+        with self.refuses("^task 0: .*Wout=1 is not modelled"):
             network.require_complete()
         network = anekit.load(anekit.load(DUMPS / "conv-h16.hwx").to_bytes("td"), "h16").layers()
         self.assertIsNone(network[0].arrays["kernel"].value)

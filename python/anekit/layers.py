@@ -125,11 +125,12 @@ class Network(Sequence[Layer]):
         for layer in self:
             act = layer.act
             if layer.obstacle:
-                gaps.append(f"task {layer.tasks[0]} is not understood: {layer.obstacle}")
+                gaps.append(layer.obstacle)
             elif (act and act.name == "table" and not act.table) or any(
                     t.is_constant and t.value is None
                     for t in (*layer.operands, *layer.arrays.values())):
-                gaps.append(f"the file does not hold the weights of {layer}")
+                gaps.append(f"the file does not hold the weights of {layer}; a bare stream takes "
+                            "them from -i weights=FILE, or from raw_weights")
         if gaps:
             raise Error("\n".join(gaps))
 
