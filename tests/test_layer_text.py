@@ -171,6 +171,10 @@ class Errors(LayerCase):
             with self.subTest(text):
                 self.assert_refused(text, line, saying)
 
+    def test_more_ports_than_slots(self):
+        text = "".join(f"layer a{i:02} = add x {i}; .output a{i:02}\n" for i in range(29))
+        self.assert_refused(text, 2, "on h13, ports have the slots 4 to 31")
+
     def test_a_block_that_outgrows_the_kernel(self):
         self.assert_refused(f"layer y = conv x {KERNEL} {{ Cin=64 }}\n.output y", 3,
                             "changes the shape or the type of the kernel")

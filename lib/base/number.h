@@ -66,23 +66,39 @@ enum {
 };
 
 /*
- * Adding a power of two that is 2^42 times as large rounds the magnitude to fp16's last place. The
- * hidden bit, and any carry from that rounding, then add themselves to the exponent field.
+ * The upper half of a double without its sign, with bit 0 set if the lower half is not 0. It orders
+ * and rounds as the magnitude does, and a loop can work on twice as many at a time.
+ */
+static inline int32_t double_magnitude(double v)
+{
+	uint64_t bits;
+
+	memcpy(&bits, &v, sizeof(bits));
+	return (int32_t)((uint32_t)(bits >> 32) & INT32_MAX) | ((uint32_t)bits != 0);
+}
+
+/*
+ * Adding a power of two that is 2^13 times as large rounds a float to fp16's last place. The hidden
+ * bit, and any carry from that rounding, then add themselves to the exponent field.
  */
 static inline uint32_t fp16_from_double(double v)
 {
-	const uint64_t least_exponent = 1023 - 14;
-	double magnitude = fabs(v) < 0x1p16 ? fabs(v) : 0x1p16, power;
-	uint64_t bits, exponent;
+	int32_t magnitude = double_magnitude(v), bits, exponent, power;
+	int32_t least = double_magnitude(0x1p-26), most = double_magnitude(0x1p16);
+	uint64_t whole;
+	float sum, addend;
 
-	memcpy(&bits, &magnitude, sizeof(bits));
-	exponent = MAX(bits >> 52, least_exponent);
-	bits = (exponent + 52 - FP16_FRACTION_BITS) << 52;
-	memcpy(&power, &bits, sizeof(power));
-	magnitude += power;
-	memcpy(&bits, &magnitude, sizeof(bits));
-	bits += (exponent - least_exponent) << FP16_FRACTION_BITS;
-	return isnan(v) ? FP16_NAN : (uint32_t)bits | (uint32_t)(signbit(v) != 0) * FP16_SIGN;
+	memcpy(&whole, &v, sizeof(whole));
+	bits = (MIN(MAX(magnitude, least), most) - ((1023 - 127) << 20)) << 3;
+	exponent = MAX(bits >> 23, 127 - 14);
+	power = (exponent + 23 - FP16_FRACTION_BITS) << 23;
+	memcpy(&sum, &bits, sizeof(sum));
+	memcpy(&addend, &power, sizeof(addend));
+	sum += addend;
+	memcpy(&bits, &sum, sizeof(bits));
+	bits += ((exponent - (127 - 14)) << FP16_FRACTION_BITS) - power;
+	bits |= (int32_t)((uint32_t)(whole >> 32) >> 16 & FP16_SIGN);
+	return (uint32_t)(bits + (magnitude > double_magnitude(INFINITY)) * (FP16_NAN - bits));
 }
 
 /* `width` is 16 or 32. Narrowing rounds to nearest, ties to even, and overflows to infinity. */

@@ -102,8 +102,7 @@ uint16_t *array_of_bytes(struct span bytes, const struct part_shape *need, struc
 	uint16_t *numbers = arena_alloc(a, need->count, sizeof(*numbers));
 
 	if (numbers && need->format == FORMAT_FP16)
-		for (size_t i = 0; i < need->count; i++)
-			numbers[i] = (uint16_t)element_load(FORMAT_FP16, bytes.data + 2 * i);
+		memcpy(numbers, bytes.data, need->count * sizeof(*numbers));
 	else if (numbers)
 		for (size_t i = 0; i < need->count; i++)
 			numbers[i] = bytes.data[i];
@@ -153,7 +152,8 @@ static int convert_file(const struct given_array *given, enum format format,
 	if (status == 0 && need && !has_shape(&a, need))
 		status = report_shape(given, need, &a, d);
 	if (status == 0)
-		status = elements_from_npy(&a, array_type(format), given->path, o, given->at, d);
+		status = elements_from_npy(&a, array_type(format), given->path, need != NULL, o,
+					   given->at, d);
 	file_close(&file);
 	return status;
 }

@@ -30,7 +30,8 @@ int parse_array(struct parser *p, struct given_array *given);
 /* Of one that has a `path`. Close the file in any case. */
 int array_open(const struct given_array *given, struct file *file, struct npy *a, struct diag *d);
 
-/* Appends its numbers in `format`. Unless `need` is NULL, a file must have that shape. */
+/* Appends its numbers in `format`. Unless `need` is NULL, a file must have that shape,
+ * and numbers that are rounded to 0 get a remark. */
 int array_convert(const struct given_array *given, enum format format,
 		  const struct part_shape *need, struct out *o, struct diag *d);
 

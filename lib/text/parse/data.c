@@ -130,7 +130,7 @@ static int parse_npy(struct parser *p)
 	if (npy_parse(&a, file.bytes, file.name, p->diag) == 0 &&
 	    check_room(p, &file, a.count * (type->width / 8), at) == 0 &&
 	    parser_spend(p, a.count * (type->width / 8) / 2) == 0)
-		status = elements_from_npy(&a, type, file.name, &p->data->bytes, at, p->diag);
+		status = elements_from_npy(&a, type, file.name, true, &p->data->bytes, at, p->diag);
 	file_close(&file);
 	return status;
 }

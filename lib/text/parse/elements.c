@@ -15,33 +15,52 @@ const struct element_type element_types[NELEMENT_TYPES] = {
 	{ "uint32", TYPE_UINT, 32 }, { "int32", TYPE_INT, 32 },
 };
 
-/* What became of the values so far. */
+/* What became of the values so far, by their double_magnitude(). */
 struct conversion {
-	double largest, largest_lost;
+	int32_t largest, largest_lost;
 	uint64_t nlost; /* that were rounded to 0 */
 };
 
-/* Floats are rounded, and keep their infinities and NaNs. It stops at a value that does not fit. */
-static size_t convert_floats(const double *values, size_t n, unsigned width, uint8_t *to,
-			     struct conversion *c)
+static double of_magnitude(int32_t magnitude)
+{
+	uint64_t bits = (uint64_t)magnitude << 32;
+	double v;
+
+	memcpy(&v, &bits, sizeof(v));
+	return v;
+}
+
+/*
+ * Floats are rounded, and keep their infinities and NaNs. It gives how many fit before one that
+ * does not. Zeros follow the `n` values, and the compiler makes vectors of loops over a whole
+ * batch.
+ */
+static size_t convert_floats(const double values[static BATCH], size_t n, unsigned width,
+			     uint8_t *to, struct conversion *c)
 {
 	double overflows = width == 16 ? 0x1.ffep15 : 0x1.ffffffp127;
-	double vanishes = width == 16 ? 0x1p-25 : 0x1p-150, largest = c->largest;
+	int32_t vanishes = double_magnitude(width == 16 ? 0x1p-25 : 0x1p-150);
+	int32_t largest = c->largest, largest_lost = c->largest_lost, nlost = 0;
+	uint16_t halves[BATCH];
 
-	for (size_t i = 0; i < n; i++, to += width / 8) {
-		double magnitude = fabs(values[i]);
+	for (size_t i = 0; i < BATCH; i++) {
+		int32_t magnitude = double_magnitude(values[i]);
+		int32_t finite = magnitude & -(magnitude < double_magnitude(INFINITY));
+		int32_t lost = magnitude & -(magnitude <= vanishes);
 
-		if (magnitude < overflows)
-			largest = MAX(largest, magnitude);
-		else if (isfinite(magnitude))
-			return i;
-		if (magnitude <= vanishes) {
-			c->largest_lost = MAX(c->largest_lost, magnitude);
-			c->nlost += magnitude != 0;
-		}
-		store_le32(to, float_to_bits(values[i], width));
+		largest = MAX(largest, finite);
+		largest_lost = MAX(largest_lost, lost);
+		nlost += lost != 0;
+		halves[i] = (uint16_t)fp16_from_double(values[i]);
 	}
-	c->largest = largest;
+	*c = (struct conversion){ largest, largest_lost, c->nlost + (uint64_t)nlost };
+	for (size_t i = 0; largest >= double_magnitude(overflows) && i < n; i++)
+		if (isfinite(values[i]) && fabs(values[i]) >= overflows)
+			return i;
+	if (width == 16)
+		memcpy(to, halves, n * sizeof(*halves));
+	for (size_t i = 0; width == 32 && i < n; i++)
+		store_le32(to + 4 * i, float_to_bits(values[i], width));
 	return n;
 }
 
@@ -62,7 +81,7 @@ static size_t convert_integers(const double *values, size_t n, const struct elem
 
 /* Trained weights have a few that round to 0, which is no loss beside much larger ones. */
 int elements_from_npy(const struct npy *a, const struct element_type *type, const char *name,
-		      struct out *o, struct loc at, struct diag *d)
+		      bool remarks, struct out *o, struct loc at, struct diag *d)
 {
 	enum npy_kind kind = type->type == TYPE_INT    ? NPY_INT
 			     : type->type == TYPE_UINT ? NPY_UINT
@@ -81,6 +100,7 @@ int elements_from_npy(const struct npy *a, const struct element_type *type, cons
 		size_t n = MIN(BATCH, a->count - i), done;
 
 		npy_read(a, i, n, values);
+		memset(values + n, 0, (BATCH - n) * sizeof(*values));
 		done = kind == NPY_FLOAT ? convert_floats(values, n, type->width, to + i * size, &c)
 					 : convert_integers(values, n, type, to + i * size);
 		if (done < n)
@@ -89,12 +109,12 @@ int elements_from_npy(const struct npy *a, const struct element_type *type, cons
 					  i + done, name, values[done], type->name);
 	}
 	out_commit(o, (char *)to + a->count * size);
-	if (c.largest_lost > c.largest / FP16_STEPS)
+	if (of_magnitude(c.largest_lost) > of_magnitude(c.largest) / FP16_STEPS)
 		return diag_error(d, at,
 				  "the values of %s are too small for %s: the largest is %g, and "
 				  "%" PRIu64 " would become 0",
-				  name, type->name, c.largest, c.nlost);
-	if (c.nlost)
+				  name, type->name, of_magnitude(c.largest), c.nlost);
+	if (c.nlost && remarks)
 		diag_remark(d, at, "%s rounds %" PRIu64 " of the %" PRIu64 " values of %s to 0",
 			    type->name, c.nlost, a->count, name);
 	return 0;

@@ -21,8 +21,9 @@ extern const struct element_type element_types[NELEMENT_TYPES];
 #define DATA_UINT8 (&element_types[2])
 #define DATA_INT8 (&element_types[3])
 
-/* Appends an array's elements as `type`. Each must fit. */
+/* Appends an array's elements as `type`. Each must fit. With `remarks`, it says if a few become 0.
+ */
 int elements_from_npy(const struct npy *a, const struct element_type *type, const char *name,
-		      struct out *o, struct loc at, struct diag *d);
+		      bool remarks, struct out *o, struct loc at, struct diag *d);
 
 #endif

@@ -3,6 +3,26 @@
 
 #include "text/parse/store.h"
 
+/* Up to H13 a field of the header holds the slot, and later a packet. */
+static int check_slots(struct parser *p, const struct source_network *n, int weights_slot)
+{
+	const struct field *selector = p->r->gen->bound->ne.lane_offset
+					       ? p->r->gen->bound->ne.lane_offset->reg->origin.slot
+					       : NULL;
+	const struct recipe_procedure *proc = parser_procedure(p);
+	int last = selector ? (int)bits_mask(0, selector->width) : MAX_SLOTS - 1;
+
+	last -= weights_slot > SLOT_SCRATCH && weights_slot > last;
+	for (size_t i = 0; i < proc->nports; i++)
+		if (proc->ports[i].slot > last || proc->ports[i].slot == NO_SLOT)
+			return diag_error(
+				p->diag, n->ports[i].at,
+				"a task cannot reach %s: on %s, ports have the slots %d to %d",
+				proc->ports[i].name, p->r->gen->name,
+				(int)MAX(p->r->gen->first_port_slot, SLOT_SCRATCH + 1), last);
+	return 0;
+}
+
 static int lower_network(struct parser *p, struct source_network *n)
 {
 	int section = recipe_main_section(p->r);
@@ -17,7 +37,8 @@ static int lower_network(struct parser *p, struct source_network *n)
 		.weights_start = round_up(w ? w->bytes.len : 0, WEIGHTS_ALIGN),
 	};
 
-	if (store_open(p) < 0 || !(n->lowering = lower(&n->net, &target)))
+	if (check_slots(p, n, target.weights_slot) < 0 || store_open(p) < 0 ||
+	    !(n->lowering = lower(&n->net, &target)))
 		return -1;
 	p->store->expected_size = target.weights_start + n->lowering->constants.len;
 	for (size_t i = 0; i < n->net.nlayers; i++) /* half as much again, for padding */
