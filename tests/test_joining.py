@@ -43,6 +43,8 @@ FORMS = [
     (ODD, lambda n, x: n.binary("max", x, n.constant(0.5)), "max x0 0.5"),
     (ODD, lambda n, x: n.binary("add", x, n.constant(n.random([1, 4, 1, 7]))), "add x0 [1,4,1,7]"),
     (ODD, lambda n, x: n.function("silu", x), "silu x0"),
+    (ODD, lambda n, x: n.function("leaky_relu(0.1)", x), "leaky_relu(0.1) x0"),
+    (ODD, lambda n, x: n.binary("mul", x, n.constant(0.35)), "mul x0 0.35"),
     (ODD, lambda n, x: n.cast(x, "int8"), "cast x0 to=int8"),
     (ODD, lambda n, x: n.reduce("mean", x, "nh"), "mean x0 axis=nh"),
     (ODD, lambda n, x: n.reduce("reduce_max", x, "c"), "reduce_max x0 axis=c"),

@@ -30,6 +30,8 @@ static void name_table(struct named_table *named, const struct operation *op, st
 	if (m->function) {
 		named->function.name = function_name(m->function);
 		table_match_parameters(m, named->function.parameters);
+		ARRAY_EACH(double, p, named->function.parameters, 2)
+			*p = as_written(float_from_bits(float_to_bits(*p, 16), 16));
 	}
 }
 

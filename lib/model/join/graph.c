@@ -92,6 +92,17 @@ void node_replace(struct joiner *j, struct join_node *n, struct excerpt e)
 	n->is_replaced = true;
 }
 
+double as_written(double number)
+{
+	uint32_t bits = float_to_bits(number, 16);
+	char text[NUMBER_MAX];
+
+	if (fabs(number) >= 0x1p-14 && float_from_bits(bits, 16) == number)
+		parse_element(span_of_string(element_text(text, FORMAT_FP16, bits)), FORMAT_FP16,
+			      &number);
+	return number;
+}
+
 double node_element(const struct join_node *n, uint64_t index)
 {
 	if (n->origin == TENSOR_NUMBER)

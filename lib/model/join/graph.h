@@ -129,6 +129,9 @@ static inline bool nodes_are_same(const struct join_node *a, const struct join_n
 	       (a->origin == TENSOR_NUMBER && b->origin == TENSOR_NUMBER && a->number == b->number);
 }
 
+/* The shortest decimal that rounds to the same fp16, if it is one: 0.1 for 0.09997559. */
+double as_written(double number);
+
 /* The value of a constant's element. It must have its bytes. */
 double node_element(const struct join_node *n, uint64_t index);
 

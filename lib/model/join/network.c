@@ -88,6 +88,7 @@ static struct layer_tensor *add_constant(struct joiner *j, const struct excerpt 
 
 	if (may_be_number && excerpt_is_uniform(e, &t.number) && isfinite(t.number)) {
 		t.origin = TENSOR_NUMBER;
+		t.number = as_written(t.number);
 		return add_tensor(j, t, SHAPE(1, 1, 1, 1));
 	}
 	memcpy(t.array.shape, e->shape, sizeof(e->shape));

@@ -36,17 +36,21 @@ static size_t inner_axis(const struct windowed *w, bool loosely)
 	const uint32_t *shape = w->x.shape, *before = w->x.node->shape;
 	uint32_t inputs = w->layer.kernel.shape[1], pixels = shape[AXIS_H] * shape[AXIS_W];
 	struct walk channels;
+	bool ends_in_row;
 
 	if (w->layer.kind != LAYER_CONV || !conv_is_plain(&w->layer) || w->layer.palette_bits ||
 	    !slide_is_plain(&w->slides[0], shape[AXIS_H]) ||
 	    !slide_is_plain(&w->slides[1], shape[AXIS_W]) ||
-	    !walk_select(&w->x.walk, WALK(0, { inputs, pixels }), &channels) || !channels.n)
+	    !walk_select(&w->x.walk, WALK(0, { inputs, pixels }), &channels))
 		return 0;
 	for (size_t axis = AXIS_H; axis < NAXES && channels.n == 1; axis++)
 		if (inputs == before[axis] &&
 		    channels.at->stride == axes_product(before, axis + 1, NAXES))
 			return axis;
-	return loosely && pixels > 1 && channels.at[channels.n - 1].stride == 1 ? AXIS_W : 0;
+	ends_in_row = channels.n && channels.at[channels.n - 1].stride == 1;
+	if (w->layer.sparse && w->layer.groups == 1 && bilinear_factor(&w->layer.kernel))
+		return ends_in_row ? AXIS_W : AXIS_H;
+	return loosely && pixels > 1 && ends_in_row ? AXIS_W : 0;
 }
 
 /* A constant matrix is a kernel, and the inner axis of its product is transposed to be the
