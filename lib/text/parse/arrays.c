@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/huge_pages.h"
 #include "model/element.h"
 
 static const char *const shape_meanings[NPARTS] = {
@@ -99,7 +100,7 @@ const struct element_type *array_type(enum format format)
 
 uint16_t *array_of_bytes(struct span bytes, const struct part_shape *need, struct arena *a)
 {
-	uint16_t *numbers = arena_alloc(a, need->count, sizeof(*numbers));
+	uint16_t *numbers = huge_pages_alloc(a, need->count * sizeof(*numbers));
 
 	if (numbers && need->format == FORMAT_FP16)
 		memcpy(numbers, bytes.data, need->count * sizeof(*numbers));

@@ -1,6 +1,7 @@
 /* Puts a task's new streams among the weights, and sets the fields that fetch them. */
 #include "text/parse/store.h"
 
+#include "base/huge_pages.h"
 #include "container/container.h"
 #include "program/kernel.h"
 
@@ -93,7 +94,7 @@ static uint8_t *own_section(struct parser *p, struct weights *w, size_t size)
 	size = MAX(size, w->bytes.len);
 	if (w->bytes.data != s->bytes || size > s->capacity) {
 		size_t capacity = MAX(size + size / 2, s->expected_size);
-		uint8_t *bytes = arena_alloc(p->arena, capacity, 1);
+		uint8_t *bytes = huge_pages_alloc(p->arena, capacity);
 
 		if (!bytes)
 			return NULL;
