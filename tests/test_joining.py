@@ -108,6 +108,14 @@ class AsWritten(JoiningCase):
             self.assertEqual(operations(self.come_back(net, target, "h14")),
                              operations("\n".join(net.lines)))
 
+    def test_branches_from_one_tensor_stay_apart(self):
+        net = Network()
+        x = net.input([1, 4, 6, 6])
+        net.output(net.binary("add", net.conv(x, 5), net.conv(x, 5, bias=False)),
+                   net.concat([net.conv(x, 4, 3, groups=4) for _ in range(2)], "c"))
+        self.assertEqual(operations(self.come_back(net, "h16", "h13")),
+                         operations("\n".join(net.lines)))
+
     def random_networks(self, seeds, nlayers):
         for seed in seeds:
             with self.subTest(seed):

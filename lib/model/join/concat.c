@@ -172,7 +172,7 @@ struct excerpt join_concat(struct joiner *j, struct excerpt *given, size_t ngive
 	struct excerpt *pieces = NULL;
 	size_t n = 0;
 
-	if ((ngiven = join_neighbours(j, given, ngiven, outer)) == 1)
+	if ((ngiven = join_neighbours(j, given, ngiven, outer)) <= 1)
 		return *given;
 
 	/* One read may be cut in several steps. A list that it made in an earlier one is taken
@@ -180,5 +180,5 @@ struct excerpt join_concat(struct joiner *j, struct excerpt *given, size_t ngive
 	ARRAY_EACH(const struct excerpt, piece, given, ngiven)
 		list_pieces(j, &pieces, &n, *piece, piece->node->task == j->task ? outer : 0);
 	n = n > ngiven ? join_neighbours(j, pieces, n, outer) : n;
-	return join_list(j, pieces, n, outer, wanted);
+	return join_list(j, join_need(j, pieces), n, outer, wanted);
 }

@@ -79,9 +79,10 @@ static bool widen(struct windowed *w, struct window_source *s, size_t i, bool ha
 	uint32_t stride = s->pixels[i].n ? s->pixels[i].at->stride : unit;
 	uint32_t origin = (uint32_t)s->batch.start / unit % extent, given = w->x.shape[AXIS_H + i];
 	struct slide *slide = &w->slides[i];
+	bool overhangs = slide_end(slide) > given;
 
 	if (stride % unit || (stride > unit && (slide->size > 1 || is_padded(w, i))) ||
-	    (origin && slide->before > 0) || (slide_end(slide) > given && origin + given != extent))
+	    (origin && slide->before > 0) || (overhangs && origin + given != extent))
 		return false;
 	if (has_taps)
 		take_taps(w, s, i, unit);
@@ -89,7 +90,8 @@ static bool widen(struct windowed *w, struct window_source *s, size_t i, bool ha
 	slide->before = slide->before * (stride / unit) - origin;
 	s->batch.start -= (uint64_t)origin * unit;
 	s->pixels[i] = WALK(0, { extent, unit });
-	return !moves_along(&s->batch, s->shape, s->axes[i]) &&
+	return (overhangs || slide_end(slide) <= extent) &&
+	       !moves_along(&s->batch, s->shape, s->axes[i]) &&
 	       !moves_along(&s->channels, s->shape, s->axes[i]);
 }
 
@@ -132,6 +134,8 @@ static bool look_behind(struct windowed *given)
 		return false;
 	w.x.walk = walk_nested(walk_nested(walk_nested(s.batch, &s.channels), &s.pixels[0]),
 			       &s.pixels[1]);
+	if (walk_last(&w.x.walk) >= axes_count(s.shape))
+		return false;
 	*given = w;
 	return found;
 }

@@ -256,6 +256,6 @@ uint64_t excerpt_rank(const struct excerpt *e)
 
 	if (node_is_constant(e->node))
 		return 0;
-	return 4 * (uint64_t)walk_length(&distinct) + 2U * walk_rises(&e->walk) +
+	return 4 * (uint64_t)walk_length(&distinct) + UINT64_C(2) * walk_rises(&e->walk) +
 	       excerpt_is_whole(e);
 }

@@ -195,9 +195,9 @@ static inline bool is_nearly_one(double factor)
 
 /*
  * concat.c. Each piece is `outer` runs, and the result has the first run of each, then the second
- * and so on. It overwrites `pieces`. Where several shapes would do, it takes one like `wanted`.
+ * and so on. It overwrites `given`. Where several shapes would do, it takes one like `wanted`.
  */
-struct excerpt join_concat(struct joiner *j, struct excerpt *pieces, size_t n, uint32_t outer,
+struct excerpt join_concat(struct joiner *j, struct excerpt *given, size_t ngiven, uint32_t outer,
 			   const uint32_t wanted[static NAXES]);
 
 /* Appends the operands of `e` if it is all of such a concatenation, and otherwise `e`. */
@@ -208,7 +208,20 @@ void list_pieces(struct joiner *j, struct excerpt **pieces, size_t *n, struct ex
 struct excerpt join_list(struct joiner *j, struct excerpt *pieces, size_t n, uint32_t outer,
 			 const uint32_t wanted[static NAXES]);
 
-/* tiles.c: the same for two, but only if that needs no LAYER_CONCAT. It may make their nodes one.
+/* runs.c */
+
+/* A walk as `outer` runs: where they start, and the first of them. */
+struct runs {
+	struct walk starts, first;
+};
+
+bool find_runs(const struct walk *w, uint32_t outer, struct runs *r);
+
+/* One walk whose runs start with those of `a`, and from `shift` on are those of `b`. */
+bool continue_walk(const struct joiner *j, const struct excerpt *a, const struct excerpt *b,
+		   uint32_t outer, uint32_t shift, struct excerpt *both);
+
+/* tiles.c: two pieces as one, if that needs no LAYER_CONCAT. It may make their nodes one.
  */
 bool join_adjacent(struct joiner *j, struct excerpt a, struct excerpt b, uint32_t outer,
 		   struct excerpt *both);

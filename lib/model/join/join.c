@@ -132,7 +132,7 @@ static void check_task(struct joiner *j, const struct operation *op)
 static struct excerpt compute(struct joiner *j, const struct operation *op,
 			      const struct excerpt *read)
 {
-	struct excerpt sources[2], x;
+	struct excerpt sources[2] = { 0 }, x;
 	uint32_t shape[NAXES];
 
 	for (size_t i = 0; i < 2 && op->sources[i].used; i++)
@@ -186,7 +186,7 @@ static void write_result(struct join_run *r, const struct operand *o, struct exc
 static void follow_task(struct join_run *r, const struct operation *op)
 {
 	struct joiner *j = &r->j;
-	struct excerpt sources[2], x;
+	struct excerpt sources[2] = { 0 }, x = { 0 };
 	size_t n = 0;
 
 	j->obstacle = NULL;

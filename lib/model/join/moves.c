@@ -44,7 +44,7 @@ static bool find_deconv(struct joiner *j, struct excerpt e, struct excerpt *foun
 	down = find_phases(&w, shape, AXIS_H);
 	across = find_phases(&w, shape, AXIS_W);
 	phases = down.count * across.count;
-	if (phases == 1 || MAX(down.count, across.count) == shape[AXIS_C] ||
+	if (phases <= 1 || MAX(down.count, across.count) == shape[AXIS_C] ||
 	    shape[AXIS_C] % phases || (across.count > 1 && across.stride != pixels) ||
 	    (down.count > 1
 		     ? down.stride != across.count * pixels

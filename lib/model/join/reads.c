@@ -233,11 +233,12 @@ static struct excerpt read_box(const struct memory_read *r, struct walk box,
 struct excerpt memory_read_output(struct joiner *j, int slot, const struct view *v,
 				  const uint32_t shape[static NDIMS], uint64_t *unwritten)
 {
-	struct memory_read r = { j, slot, v->format, FOLDED(shape), unwritten };
+	struct memory_read r = { j, slot, v->format, .shape = FOLDED(shape) };
 	struct excerpt parts[2];
 	struct walk box;
 	size_t n = 0;
 
+	r.unwritten = unwritten;
 	if (!memory_reaches(j, slot, v, shape))
 		return node_of_number(j, 0, r.shape);
 	for (int last = 0; last < 2; last++)

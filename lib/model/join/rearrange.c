@@ -282,15 +282,13 @@ static struct layer_tensor *gather(struct joiner *j, struct layer_tensor *t, str
 		digit++;
 	outer = walk_of(0, w.at, digit);
 	for (uint32_t i = 0; i < d.count; i += w.at[digit].count) {
-		struct walk part;
+		struct walk inner = walk_of(0, w.at + digit + 1, w.n - digit - 1);
 
 		w.at[digit].count = overlaps || i ? 1 : d.count - 1;
-		part = walk_of(w.start + (uint64_t)i * d.stride, w.at, w.n);
 		JOIN_PUSH(j, parts, n,
-			  rearrange(j, t, part,
+			  rearrange(j, t, walk_of(w.start + (uint64_t)i * d.stride, w.at, w.n),
 				    SHAPE(1, walk_length(&outer), w.at[digit].count,
-					  walk_length(&part) / walk_length(&outer) /
-						  w.at[digit].count)));
+					  walk_length(&inner))));
 	}
 	concat.axes = 1 << AXIS_H;
 	return network_apply(j, concat, parts, n);

@@ -12,89 +12,6 @@ enum {
 		128, /* layers that were split alike, with nothing between them reading it all */
 };
 
-/* A walk as `outer` runs: where they start, and the first of them. */
-struct runs {
-	struct walk starts, first;
-};
-
-static bool find_runs(const struct walk *w, uint32_t outer, struct runs *r)
-{
-	uint32_t length = walk_length(w) / outer;
-	struct walk again;
-
-	if (!walk_select(w, WALK(0, { outer, length }), &r->starts) ||
-	    !walk_select(w, WALK(0, { length, 1 }), &r->first))
-		return false;
-	again = walk_nested(r->starts, &r->first);
-	return walks_equal(w, &again);
-}
-
-static bool holds(const struct walk *all, uint32_t outer, uint32_t start, const struct walk *part)
-{
-	struct walk found;
-
-	return walk_select(all,
-			   WALK(start, { outer, walk_length(all) / outer },
-				{ walk_length(part) / outer, 1 }),
-			   &found) &&
-	       walks_equal(&found, part);
-}
-
-/* Two unrelated slices are a walk too, but they read better as a concatenation. */
-static bool is_next_step(const struct excerpt *a, uint64_t distance)
-{
-	bool is = node_is_constant(a->node);
-
-	for (size_t axis = 0; axis < NAXES; axis++)
-		is |= distance == axes_product(a->node->shape, axis + 1, NAXES);
-	ARRAY_EACH(const struct walk_digit, d, a->walk.at, a->walk.n)
-		is |= distance == (uint64_t)d->count * d->stride;
-	return is;
-}
-
-static bool keeps_axes(const struct join_node *n, struct walk w)
-{
-	struct walk whole = walk_whole(n->shape);
-
-	w = walk_merged(w);
-	return walk_translate(&w, &whole, &whole, &w);
-}
-
-/* One walk whose runs start with those of `a`, and from `shift` on are those of `b`. */
-static bool continue_walk(const struct joiner *j, const struct excerpt *a, const struct excerpt *b,
-			  uint32_t outer, uint32_t shift, struct excerpt *both)
-{
-	uint64_t length = (uint64_t)shift + walk_length(&b->walk) / outer;
-	uint64_t distance = b->walk.start - a->walk.start;
-	struct runs runs[2];
-
-	if (!nodes_are_same(a->node, b->node) || b->walk.start < a->walk.start ||
-	    length * outer > MAX_TENSOR_ELEMENTS || length < walk_length(&a->walk) / outer ||
-	    !find_runs(&a->walk, outer, &runs[0]) || !find_runs(&b->walk, outer, &runs[1]))
-		return false;
-	for (size_t i = 0; i < 3; i++) {
-		struct walk run = runs[i % 2].first, all;
-		uint32_t each = walk_length(&run);
-
-		if (i == 2 && shift && shift % each == 0 &&
-		    (!distance || is_next_step(a, distance)))
-			run = walk_nested(
-				WALK(0, { shift / each + 1, (uint32_t)distance / (shift / each) }),
-				&run);
-		else if (i < 2 && run.n)
-			run.at->count = (uint32_t)length / (each / run.at->count);
-		all = walk_nested(runs[0].starts, &run);
-		if (walk_length(&run) == length && holds(&all, outer, 0, &a->walk) &&
-		    holds(&all, outer, shift, &b->walk) &&
-		    (!j->keeps_axes || keeps_axes(a->node, all))) {
-			*both = *a;
-			both->walk = walk_merged(all);
-			return true;
-		}
-	}
-	return false;
-}
-
 static bool arrays_agree(const struct layer_array *a, const struct layer_array *b)
 {
 	return a->format == b->format && !a->bits == !b->bits && !a->shape[0] == !b->shape[0] &&
@@ -226,7 +143,10 @@ static bool join_kernels(struct merger *m)
 	struct layer *l = &m->layer;
 	const struct layer *next = &m->b->layer;
 
-	if (l->groups != 1 || next->groups != 1 || !share_operand(m, 0)) {
+	if (share_operand(m, 0)) {
+		if (l->groups > 1 || next->groups > 1)
+			return false;
+	} else {
 		if (l->kernel.shape[0] / l->groups != next->kernel.shape[0] / next->groups ||
 		    !join_operand(m, 0))
 			return false;
@@ -441,15 +361,18 @@ bool join_partial_sums(struct joiner *j, struct excerpt a, struct excerpt b, str
 	    !shapes_equal(m.a->shape, m.b->shape))
 		return false;
 	if (node_is(m.a, LAYER_CONV) && node_is(m.b, LAYER_CONV)) {
-		if (!share_inputs(&m.layer, &m.b->layer) || !join_operand(&m, 0))
+		if (!share_inputs(&m.layer, &m.b->layer) || share_operand(&m, 0) ||
+		    !join_operand(&m, 0))
 			return false;
 		append_inputs(j, &m.layer.kernel, &m.b->layer.kernel);
 		m.layer.palette_bits = kernel_fits_palette(&m.layer) ? m.layer.palette_bits : 0;
 		*sum = node_of_layer(j, m.layer, operands, 1, m.a->shape);
 	} else if (node_is(m.a, LAYER_MATMUL) && node_is(m.b, LAYER_MATMUL)) {
-		for (size_t i = 0; i < 2; i++)
-			if (m.axis = AXIS_W - i, !join_operand(&m, i))
+		for (size_t i = 0; i < 2; i++) {
+			m.axis = AXIS_W - i;
+			if (share_operand(&m, i) || !join_operand(&m, i))
 				return false;
+		}
 		*sum = join_matmul(j, operands[0], operands[1]);
 	} else {
 		return false;
