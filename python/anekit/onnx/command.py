@@ -52,6 +52,10 @@ def named_shape(text: str) -> tuple[str, list[int]]:
     return parts[1], [int(extent) for extent in re.findall(r"\d+", parts[2])]
 
 
+def size(text: str) -> int:
+    return int(text, 0)
+
+
 def weights_file(text: str) -> str:
     if not text.startswith("weights="):
         raise argparse.ArgumentTypeError(f"expected weights=FILE, not '{text}'")
@@ -74,6 +78,8 @@ def read_options(arguments: Sequence[str] | None) -> argparse.Namespace:
     add("--procedure", metavar="NAME", action=Once, help="a program's procedure, if not the first")
     add("-i", dest="weights", metavar="weights=FILE", type=weights_file, action=Once,
         help="the weights of a bare stream that was saved without them")
+    add("--first-size", metavar="BYTES", type=size, action=Once,
+        help="the size of a bare stream's first task, up to H13")
     add("--regdb", metavar="PATH", action="append", default=[], help="lay this YAML file or folder "
         "over the database; repeatable, and applied after those in ANE_REGDB")
     add("--version", action="version", version=f"aneonnx (anekit) {__version__}",
@@ -89,8 +95,8 @@ def convert_model(data: bytes, options: argparse.Namespace, database: Database) 
     model, name = read_model(data, options.input, database)
     if options.output.lower().endswith(".onnx"):
         raise Error(f"{name} is an ONNX model already; end OUT in .txt, {', '.join(CONTAINERS)}")
-    if options.procedure or options.weights:
-        raise Error(f"--procedure and -i are for programs, and {name} is an ONNX model")
+    if options.procedure or options.weights or options.first_size:
+        raise Error(f"--procedure, -i and --first-size are for programs, and {name} is a model")
     source = Source(model, name, options.gen, dict(options.shape), database)
     if options.output.lower().endswith(".txt"):
         database.write_file(options.output, str(source).encode())
@@ -100,13 +106,15 @@ def convert_model(data: bytes, options: argparse.Namespace, database: Database) 
 
 def convert_program(data: bytes, options: argparse.Namespace, database: Database) -> None:
     is_file = options.input != "-" and os.path.isfile(options.input)  # a pipe is empty by now
-    program = load(options.input if is_file else data, options.gen, database=database)
+    program = load(options.input if is_file else data, options.gen, first_size=options.first_size,
+                   database=database)
     if options.output.lower().endswith(CONTAINERS) or options.shape:
         raise Error(f"{options.input} is a program, so it takes no --shape, and becomes an .onnx "
                     "or a .txt file; aneasm converts programs")
     if options.weights:
         program.raw_weights = database.read_file(options.weights)
     if options.output.lower().endswith(".txt"):
+        program.layers(options.procedure).require_complete()
         result = program.copy(procedure=options.procedure).text("layers").encode()
     else:
         result = to_onnx(program, options.procedure).SerializeToString()

@@ -35,7 +35,7 @@ def describe(node: onnx.NodeProto, index: int) -> str:
     kind = node.op_type if node.domain in DOMAINS else f"{node.domain}.{node.op_type}"
     if node.name:
         return f"{kind} node '{node.name}'"
-    return f"{kind} node {index}" + "".join(f" (output '{name}')" for name in node.output[:1])
+    return f"{kind} node {index}" + next((f" (output '{y}')" for y in node.output if y), "")
 
 
 def reason_of(problem: Exception) -> str:
