@@ -213,12 +213,13 @@ static int amend_figure(struct yaml_entry *old, struct yaml_entry *given, struct
 
 	if (!number)
 		return -1;
-	if (*value && strcmp(value, was) != 0)
-		entry_set(old, given);
-	else if (old->first)
-		return amend_children(old, given, a);
-	else if (given->first && amend_map(given, number, a) == 0)
-		entry_set(old, given);
+	if (!*value || strcmp(value, was) == 0) { /* the number stays, and so does its evidence */
+		if (old->first || !given->first)
+			return amend_children(old, given, a);
+		if (amend_map(given, number, a) < 0)
+			return -1;
+	}
+	entry_set(old, given);
 	return 0;
 }
 

@@ -68,7 +68,9 @@ static bool is_only_for(const struct yaml_entry *document, struct document_owner
 
 static bool is_also_for(const struct yaml_entry *document, struct document_owner owner)
 {
-	ENTRY_EACH(name, owner.key ? entry_get(document, owner.key) : NULL)
+	if (!owner.key)
+		return is_only_for(document, owner);
+	ENTRY_EACH(name, entry_get(document, owner.key))
 		if (name_is(name->text, span_of_string(owner.name)))
 			return true;
 	return is_only_for(document, owner);
