@@ -42,17 +42,32 @@ def cpu_ms(browser):
     return 1000 * next(m["value"] for m in metrics if m["name"] == "TaskDuration")
 
 
-def bench(browser, folder):
-    inputs.write_stream(folder / "long.td", BIN.parent, TASKS, seed=1)
-    page = write_page(folder / "long.td", folder)
-    print(f"A page of {TASKS} varied tasks, {page.stat().st_size / 2**20:.1f} MiB; CPU ms")
-    devtools(browser, "Performance.enable", timeDomain="threadTicks")
+def write_network(file):
+    """Each layer becomes one task."""
+    block = ("layer a{0} = conv x{0} kernel=[16,16,3,3]{{ repeat 2304 fp16 0.01 }} pad=1\n"
+             "layer x{1} = add a{0} x{0}\n")
+    file.write_text(".target h13\n.input x0 fp16 [1,16,32,32]\n" +
+                    "".join(block.format(i, i + 1) for i in range(TASKS // 2)) +
+                    f".output x{TASKS // 2}\n")
+
+
+def time_page(browser, page, title, actions):
+    print(f"A page of {TASKS} {title}, {page.stat().st_size / 2**20:.1f} MiB; CPU ms")
     browser.open(page, "#t0")
     print(f"  {'loading':34}{(before := cpu_ms(browser)):7.0f}")
-    for name, keys in ACTIONS.items():
+    for name, keys in actions.items():
         browser.press(*keys)
         print(f"  {name:34}{(after := cpu_ms(browser)) - before:7.0f}")
         before = after
+
+
+def bench(browser, folder):
+    inputs.write_stream(folder / "long.td", BIN.parent, TASKS, seed=1)
+    write_network(folder / "long.txt")
+    devtools(browser, "Performance.enable", timeDomain="threadTicks")
+    time_page(browser, write_page(folder / "long.td", folder), "varied tasks", ACTIONS)
+    time_page(browser, write_page(folder / "long.txt", folder), "tasks and their layers",
+              {"to the layers": ["l"], "the last layer": ["End"]})
 
 
 def picture(browser, folder, name):
