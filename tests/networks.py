@@ -76,8 +76,8 @@ FUNCTIONS = {
     "fraction": (lambda x: x - np.trunc(x), 0, 0),
 }
 CONTINUOUS = sorted(FUNCTIONS.keys() - {"sign", "step", "floor", "ceil", "trunc", "fraction"})
-BINARY = {"add": np.add, "sub": np.subtract, "mul": np.multiply, "div": np.divide,
-          "max": np.maximum, "min": np.minimum}
+BINARY = {"add": np.add, "sub": np.subtract, "mul": np.multiply, "max": np.maximum,
+          "min": np.minimum, "div": lambda a, b: a / np.where(np.abs(b) > 2 ** -16, b, 0)}
 REDUCTIONS = {"sum": np.sum, "mean": np.mean, "reduce_max": np.max, "reduce_min": np.min}
 
 

@@ -130,6 +130,12 @@ class Numbers(NetworkCase):
                    net.binary("mul", tiny, net.constant(1e6)))
         self.assert_network(net)
 
+    def test_numbers_too_small_for_fp16(self):
+        self.write("t.txt", ".target h13\n.input x fp16 [1,1,1,2]\nlayer a = add x 1e-12\n"
+                   "layer a = max a 1e-12\nlayer y = layer_norm a axis=w epsilon=1e-12\n.output y")
+        self.run_tool("anerun", "t.txt", "x=1,3", "--expect", "y=-1,1")
+        self.run_tool("anerun", "t.txt", "x=2,2", "--expect", "y=0,0")
+
     def test_integer_weights_whose_sums_leave_the_accumulator(self):
         net = Network()
         x = net.input([1, 64, 4, 4], "int8", net.rng.integers(-128, 128, [1, 64, 4, 4]))
@@ -181,6 +187,14 @@ class Tensors(NetworkCase):
         net.function("tanh", y)
         net.output(y, net.concat([y, x, y], "c"), net.move("copy", [x], lambda v: v),
                    net.reshape(x, [1, 1, 12, 5]), net.softmax(y, "h"))
+        self.assert_network(net)
+
+    def test_views_that_have_the_shape_of_what_was_written(self):
+        net = Network()
+        x = net.transpose(net.function("relu", net.input([3, 153, 1, 1])), "wnhc")
+        net.output(net.function("relu", net.reshape(x, [1, 459, 1, 1])))
+        halves = [net.function(name, net.input([1, 4, 1, 3])) for name in ("relu", "tanh")]
+        net.output(net.function("relu", net.slice(net.concat(halves, "c"), c=(0, 8, 2))))
         self.assert_network(net)
 
     def test_every_cast(self):

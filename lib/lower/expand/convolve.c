@@ -5,8 +5,6 @@
  */
 #include "lower/expand/private.h"
 
-#include "base/number.h"
-
 enum {
 	MOST_FILLED_DILATION = 4, /* beyond this, the zeros cost more than gathering does */
 	STREAM_HEAD_BYTES = 1024, /* covers a table, a palette and what opens the blocks */

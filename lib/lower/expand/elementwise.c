@@ -40,15 +40,10 @@ void step_set_function(struct step *s, struct step_function f)
 	s->arrays.parts[PART_TABLE] = f.table;
 }
 
-/* Even where its register is wider, only such numbers are known to work. */
+/* Even where its register is wider, only numbers of fp16 are known to work. */
 static float as_half(struct expander *e, double v)
 {
-	double half = float_from_bits(float_to_bits(v, 16), 16);
-
-	if (isinf(half) && !isinf(v))
-		expand_error(e, "%g is too large for fp16; from %g to %g would fit", v, -HUGE_HALF,
-			     HUGE_HALF);
-	return (float)half;
+	return (float)float_from_bits(expand_half(e, v), 16);
 }
 
 /* A factor that is outside the range of fp16 is shared between the two scales. */

@@ -5,9 +5,6 @@
  */
 #include "lower/expand/private.h"
 
-#include "base/number.h"
-#include "model/element.h"
-
 struct network_walk {
 	struct expander e;
 	struct step_view *views; /* of each tensor; without a storage until it has a place */
@@ -119,16 +116,10 @@ static void place_beforehand(struct network_walk *w, const struct network *n)
 
 static struct step_view constant_view(struct expander *e, const struct layer_tensor *t)
 {
-	uint32_t bits = 0;
+	uint16_t bits = t->origin == TENSOR_NUMBER ? expand_half(e, t->number) : 0;
+	struct layer_array number = { FORMAT_FP16, { 1, 1, 1, 1 }, &bits };
 
-	if (t->origin == TENSOR_ARRAY)
-		return expand_constant(e, &t->array);
-	if (!element_bits(FORMAT_FP16, t->number, &bits))
-		expand_error(e, "%g is too large for fp16; from %g to %g would fit", t->number,
-			     -HUGE_HALF, HUGE_HALF);
-	return expand_constant(e, &(struct layer_array){ FORMAT_FP16,
-							 { 1, 1, 1, 1 },
-							 &(uint16_t){ (uint16_t)bits } });
+	return expand_constant(e, t->origin == TENSOR_NUMBER ? &number : &t->array);
 }
 
 static struct step_view operand_view(struct network_walk *w, size_t index)

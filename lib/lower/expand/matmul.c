@@ -4,8 +4,6 @@
  */
 #include "lower/expand/private.h"
 
-#include "base/number.h"
-
 bool matmul_embeds(const struct layer_tensor *t)
 {
 	return tensor_is_constant(t) && t->shape[AXIS_N] == 1 && t->shape[AXIS_C] == 1;
@@ -54,7 +52,7 @@ static struct conv_filter matrix_of(struct expander *e, const struct layer_tenso
 			     y++, i += width)
 				f.arrays.parts[PART_KERNEL][is_second ? x * height + y : i] =
 					is_half ? t->array.bits[i]
-						: (uint16_t)float_to_bits(constant_value(t, i), 16);
+						: expand_half(e, constant_value(t, i));
 	return f;
 }
 

@@ -5,6 +5,7 @@
 #ifndef ANE_LOWER_EXPAND_PRIVATE_H
 #define ANE_LOWER_EXPAND_PRIVATE_H
 
+#include "base/table.h"
 #include "lower/expand/view.h"
 #include "regdb/lowering.h"
 
@@ -21,6 +22,7 @@ struct expander {
 	const struct lowering_figures *figures;
 	const struct layer *layer; /* in hand */
 
+	struct table writes; /* the strides with which each block of a storage was written */
 	struct out constants;
 	bool failed, storage_remarked;
 	struct storage spare; /* what views refer to once memory has run out */
@@ -44,6 +46,9 @@ struct step_function {
 
 /* `n` numbers of 0, or NULL. */
 uint16_t *expand_numbers(struct expander *e, uint64_t n);
+
+/* The bits of the nearest fp16. One that is too large is an error. */
+uint16_t expand_half(struct expander *e, double v);
 
 struct step_view expand_storage(struct expander *e, struct storage s);
 

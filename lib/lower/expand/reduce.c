@@ -6,6 +6,8 @@
 
 #include <math.h>
 
+#include "base/number.h"
+
 /* The step's source is [groups, channels, rows, columns], and may have too many of the last two. */
 static void fold(struct expander *e, struct step s)
 {
@@ -190,14 +192,15 @@ void expand_norm(struct expander *e, struct layer_views v)
 {
 	struct step_view mean = folded_temporary(e, v.a), centred = expand_temporary(e, v.a.shape);
 	struct step factor = step_reduce(LAYER_MEAN, folded_temporary(e, v.a), centred);
+	double epsilon = e->layer->epsilon;
+	double least = float_from_bits(1, e->target->gen->bound->pe.epsilon->width);
 
-	if (!(e->layer->epsilon >= 0 && e->layer->epsilon <= HUGE_HALF))
-		expand_error(e, "epsilon is %g; from 0 to %g would fit", e->layer->epsilon,
-			     HUGE_HALF);
+	if (!(epsilon >= 0 && epsilon <= HUGE_HALF))
+		expand_error(e, "epsilon is %g; from 0 to %g would fit", epsilon, HUGE_HALF);
 	expand_reduce(e, LAYER_MEAN, mean, v.a, e->layer->axes);
 	expand_step(e, step_binary(LAYER_SUB, centred, v.a, mean));
 	factor.pe.combine = COMBINE_SUM_SQUARED;
-	factor.pe.epsilon = (float)e->layer->epsilon;
+	factor.pe.epsilon = (float)(epsilon > 0 ? fmax(epsilon, least) : 0);
 	factor.pe.post = POST_RSQRT;
 	reduce(e, factor, e->layer->axes);
 	multiply(e, v, centred, factor.result);

@@ -275,11 +275,58 @@ static struct step piece_of(struct step s, unsigned axis, uint32_t start, uint32
 	return s;
 }
 
+static uint64_t block_key(const struct step_view *v)
+{
+	uint64_t key = hash_mix(hash_mix(0, v->storage->index), v->offset);
+
+	for (unsigned axis = 0; axis < NAXES; axis++)
+		key = hash_mix(key, v->shape[axis]);
+	return key;
+}
+
+/* It is the same for any order of the axes. */
+static uint64_t strides_digest(const struct step_view *v)
+{
+	uint64_t digest = 0;
+
+	for (unsigned axis = 0; axis < AXIS_W; axis++)
+		digest += v->shape[axis] > 1 ? hash_mix(1, v->strides[axis]) : 0;
+	return digest;
+}
+
+/*
+ * A view may by chance have the start and the shape of what a step wrote, but other strides. The
+ * checks cannot tell that from a mistake, so it is copied in two halves, which have other shapes.
+ */
+static void disambiguate(struct expander *e, struct step_view *v)
+{
+	const struct step_view *written = table_get(&e->writes, block_key(v));
+	struct step_view given = *v;
+	unsigned axis = v->shape[AXIS_N] > 1 ? AXIS_N : v->shape[AXIS_C] > 1 ? AXIS_C : AXIS_H;
+	uint32_t half = v->shape[axis] / 2, rest = v->shape[axis] - half;
+
+	if (!written || strides_digest(written) == strides_digest(v))
+		return;
+	*v = expand_temporary(e, given.shape);
+	expand_copy(e, view_part(*v, axis, 0, half), view_part(given, axis, 0, half));
+	expand_copy(e, view_part(*v, axis, half, rest), view_part(given, axis, half, rest));
+}
+
+static void note_write(struct expander *e, const struct step_view *v)
+{
+	void **entry = e->failed ? NULL : table_entry(&e->writes, block_key(v), e->arena);
+
+	e->failed = !entry || !(*entry = arena_copy(e->arena, v, sizeof(*v)));
+}
+
 static void append(struct expander *e, struct step s)
 {
 	struct step_view *views[] = { &s.sources[0], &s.sources[1], &s.kernel, &s.result };
 	size_t most = (UINT32_C(1) << e->target->gen->bound->header.id->width) - 1;
 
+	ARRAY_EACH(struct step_view, v, s.sources, ARRAY_LEN(s.sources))
+		if (v->storage)
+			disambiguate(e, v);
 	if (e->steps->n >= most)
 		expand_error(e, "with this layer there are more than the %zu tasks that would fit",
 			     most);
@@ -291,6 +338,7 @@ static void append(struct expander *e, struct step s)
 			expand_use(e, views[i]->storage);
 		}
 	}
+	note_write(e, &s.result);
 	s.layer = e->layer;
 	e->failed = e->failed || ARENA_APPEND(e->arena, e->steps->at, e->steps->n, s) < 0;
 }

@@ -1,6 +1,8 @@
 /* The temporaries and the constants that steps need. */
 #include "lower/expand/private.h"
 
+#include <math.h>
+
 #include "base/number.h"
 #include "model/element.h"
 
@@ -16,6 +18,16 @@ uint16_t *expand_numbers(struct expander *e, uint64_t n)
 	if (!e->failed && !(numbers = arena_alloc(e->arena, n, sizeof(*numbers))))
 		e->failed = true;
 	return numbers;
+}
+
+uint16_t expand_half(struct expander *e, double v)
+{
+	uint32_t bits = float_to_bits(v, 16);
+
+	if (isinf(float_from_bits(bits, 16)) && !isinf(v))
+		expand_error(e, "%g is too large for fp16; from %g to %g would fit", v, -HUGE_HALF,
+			     HUGE_HALF);
+	return (uint16_t)bits;
 }
 
 struct step_view expand_storage(struct expander *e, struct storage s)
