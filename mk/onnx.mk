@@ -8,7 +8,7 @@ $(BUILD)/bin/aneonnx: mk/onnx.mk | python
 
 all: $(BUILD)/bin/aneonnx
 
-# Debian has no onnxruntime. The benchmark uses the same copy, which also brings the newest onnx.
+# Debian has no onnxruntime. The benchmark uses the same copy, which also brings a recent onnx.
 ONNXRUNTIME = $(BUILD)/bench/onnxruntime
 
 $(ONNXRUNTIME)/bin/python:

@@ -41,8 +41,9 @@ def load_case(folder, folds_all):
 
 
 def is_slow(folder):
-    """The losses are, since the shapes after a refused node come from another process."""
-    return bool(re.search("nllloss|sce_|window", folder.name)) or \
+    """Those with nodes after a refused one are, since another process finds the shapes there."""
+    return bool(re.search("nllloss|sce_|window|(equal|bernoulli|quantize|range).*expanded",
+                          folder.name)) or \
         sum(file.stat().st_size for file in folder.glob("*/*.pb")) > 2 ** 17
 
 
@@ -72,7 +73,7 @@ class H13(Case):
 
     @stress
     def test_slow_cases(self):
-        self.assertGreaterEqual(self.count_agreeing(slow=True), 6)
+        self.assertGreaterEqual(self.count_agreeing(slow=True), 7)
 
     def count_agreeing(self, slow):
         """Each case must agree, as a program and as that program's model, or be refused."""

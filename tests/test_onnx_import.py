@@ -1,6 +1,7 @@
 """from_onnx() and aneonnx: what is folded, what is refused, names and files."""
 
 import os
+import unittest.mock
 
 from onnx_judge import conv, error_of, onnx
 from onnx_variants import Model
@@ -188,6 +189,13 @@ class Refusals(ImportCase):
     def test_a_later_opset(self):
         m = Model(opset=99)
         self.assertIn("opset 99 is not known", self.refusal(m.build(m.Relu(m.input(3))))[0])
+
+    def test_an_operator_that_changed_after_the_opsets_that_we_know(self):
+        m = Model(opset=15)
+        model = m.build(m.Relu(m.Tanh(m.input(3))))
+        with unittest.mock.patch("anekit.onnx.graph.NEWEST_OPSET", 13):
+            self.assertEqual(self.refusal(model), [
+                "Relu node 1 (output 't1'): this operator has changed since opset 13"])
 
     def test_a_model_with_any_byte_changed_gives_a_program_or_an_error(self):
         m = Model()

@@ -20,7 +20,9 @@ from . import elementwise, shapes, sums, windows  # noqa: F401; they fill OPERAT
 from .node import DTYPES, OPERATORS, Node, array_of, can_carry, dtype_of
 from .tensor import Layer, Refusal, Shape, Tensor, checked, in_order
 
-NEWEST_OPSET = 25
+# The operators are written for the opsets up to this one. In a later one, the onnx package says
+# which of them are still the same.
+NEWEST_OPSET = 27
 DOMAINS = "", "ai.onnx"
 
 # What a damaged model makes Python, NumPy and onnx raise.
@@ -62,8 +64,8 @@ class Graph:
         graph = self.model.graph
         self.opset = max((o.version for o in self.model.opset_import if o.domain in DOMAINS),
                          default=1)
-        if self.opset > NEWEST_OPSET:
-            self.problems.append(f"opset {self.opset} is not known; the newest is {NEWEST_OPSET}")
+        if self.opset > max(NEWEST_OPSET, onnx.defs.onnx_opset_version()):
+            self.problems.append(f"opset {self.opset} is not known; a newer onnx may know it")
         nodes = self.needed_nodes()
         self.needed = {name for _, node in nodes for name in node.input}
         self.needed.update(info.name for info in graph.output)
@@ -150,6 +152,9 @@ class Graph:
         try:
             if proto.domain not in DOMAINS or proto.op_type not in OPERATORS:
                 raise Refusal("this operator is not supported")
+            if NEWEST_OPSET < self.opset <= onnx.defs.onnx_opset_version() and \
+                    onnx.defs.get_schema(proto.op_type, self.opset).since_version > NEWEST_OPSET:
+                raise Refusal(f"this operator has changed since opset {NEWEST_OPSET}")
             for name in proto.input:
                 if name and name not in self.tensors:
                     raise Refusal(f"nothing gives its input '{name}'")

@@ -32,6 +32,7 @@ def constant_of_shape(node: Node) -> Tensor:
 
 @operator("Range")
 def arange(node: Node) -> Tensor:
+    node.ignore("stash_type")
     start, limit, delta = (node.constant(i, "input").item() for i in range(3))
     shape = checked([max(math.ceil((limit - start) / delta), 0)])
     return node[0].result(start + delta * np.arange(*shape), shape)

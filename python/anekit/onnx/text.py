@@ -102,8 +102,9 @@ def place_inputs(inputs: dict[str, Tensor], layers: list[Layer], outputs: list[L
             users[operand].append(layer)
     for x in inputs.values():
         port = x.layer(x.layout)
-        if len(users[port]) == 1 and port not in outputs and (reshape := users[port][0]) \
-                .operation == "reshape" and reshape not in outputs and suits_port(x, reshape):
+        reshape = users[port][0] if len(users[port]) == 1 else port
+        if reshape.operation == "reshape" and suits_port(x, reshape) \
+                and port not in outputs and reshape not in outputs:
             port.shape = reshape.shape
             for user in users[reshape]:
                 user.operands = [port if y is reshape else y for y in user.operands]
