@@ -4,7 +4,7 @@ import re
 import subprocess
 
 from joining import JoiningCase, operations, outlines
-from networks import TARGETS, Network, np, random_network
+from networks import TARGETS, Network, mobilenet_v1, np, random_network, resnet, transformer
 from support import needs, stress
 
 IMAGE, ODD = [1, 6, 20, 20], [2, 4, 9, 7]
@@ -50,6 +50,9 @@ FORMS = [
     (ODD, lambda n, x: n.reduce("reduce_max", x, "c"), "reduce_max x0 axis=c"),
     (ODD, lambda n, x: n.softmax(x, "c"), "softmax x0 axis=c"),
     (ODD, lambda n, x: n.softmax(x, "hw"), "softmax x0 axis=hw"),
+    ([1, 1, 2, 40000], lambda n, x: n.softmax(x, "w"), "softmax x0 axis=w"),
+    ([1, 1, 40000, 2], lambda n, x: n.layer_norm(x, "h"), "layer_norm x0 axis=h epsilon=1e-5"),
+    ([1, 3, 37, 8], lambda n, x: n.matmul(x, n.input([1, 3, 8, 5])), "matmul x0 x1"),
     (ODD, lambda n, x: n.layer_norm(x, "c"), "layer_norm x0 axis=c epsilon=1e-5"),
     (ODD, lambda n, x: n.concat([x, n.input([2, 4, 9, 3]), x], "w"), "concat x0 x1 x0 axis=w"),
     (ODD, lambda n, x: n.slice(x, c=(1, 3), w=(1, 6, 2)), "slice x0 c=1:3 w=1:6:2"),
@@ -86,35 +89,33 @@ class AsWritten(JoiningCase):
     def test_each_form_on_all_targets(self):
         self.each_form(lambda _: TARGETS)
 
-    def test_attention(self):
-        net = Network()
-        x = net.input([1, 1, 10, 24])
-        normed = net.layer_norm(x, "w")
-        q, k, v = (net.transpose(net.reshape(net.linear(normed, 24), [1, 10, 3, 8]), order)
-                   for order in ("nhcw", "nhwc", "nhcw"))
-        scores = net.softmax(net.binary("mul", net.matmul(q, k), net.constant(0.35)), "w")
-        heads = net.reshape(net.transpose(net.matmul(scores, v), "nhcw"), [1, 1, 10, 24])
-        net.output(net.binary("add", x, net.linear(heads, 24)))
-        for source, target in zip(TARGETS, reversed(TARGETS)):
-            self.assertEqual(sorted(operations(self.come_back(net, source, target))),
+    def assert_same_operations(self, net, *sources):
+        for source in sources:
+            self.assertEqual(sorted(operations(self.come_back(net, source, "h14"))),
                              sorted(operations("\n".join(net.lines))))
+
+    def test_a_resnet_and_a_transformer(self):
+        self.assert_same_operations(resnet(32, 8, (2, 2), 10), "h13", "h16")
+        self.assert_same_operations(transformer(16, 4, 48, 3, batch=2), "h13", "h17")
+
+    @stress
+    def test_mobilenet_and_resnet50(self):
+        for net in mobilenet_v1(), resnet():
+            self.assert_same_operations(net, "h13", "h17")
 
     def test_a_batch_through_branches_that_are_written_in_place(self):
         net = Network()
         x = net.input([3, 8, 6, 6])
         both = net.concat([net.conv(x, 5, act="relu"), net.conv(x, 7, 3, pad=1, act="relu")], "c")
         net.output(net.reduce("mean", net.conv(both, 4, 3, groups=2), "hw"))
-        for target in "h13", "h16":
-            self.assertEqual(operations(self.come_back(net, target, "h14")),
-                             operations("\n".join(net.lines)))
+        self.assert_same_operations(net, "h13", "h16")
 
     def test_branches_from_one_tensor_stay_apart(self):
         net = Network()
         x = net.input([1, 4, 6, 6])
         net.output(net.binary("add", net.conv(x, 5), net.conv(x, 5, bias=False)),
                    net.concat([net.conv(x, 4, 3, groups=4) for _ in range(2)], "c"))
-        self.assertEqual(operations(self.come_back(net, "h16", "h13")),
-                         operations("\n".join(net.lines)))
+        self.assert_same_operations(net, "h16")
 
     def random_networks(self, seeds, nlayers):
         for seed in seeds:

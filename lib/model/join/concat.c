@@ -6,13 +6,17 @@ static uint32_t run_length(const struct excerpt *piece, uint32_t outer)
 	return walk_length(&piece->walk) / outer;
 }
 
+static bool is_list_of(const struct join_node *n, uint32_t outer)
+{
+	return node_is(n, LAYER_CONCAT) &&
+	       axes_product(n->shape, 0, (size_t)__builtin_ctz(n->layer.axes)) == outer;
+}
+
 void list_pieces(struct joiner *j, struct excerpt **pieces, size_t *n, struct excerpt e,
 		 uint32_t outer)
 {
 	const struct join_node *list = e.node;
-	bool is_list =
-		node_is(list, LAYER_CONCAT) && excerpt_is_whole(&e) &&
-		axes_product(list->shape, 0, (size_t)__builtin_ctz(list->layer.axes)) == outer;
+	bool is_list = is_list_of(list, outer) && excerpt_is_whole(&e);
 
 	for (size_t i = 0; i < (is_list ? list->noperands : 1); i++)
 		JOIN_PUSH(j, *pieces, *n, is_list ? list->operands[i] : e);
@@ -91,13 +95,18 @@ static void find_readers_frame(const struct excerpt *model, const struct excerpt
 	struct excerpt whole;
 	size_t axis = 0;
 
-	while (axis < AXIS_W && axes_product(wanted, 0, axis + 1) <= outer)
-		axis++;
 	memcpy(reader.shape, wanted, sizeof(reader.shape));
+
+	/* Reductions and products see the rows of a matrix as channels. */
+	if (wanted[AXIS_H] == 1 && wanted[AXIS_W] > 1)
+		memcpy(reader.shape, SHAPE(wanted[AXIS_N], 1, wanted[AXIS_C], wanted[AXIS_W]),
+		       sizeof(reader.shape));
+	while (axis < AXIS_W && axes_product(reader.shape, 0, axis + 1) <= outer)
+		axis++;
 	reader.shape[axis] =
-		MAX(run_length(model, outer) / axes_product(wanted, axis + 1, NAXES), 1);
+		MAX(run_length(model, outer) / axes_product(reader.shape, axis + 1, NAXES), 1);
 	whole = excerpt_whole(&reader);
-	find_frame(&whole, pieces, n, outer, wanted, f);
+	find_frame(&whole, pieces, n, outer, reader.shape, f);
 }
 
 static struct concat_frame choose_frame(const struct excerpt *pieces, size_t n, uint32_t outer,
@@ -114,23 +123,23 @@ static struct concat_frame choose_frame(const struct excerpt *pieces, size_t n, 
 }
 
 static bool lists_same(const struct join_node *list, const struct excerpt *pieces, size_t n,
-		       unsigned axes)
+		       uint32_t outer)
 {
-	bool same = list->noperands == n && list->layer.axes == axes;
+	bool same = is_list_of(list, outer) && list->noperands == n;
 
 	for (size_t i = 0; same && i < n; i++)
-		same = excerpts_equal(list->operands[i], pieces[i]) &&
-		       memcmp(list->operands[i].shape, pieces[i].shape, sizeof(pieces->shape)) == 0;
+		same = excerpts_equal(list->operands[i], pieces[i]);
 	return same;
 }
 
-/* Each task that reads the same pieces gets the same node. */
+/* Each task that reads the same pieces gets the same node, in whatever shape it sees them. */
 static struct excerpt find_list(struct joiner *j, const struct excerpt *pieces, size_t n,
 				size_t axis)
 {
 	struct layer concat = layer_defaults(LAYER_CONCAT);
 	struct excerpt all = *pieces;
-	uint64_t key = axis;
+	uint32_t outer = axes_product(all.shape, 0, axis);
+	uint64_t key = outer;
 	void **entry;
 
 	concat.axes = 1U << axis;
@@ -141,10 +150,9 @@ static struct excerpt find_list(struct joiner *j, const struct excerpt *pieces, 
 		key = hash_mix(key, walk_last(&piece->walk));
 	}
 	entry = join_need(j, table_entry(&j->concats, key, j->arena));
-	if (!*entry || !node_is(*entry, LAYER_CONCAT) ||
-	    !lists_same(*entry, pieces, n, concat.axes))
+	if (!*entry || !lists_same(*entry, pieces, n, outer))
 		*entry = node_of_layer(j, concat, pieces, n, all.shape).node;
-	return excerpt_whole(*entry);
+	return excerpt_shaped(excerpt_whole(*entry), all.shape);
 }
 
 struct excerpt join_list(struct joiner *j, struct excerpt *pieces, size_t n, uint32_t outer,

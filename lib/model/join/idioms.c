@@ -225,6 +225,64 @@ static bool find_average(struct joiner *j, struct excerpt a, struct excerpt b,
 	return true;
 }
 
+/* A reduction of that kind, or for a sum also a mean, perhaps scaled. Gives what a sum is
+ * multiplied by. */
+static const struct join_node *find_part(struct excerpt e, enum layer_kind kind, double *factor)
+{
+	const struct join_node *n;
+
+	if (kind != LAYER_SUM || !is_with_number(e, LAYER_MUL, &e, factor))
+		*factor = 1;
+	n = (e = excerpt_current(e)).node;
+	if (!excerpt_is_whole(&e))
+		return NULL;
+	if (kind == LAYER_SUM && node_is(n, LAYER_MEAN))
+		*factor *= (double)axes_count(n->shape) / (double)axes_count(n->operands->shape);
+	else if (!node_is(n, kind))
+		return NULL;
+	return n;
+}
+
+/* An axis that is too long for one task is reduced in parts, and then the list of those is. */
+static bool find_reduced_parts(struct joiner *j, const struct join_node *last,
+			       struct excerpt *found)
+{
+	const struct join_node *list = last->operands->node, *first, *part;
+	struct walk spread, along;
+	double factor, other;
+	size_t axis = AXIS_N;
+	struct excerpt all;
+
+	if (!node_is(list, LAYER_CONCAT) || !excerpt_is_whole(last->operands) ||
+	    axes_count(last->shape) * list->noperands != axes_count(list->shape) ||
+	    !(first = find_part(*list->operands, last->layer.kind, &factor)))
+		return false;
+	spread = walk_spread(last->operands->shape, last->layer.axes);
+	along = walk_spread(list->shape, list->layer.axes);
+	if (!walks_equal(&spread, &along))
+		return false;
+	all = *first->operands;
+	for (size_t i = 0; i < NAXES; i++)
+		axis = all.shape[i] / first->shape[i] > all.shape[axis] / first->shape[axis] ? i
+											     : axis;
+	for (size_t i = 1; i < list->noperands; i++) {
+		struct excerpt before = all;
+
+		if (!(part = find_part(list->operands[i], last->layer.kind, &other)) ||
+		    !is_nearly_one(other / factor) || !shapes_equal(part->shape, first->shape))
+			return false;
+		before.shape[axis] = part->operands->shape[axis];
+		if (!shapes_equal(before.shape, part->operands->shape))
+			return false;
+		before.shape[axis] += all.shape[axis];
+		if (!join_adjacent(j, all, *part->operands, axes_product(all.shape, 0, axis), &all))
+			return false;
+		all = excerpt_shaped(all, before.shape);
+	}
+	*found = join_scale(j, join_reduce(j, last->layer.kind, first->layer.axes, all), factor);
+	return true;
+}
+
 struct excerpt join_idiom(struct joiner *j, struct excerpt e)
 {
 	static bool (*const products[])(struct joiner *, struct excerpt, struct excerpt,
@@ -233,6 +291,9 @@ struct excerpt join_idiom(struct joiner *j, struct excerpt e)
 	const struct excerpt *operands = e.node->operands;
 	struct excerpt found;
 
+	if (kind_is_in(e.node->layer.kind, KINDS_REDUCING & ~KIND_BIT(LAYER_MEAN)) &&
+	    find_reduced_parts(j, e.node, &found))
+		return excerpt_shaped(found, e.shape);
 	if (node_is(e.node, LAYER_ADD) && join_partial_sums(j, operands[0], operands[1], &found))
 		return excerpt_shaped(found, e.shape);
 	if (node_is(e.node, LAYER_DIV) && find_softmax(j, operands[0], operands[1], &found))

@@ -193,6 +193,35 @@ static bool has_window(enum layer_kind kind)
 			  KINDS_CONV | KINDS_POOL | KIND_BIT(LAYER_PAD) | KIND_BIT(LAYER_UPSAMPLE));
 }
 
+/* The node's axes along which the walk moves, after its first `skipped` digits. */
+static unsigned axes_of_digits(const struct join_node *n, struct walk w, size_t skipped)
+{
+	struct walk whole = walk_whole(n->shape);
+	unsigned axes = 0;
+
+	(void)walk_translate(&w, &whole, &whole, &w);
+	for (size_t i = skipped; i < w.n; i++)
+		axes |= w.at[i].stride ? 1U << axis_of_stride(n->shape, w.at[i].stride) : 0;
+	return axes;
+}
+
+/* Two reductions whose operands continue along what they reduce are parts of one, and no tiles. */
+static bool are_parts(const struct merger *m)
+{
+	const struct excerpt *x = m->operands;
+	unsigned moves[2] = { 0, 0 };
+	struct walk w;
+
+	for (size_t axis = 0; axis < NAXES; axis++)
+		if ((axis == m->axis || m->layer.axes >> axis & 1) &&
+		    walk_select(
+			    &x->walk,
+			    WALK(0, { x->shape[axis], axes_product(x->shape, axis + 1, NAXES) }),
+			    &w))
+			moves[axis == m->axis] |= axes_of_digits(x->node, w, 0);
+	return kind_is_in(m->layer.kind, KINDS_REDUCING) && moves[0] & moves[1];
+}
+
 static bool join_operands(struct merger *m)
 {
 	if (has_window(m->layer.kind))
@@ -203,7 +232,7 @@ static bool join_operands(struct merger *m)
 		if (!(m->layer.kind == LAYER_MATMUL && m->axis == AXIS_W - i ? share_operand(m, i)
 									     : join_operand(m, i)))
 			return false;
-	return true;
+	return !are_parts(m);
 }
 
 static bool merge_along(struct joiner *j, struct join_node *a, struct join_node *b, size_t axis,
@@ -235,34 +264,27 @@ static bool merge_along(struct joiner *j, struct join_node *a, struct join_node 
 	return true;
 }
 
-/* Whether the two go back to different items of one batch. Otherwise that axis is the last to try.
- */
-static bool is_next_item(const struct join_node *a, const struct join_node *b)
+/* The axis to try first, by where the two go back to: another item of a batch, or other rows of a
+ * matrix. */
+static size_t likeliest_axis(const struct join_node *a, const struct join_node *b)
 {
 	struct excerpt x, y;
-	uint32_t item;
+	bool is_product = false;
+	uint32_t item, plane;
 	unsigned depth = 0;
 
 	do {
+		is_product |= node_is(a, LAYER_MATMUL);
 		x = excerpt_current(*a->operands);
 		y = excerpt_current(*b->operands);
 		a = x.node;
 		b = y.node;
 	} while (a != b && are_alike(a, b) && depth++ < MAX_CHAIN);
 	item = axes_product(a->shape, AXIS_C, NAXES);
-	return x.walk.start != y.walk.start && x.walk.start % item == y.walk.start % item;
-}
-
-/* The node's axes along which the walk moves, after its first `skipped` digits. */
-static unsigned axes_of_digits(const struct join_node *n, struct walk w, size_t skipped)
-{
-	struct walk whole = walk_whole(n->shape);
-	unsigned axes = 0;
-
-	(void)walk_translate(&w, &whole, &whole, &w);
-	for (size_t i = skipped; i < w.n; i++)
-		axes |= w.at[i].stride ? 1U << axis_of_stride(n->shape, w.at[i].stride) : 0;
-	return axes;
+	plane = axes_product(a->shape, AXIS_H, NAXES);
+	if (x.walk.start != y.walk.start && x.walk.start % item == y.walk.start % item)
+		return AXIS_N;
+	return is_product && x.walk.start / plane == y.walk.start / plane ? AXIS_H : AXIS_C;
 }
 
 /* The second piece goes on where a run of the first ends, so their nodes cannot meet elsewhere. */
@@ -277,7 +299,7 @@ static bool merge_nodes(struct joiner *j, const struct excerpt *a, struct join_n
 	    !find_runs(&a->walk, outer, &r))
 		return false;
 	excluded = axes_of_digits(a->node, r.starts, 0) | axes_of_digits(a->node, r.first, 1);
-	for (size_t i = is_next_item(a->node, b) ? 0 : 1, end = i + NAXES; i < end; i++)
+	for (size_t i = likeliest_axis(a->node, b), end = i + NAXES; i < end; i++)
 		if (!(excluded >> i % NAXES & 1) && merge_along(j, a->node, b, i % NAXES, depth))
 			return true;
 	a->node->unlike[j->keeps_axes] = b;
