@@ -63,7 +63,12 @@ class Abi2(FirmwareCase):
             (BO_INIT, errno.ERANGE, 2, "collide.*restart"),
             (BO_INIT, errno.EIO, 2, "quarantined.*restart"),
             (BO_INIT, errno.EINVAL, 1, "rejects a count.*report"),
-            ("mmap", errno.ENOENT, 1, "cannot map a buffer.*dmesg"),
+            ("mmap", errno.ENOENT, 1, "cannot map a buffer.*longer than the buffer"),
+            (PROG_LOAD, errno.ENOMEM, 2, "4 GiB of addresses.*restart"),
+            (PROG_LOAD, errno.EIO, 2, "quarantined.*restart"),
+            (EXEC, errno.ENOENT, 2, "forgets its programs"),
+            (EXEC, errno.ENOMEM, 1, "short of memory; close"),
+            (EXEC, errno.ENOTTY, 1, "update the kernel"),
             (PROG_LOAD, errno.ENOSPC, 2, "250 programs.*restart"),
             (PROG_LOAD, errno.ETIMEDOUT, 2, "quarantined after an earlier failure.*restart"),
             (PROG_LOAD, errno.EPROTO, 1, "firmware refused it.*restart"),
@@ -169,6 +174,8 @@ class Abi3(FirmwareCase):
             self.node(driver, *settings)
             self.assert_same_bytes(DUMPS / "chain-h16.hwx", "--repeat", "3")
             self.assertEqual(self.flags(), flags)
+            if 1 in flags:
+                self.assertEqual(len(self.calls("mmap")), 3)
 
     def test_several_outputs_take_the_wide_load(self):
         program = self.write("two.txt", nodes.two_outputs())

@@ -333,6 +333,10 @@ class Folders(LoaderCase):
                 ("bundle.json", files["bundle.json"].replace(b'"id": 3', b'"id": 8'),
                  "lacks section 3"),
                 ("generic.bin", files["generic.bin"][:-1], "generic.bin"),
+                ("generic.bin", patched(files["generic.bin"], 4, 0x11), "version 17"),
+                ("generic.bin", patched(files["generic.bin"], 0x238, 0), "must start with 1"),
+                ("operation.bin", patched(files["operation.bin"], 8, 1), "two words of 0"),
+                ("procedure.bin", b"", "procedure.bin"),
                 ("operation.bin", patched(files["operation.bin"], 0x18, 4), "bound twice")]:
             self.write(f"folder/{name}", content)
             self.assert_fails("anedump", "folder", saying=saying)
@@ -348,6 +352,57 @@ class Folders(LoaderCase):
                        else patched(files[name], 0x228, 0x8000))
             self.assert_refused("folder", "abi3", "loader-sections")
             self.write(f"folder/{name}", files[name])
+
+    def test_what_the_driver_asks_of_the_sections(self):
+        files = self.folder(DUMPS / "chain-h16.txt")
+        generic, operation = files["generic.bin"], files["operation.bin"]
+        for changes, saying in [
+                ({"operation.bin": patched(patched(operation, 0x1c, 6), 0x24, 5)}, "entry 1"),
+                ({"operation.bin": patched(patched(operation, 0xc, 6), 0x38, 4)}, "slot 4"),
+                ({"generic.bin": patched(generic + patched(generic[-0x30:], 4, 9), 0x204, 5)},
+                 "5 buffers"),
+                *(({"generic.bin": patched(generic, 0x20c, number),
+                    "operation.bin": patched(operation, 0x1c, number)}, f"the id {number}")
+                  for number in (2, 3, 0x3d))]:
+            for name, content in {**files, **changes}.items():
+                self.write(f"folder/{name}", content)
+            self.assert_refused("folder", "abi3", "loader-sections", saying)
+        for name, content in files.items():
+            self.write(f"folder/{name}", content)
+        self.write("folder/procedure.bin", patched(files["procedure.bin"], 0x1c, 2))
+        severity, reason = self.findings("folder", "abi3")["loader-sections"]
+        self.assertEqual(severity, "remark")
+        self.assertIn("at 0x1c, procedure.bin", reason)
+
+    def test_what_the_loaders_ask_of_their_json(self):
+        files = self.folder(self.write("add.txt", H14))
+        for name, path, value, saying in [
+                ("bundle.json", ["comment"], "mine", '"comment"'),
+                ("bundle.json", ["priority"], 8, "2 to 7"),
+                ("bundle.json", ["timeout_ms"], 30000, "0 to 5000"),
+                ("bundle.json", ["sections", 0, "size"], 1, '"size"'),
+                ("bundle.json", ["ios", 0, "buffer_id"], 9, "0 ios for buffer 5"),
+                ("bundle.json", ["ios", 0, "size"], 512, "16384 bytes"),
+                ("bundle.json", ["ios", 2, "direction"], "input", "must be an output"),
+                ("ports.json", ["ports", 1, "buffer_id"], 5, '"buffer_id" of its own'),
+                ("ports.json", ["ports", 1, "buffer_id"], 2, "neither 2 nor 3"),
+                ("ports.json", ["ports", 1, "tile_bytes"], 512, "whole pages")]:
+            changed = place = json.loads(files[name])
+            for key in path[:-1]:
+                place = place[key]
+            place[path[-1]] = value
+            self.write(f"folder/{name}", json.dumps(changed))
+            reader, other = ("vane", "omarchy")[::1 if name == "bundle.json" else -1]
+            self.assert_refused("folder", reader, "loader-json", saying)
+            self.assertNotIn("loader-json", self.findings("folder", other))
+            self.write(f"folder/{name}", files[name])
+
+    def test_a_bundle_that_is_older_than_the_wrapper(self):
+        self.folder(self.write("add.txt", H14))
+        self.make(self.write("max.txt", H14.replace("OpMode=add", "OpMode=max")), "--loader",
+                  "omarchy", to="folder/program-0.anec")
+        self.assert_refused("folder", "vane", "loader-sections", "other tasks")
+        self.assertEqual(self.findings("folder", "omarchy"), {})
 
     def test_nothing_in_the_folder_is_lost(self):
         self.write("folder/notes.txt", "mine")

@@ -1,14 +1,15 @@
 """anerun --self-test, on the stand-ins, and on ones whose database makes them answer wrongly."""
 
 import getpass
+import os
 import re
 import shutil
 import struct
 
-from nodes import EXEC, FAKE, H16_EXEC, NodeCase, needs_nodes
+from nodes import EXEC, FAKE, H16_EXEC, H16_LOAD, NodeCase, needs_nodes
 from support import ROOT
 
-ETIMEDOUT, ENOMEM = 110, 12
+ETIMEDOUT, ENOMEM, ENOEXEC = 110, 12, 8
 
 
 def results(report):
@@ -88,9 +89,18 @@ class Trouble(NodeCase):
         report = self.report(self.node("h14", (EXEC, 2, ETIMEDOUT)), 2)
         self.assertEqual(results(report), {"add": "same", "mul": "hung"})
         self.assertIn("layer y = mul a b", report)
+        self.assertIn("did not finish in 5 s", report)
         self.assertIn("of the 250 programs", self.said.err)
         self.assertEqual(len(self.calls(EXEC)), 2)
 
     def test_an_error_of_the_driver_stops_it(self):
         report = self.report(self.node("h16", (H16_EXEC, 1, ENOMEM)), 2)
         self.assertEqual(results(report), {"add": "failed"})
+        self.assertIn(f"did not run the job: {os.strerror(ENOMEM)}", report)
+
+    def test_it_goes_on_after_a_refusal(self):
+        report = self.report(self.node("h16", (H16_LOAD, 2, ENOEXEC)), 2)
+        self.assertEqual({name: r for name, r in results(report).items() if r != "same"},
+                         {"mul": "refused"})
+        self.assertIn("softmax", results(report))
+        self.assertIn("gives no reason", report)

@@ -15,9 +15,12 @@ enum {
 	ENTRY_END_MARK = 0x28,
 	ENTRY_BYTES = 0x30,
 
+	OPERATION_RECORD = 0x04,
 	OPERATION_COUNT = 0x0c,
 	OPERATION_PAIRS = 0x10, /* a slot and a tag */
 	OPERATION_BYTES = 0x410,
+
+	PROCEDURE_BYTES = 0x38,
 
 	TEXT_NTASKS = 0x0c,
 	TEXT_STREAM_SIZE = 0x20, /* u64 */
@@ -135,16 +138,25 @@ static int read_generic(struct section_table *t, struct span bytes, const char *
 			struct diag *d)
 {
 	uint64_t count = span_u32(bytes, GENERIC_COUNT);
+	uint32_t version = span_u32(bytes, GENERIC_VERSION);
 
 	if (count > MAX_SECTION_BUFFERS)
 		return diag_error(d, loc_offset(name, GENERIC_COUNT), "more than %d buffers",
 				  MAX_SECTION_BUFFERS);
 	if (check_record(bytes, GENERIC_ENTRIES + count * ENTRY_BYTES, name, d) < 0)
 		return -1;
+	if (!version || version > LATEST_VERSION)
+		return diag_error(d, loc_offset(name, GENERIC_VERSION),
+				  "this section has version %" PRIu32
+				  ", and only 1 to %d are known",
+				  version, LATEST_VERSION);
 	for (size_t entry = GENERIC_ENTRIES; entry < bytes.len; entry += ENTRY_BYTES) {
 		uint32_t id = span_u32(bytes, entry + ENTRY_ID);
 		uint32_t type = span_u32(bytes, entry + ENTRY_TYPE);
 
+		if (span_u32(bytes, entry) != 1)
+			return diag_error(d, loc_offset(name, entry),
+					  "the entry of buffer %" PRIu32 " must start with 1", id);
 		if (type > 1 || span_u32(bytes, entry + ENTRY_DIRECTION) != type + 1)
 			return diag_error(d, loc_offset(name, entry + ENTRY_TYPE),
 					  "buffer %" PRIu32 " is neither an input nor an output",
@@ -163,6 +175,9 @@ static int read_operation(struct section_table *t, struct span bytes, const char
 {
 	if (check_record(bytes, OPERATION_BYTES, name, d) < 0)
 		return -1;
+	if (span_u64(bytes, OPERATION_RECORD))
+		return diag_error(d, loc_offset(name, OPERATION_RECORD),
+				  "the record must start with two words of 0");
 	/* Before a count can lead past the section, a slot comes twice. */
 	for (size_t i = 0; i < span_u32(bytes, OPERATION_COUNT); i++) {
 		size_t pair = OPERATION_PAIRS + 8 * i;
@@ -185,7 +200,8 @@ int sections_read(struct section_table *t, const struct span *sections, const ch
 	*t = (struct section_table){ .ntasks = span_u32(text, TEXT_NTASKS),
 				     .stream_size = span_u64(text, TEXT_STREAM_SIZE) };
 	if (read_generic(t, sections[LOAD_GENERIC], names[LOAD_GENERIC], d) < 0 ||
-	    read_operation(t, sections[LOAD_OPERATION], names[LOAD_OPERATION], d) < 0)
+	    read_operation(t, sections[LOAD_OPERATION], names[LOAD_OPERATION], d) < 0 ||
+	    check_record(sections[LOAD_PROCEDURE], PROCEDURE_BYTES, names[LOAD_PROCEDURE], d) < 0)
 		return -1;
 	return check_record(text, TEXT_BYTES, names[LOAD_TEXT_PROPERTIES], d);
 }

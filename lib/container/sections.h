@@ -25,6 +25,7 @@ enum {
 
 	BUFFER_ID_FIRST = 4, /* the first output's; then come the inputs, and then the others */
 	BUFFER_ID_ABI2_WEIGHTS = 2,
+	BUFFER_ID_STREAM = 3,
 	BUFFER_ID_ABI2_SCRATCH = 0x40,
 	BUFFER_ID_ABI3_WEIGHTS = 1007,
 };
@@ -72,7 +73,8 @@ struct loader_files {
 	const struct section_table *table; /* NULL without the four sections */
 	const char *hwx;		   /* its name in the folder, or NULL */
 	const struct program *stored;	   /* without one: the wrapper, or else the bare stream */
-	bool has_bundle;
+	const struct node *bundle, *ports; /* the JSON files, or NULL */
+	struct span sections[NLOAD_SECTIONS];
 };
 
 #endif

@@ -57,7 +57,10 @@ struct phase {
 struct outcome {
 	struct arena arena;
 	enum ending ending;
-	const char *detail; /* unless it is done: what was seen, in one sentence */
+
+	/* Unless it is done, or after a driver's error: what was seen, in one sentence with no
+	 * path. */
+	const char *detail;
 
 	struct measurement *runs; /* those that finished */
 	size_t nruns;

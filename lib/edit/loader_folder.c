@@ -127,11 +127,13 @@ static int read_sections(struct folder_reader *f, size_t count)
 			name = FOLDER_OMARCHY_TEXT_PROPERTIES;
 		if (!f->section_paths[i])
 			f->section_paths[i] = member_path(f, name);
-		if (read_member(f, f->section_paths[i], loc_file(f->name), &f->sections[i]) < 0)
+		if (read_member(f, f->section_paths[i], loc_file(f->name), &f->files->sections[i]) <
+		    0)
 			return -1;
 	}
 	f->files->table = table;
-	return table ? sections_read(table, f->sections, f->section_paths, f->arena.diag) : -1;
+	return table ? sections_read(table, f->files->sections, f->section_paths, f->arena.diag)
+		     : -1;
 }
 
 static int read_bundle(struct folder_reader *f, const struct node *bundle)
@@ -158,7 +160,7 @@ static int read_bundle(struct folder_reader *f, const struct node *bundle)
 					  "the bundle lacks section %" PRIu32
 					  ", which is usually %s",
 					  load_section_number(2, s), section_file_names[s]);
-	f->files->has_bundle = true;
+	f->files->bundle = bundle;
 	return read_sections(f, NLOAD_SECTIONS);
 }
 
@@ -209,10 +211,10 @@ static struct program *build(struct folder_reader *f, struct recipe *r, int stat
 static struct program *read_six_sections(struct folder_reader *f)
 {
 	struct recipe *r =
-		outline_stored(f, f->section_paths[LOAD_STREAM], f->sections[LOAD_STREAM]);
+		outline_stored(f, f->section_paths[LOAD_STREAM], f->files->sections[LOAD_STREAM]);
 
 	return build(f, r,
-		     r ? ports_from_sections(r, f->files->table, f->sections[LOAD_WEIGHTS],
+		     r ? ports_from_sections(r, f->files->table, f->files->sections[LOAD_WEIGHTS],
 					     f->section_paths[LOAD_OPERATION])
 		       : -1,
 		     "a loader's sections");
@@ -239,6 +241,7 @@ static struct program *read_ports_table(struct folder_reader *f, const struct no
 		path = member_path(f, path_last_part(name));
 	if (read_member(f, path, node_loc(anec ? anec : table), &bytes) < 0)
 		return NULL;
+	f->files->ports = table;
 	r = outline_stored(f, path, bytes);
 	return build(f, r, r ? ports_from_table(r, table) : -1, "a wrapper and its table of ports");
 }

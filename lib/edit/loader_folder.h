@@ -13,7 +13,6 @@ struct folder_reader {
 	const char *folder; /* where its files are */
 	struct arena arena; /* the result takes it over */
 	struct loader_files *files;
-	struct span sections[NLOAD_SECTIONS];
 	const char *section_paths[NLOAD_SECTIONS];
 };
 

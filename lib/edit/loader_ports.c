@@ -11,8 +11,8 @@ static int read_number(const struct node *port, const char *key, uint64_t most, 
 
 	if (node_uint(n, v) && *v <= most)
 		return 0;
-	return diag_error(d, node_loc(n ? n : port), "a port needs \"%s\", from 0 to %" PRIu64, key,
-			  most);
+	return diag_error(d, node_loc(n ? n : port),
+			  "a port needs \"%s\", a whole number from 0 to %" PRIu64, key, most);
 }
 
 static int read_axes(const struct node *port, const char *key, uint64_t *axes, struct diag *d)
@@ -58,6 +58,8 @@ static int add_buffer(struct recipe *r, struct buffer b, struct loc at)
 			"the %s cannot have slot %d: slots %d, %d and %d are those of the "
 			"tasks, the weights and the scratch",
 			role_name(b.role), b.slot, SLOT_TASKS, SLOT_WEIGHTS, SLOT_SCRATCH);
+	if (b.role == ROLE_SCRATCH && r->scratch_size)
+		return diag_error(d, at, "there can be only one scratch");
 	if (b.role == ROLE_SCRATCH) {
 		r->scratch_size = b.size;
 		return 0;
@@ -89,6 +91,9 @@ static int read_port(struct recipe *r, const struct node *port)
 	     read_number(port, "surface_bytes", pages, &b.size, d) < 0) ||
 	    (b.role != ROLE_SCRATCH && read_tensor(port, &b, d) < 0))
 		return -1;
+	if (!pages)
+		return diag_error(d, node_loc(port), "%s has no bytes (\"tile_bytes\")",
+				  name->text);
 	if (round_up(b.size, PAGE_BYTES) != pages)
 		b.size = pages;
 	b.name = name->text;

@@ -12,7 +12,7 @@ enum {
 };
 
 static const char *const result_names[NSELF_TEST_RESULTS] = {
-	"same", "skipped", "differs", "wrong", "refused", "hung", "faulted", "failed",
+	"same", "skipped", "differs", "refused", "wrong", "hung", "faulted", "failed",
 };
 
 /* One program, with a set of buffers for the simulator and one for the device. */
@@ -25,6 +25,7 @@ struct self_test_trial {
 	size_t narrays;
 	struct run simulated, measured;
 	double microseconds;
+	const char *failure; /* what was seen, if it did not run to its end */
 	uint64_t ndifferent, nelements;
 };
 
@@ -132,6 +133,8 @@ static enum self_test_result measure(struct self_test_trial *trial, const struct
 		trial->microseconds = outcome.nruns ? outcome.runs->microseconds : NAN;
 		result = compare(trial);
 	}
+	if (outcome.detail)
+		trial->failure = arena_printf(&trial->arena, "%s", outcome.detail);
 	arena_release(&outcome.arena);
 	return result;
 }
@@ -150,6 +153,8 @@ static void write_details(struct out *o, const struct self_test_trial *trial, bo
 {
 	struct span text = span_of_string(trial->text), line;
 
+	if (trial->failure)
+		out_printf(o, "  What was seen: %s.\n", trial->failure);
 	if (trial->program->question)
 		out_printf(o, "  It is to show %s.\n", trial->program->question);
 	while (text_next_line(&text, &line))
@@ -222,11 +227,12 @@ void self_test_write_summary(struct out *o, const struct self_test *t)
 
 	for (size_t i = 0; i < NSELF_TEST_RESULTS; i++)
 		ndone += t->counts[i];
-	out_printf(
-		o,
-		"Of %zu programs, %zu gave the simulator's bits, %zu differed and %zu were skipped.\n",
-		count_programs(), t->counts[SELF_TEST_SAME], t->counts[SELF_TEST_DIFFERS],
-		t->counts[SELF_TEST_SKIPPED]);
+	out_printf(o, "Of %zu programs, %zu gave the simulator's bits", count_programs(),
+		   t->counts[SELF_TEST_SAME]);
+	for (size_t i = SELF_TEST_SAME + 1; i < SELF_TEST_WRONG; i++)
+		if (t->counts[i])
+			out_printf(o, "; %s: %zu", result_names[i], t->counts[i]);
+	out_str(o, ".\n");
 	if (t->last >= SELF_TEST_WRONG)
 		out_printf(o, "The test stopped at %s (%s).\n", self_test_programs[ndone - 1].name,
 			   result_names[t->last]);
@@ -257,5 +263,5 @@ int self_test_run(struct self_test *t)
 	if (t->counts[SELF_TEST_SKIPPED] == count_programs())
 		return diag_error(t->diag, LOC_NONE, "none of the programs can be made for %s",
 				  t->gen->name);
-	return t->last > SELF_TEST_WRONG ? -1 : 0;
+	return t->last > SELF_TEST_WRONG || t->counts[SELF_TEST_REFUSED] ? -1 : 0;
 }

@@ -1,7 +1,7 @@
 /*
  * A short set of programs for a device, compared with the simulator, and a report that its owner
- * can pass on. Nothing that the system or the user named goes into the report, and so no message
- * does.
+ * can pass on. Nothing that the system or the user named goes into the report, so of a failure
+ * it has the outcome's detail, and not the messages.
  */
 #ifndef ANE_EXPERIMENT_SELF_TEST_H
 #define ANE_EXPERIMENT_SELF_TEST_H
@@ -13,10 +13,10 @@ enum self_test_result {
 	SELF_TEST_SAME,
 	SELF_TEST_SKIPPED, /* it cannot be made or simulated for this generation */
 	SELF_TEST_DIFFERS, /* where nobody knew the answer */
+	SELF_TEST_REFUSED, /* before it reached the engine */
 
 	/* The test stops at any of these. */
 	SELF_TEST_WRONG, /* where only one answer is right */
-	SELF_TEST_REFUSED,
 	SELF_TEST_HUNG,
 	SELF_TEST_FAULTED,
 	SELF_TEST_FAILED,
@@ -34,10 +34,10 @@ struct self_test {
 	enum self_test_result last;
 };
 
-/* -1 if it stopped for another reason than a wrong result. */
+/* -1 if a program was refused, or it stopped for another reason than a wrong result. */
 int self_test_run(struct self_test *t);
 
-/* "30 the same, 2 different, 0 skipped", and where it stopped. */
+/* The counts of the results, and where it stopped. */
 void self_test_write_summary(struct out *o, const struct self_test *t);
 
 /* self_test_programs.c */

@@ -20,6 +20,7 @@ enum loader_rule {
 	LOADER_PORTS,
 	LOADER_STREAM,
 	LOADER_SECTIONS,
+	LOADER_JSON,
 	WRAPPER_HEADER,
 	WRAPPER_ORDER,
 	WRAPPER_SIZES,
@@ -60,6 +61,9 @@ int loader_check_for_sections(const struct program *p, enum loader loader, struc
 			      struct arena *a);
 
 size_t loader_count_ports(const struct procedure *proc, enum role role);
+
+/* folder_rules.c. `stored` has the stream as the folder holds it. */
+void loader_check_folder(struct loader_checker *c, const struct program *stored);
 
 /* wrapper_rules.c, hwx_rules.c, segment_rules.c and descriptor_rules.c */
 void loader_check_wrapper(struct loader_checker *c, const struct program *wrapper, bool has_table);

@@ -29,6 +29,7 @@ static const char *const rule_names[NLOADER_RULES + 1] = {
 	[LOADER_PORTS] = "loader-ports",
 	[LOADER_STREAM] = "loader-stream",
 	[LOADER_SECTIONS] = "loader-sections",
+	[LOADER_JSON] = "loader-json",
 	[WRAPPER_HEADER] = "anec-header",
 	[WRAPPER_ORDER] = "anec-order",
 	[WRAPPER_SIZES] = "anec-sizes",
@@ -147,8 +148,7 @@ int loader_container(enum loader loader, const struct program *p, enum container
 	return 0;
 }
 
-/* The firmware knows a slot's address only from the sections, and nobody checks what is left out.
- */
+/* The firmware has a slot's address only from the sections, and no driver checks those. */
 static void check_packets(struct loader_checker *c, const struct task *t, uint64_t *reported)
 {
 	const struct generation *gen = c->p->gen;
@@ -253,48 +253,6 @@ static void check_stream(struct loader_checker *c, const struct program *p, bool
 			       stream.len, ABI3_STREAM_MIB);
 }
 
-static void check_section_buffer(struct loader_checker *c, const struct section_table *t,
-				 const struct buffer *b)
-{
-	const struct section_buffer *entry = sections_buffer(t, b->slot);
-	bool abi2 = c->p->gen->linux_abi == 2;
-	uint32_t weights = abi2 ? BUFFER_ID_ABI2_WEIGHTS : BUFFER_ID_ABI3_WEIGHTS;
-	uint64_t least = buffer_is_port(b) && !abi2
-				 ? multiply_saturating(b->tensor.shape[0], b->tensor.strides[0])
-				 : b->size;
-
-	if (!(t->bound & slot_mask(b->slot)))
-		loader_refuses(c, LOADER_SECTIONS, "the sections do not bind %s (slot %d)", b->name,
-			       b->slot);
-	else if (b->role == ROLE_WEIGHTS ? t->tags[b->slot] != weights
-					 : !entry || entry->output != (b->role == ROLE_OUTPUT))
-		loader_refuses(c, LOADER_SECTIONS,
-			       "the sections bind slot %d to buffer %" PRIu32
-			       ", which cannot be the %s %s",
-			       b->slot, t->tags[b->slot], role_name(b->role), b->name);
-	else if (entry &&
-		 (entry->size < least || (!abi2 && entry->size > round_up(b->size, PAGE_BYTES))))
-		loader_refuses(c, LOADER_SECTIONS,
-			       "the sections give %s 0x%" PRIx64 " bytes, but it has 0x%" PRIx64,
-			       b->name, entry->size, b->size);
-}
-
-/* Sections that were made for an earlier version of the program are the likeliest fault. */
-static void check_sections(struct loader_checker *c, const struct section_table *t,
-			   const struct program *stored)
-{
-	uint64_t named = slots_named(slots_used(c->p, c->proc));
-
-	if (t->ntasks != stored->ntasks || t->stream_size != stored->procedures->size)
-		loader_refuses(c, LOADER_SECTIONS,
-			       "the sections state %" PRIu32 " tasks in %" PRIu64
-			       " bytes, but the stream has %zu in %zu",
-			       t->ntasks, t->stream_size, stored->ntasks, stored->procedures->size);
-	ARRAY_EACH(const struct buffer, b, c->proc->buffers, c->proc->nbuffers)
-		if (named & slot_mask(b->slot))
-			check_section_buffer(c, t, b);
-}
-
 /* What the loader wants in place of the file or folder that `p` came from; NULL if that will do. */
 static const char *find_wanted_form(const struct program *p, enum loader loader)
 {
@@ -302,7 +260,7 @@ static const char *find_wanted_form(const struct program *p, enum loader loader)
 	unsigned abi = p->gen->linux_abi;
 
 	if (takes_only_folders(loader, abi))
-		return files && files->has_bundle ? NULL : "a bundle (aneasm --to sections)";
+		return files && files->bundle ? NULL : "a bundle (aneasm --to sections)";
 	if (abi == 3 && files)
 		return loader == LOADER_VANE &&
 				       (!files->hwx || strcmp(files->hwx, FOLDER_VANE_HWX) != 0)
@@ -359,8 +317,8 @@ static int check(const struct program *p, enum loader loader, bool for_sections,
 		check_stream(&c, stored, !for_sections || stored->container == CONTAINER_ANE);
 		check_slots(&c);
 	}
-	if (p->files && p->files->table && !for_sections)
-		check_sections(&c, p->files->table, stored);
+	if (p->files && !for_sections)
+		loader_check_folder(&c, stored);
 	if (stored->container == CONTAINER_ANE && !takes_only_folders(loader, abi))
 		loader_check_wrapper(&c, stored, for_sections || p->files);
 	return c.failed ? -1 : 0;

@@ -10,8 +10,7 @@ int64_t loader_save(const struct program *p, enum loader loader, const char *pat
 	struct new_file file;
 	int64_t size = -1;
 
-	/* A program that is written anew lacks some of what its file held, so it may not replace
-	 * it. */
+	/* What is written anew lacks some of what its file held, and so may not replace that. */
 	if (loader_container(loader, p, &how.container, d) == 0 && loader_adapt(&how, d) == 0 &&
 	    new_file_open_patched(&file, path, how.result->origin, d) == 0) {
 		out_block(&file.out, how.result->bytes);

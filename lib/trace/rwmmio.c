@@ -1,9 +1,8 @@
 /*
  * Linux's rwmmio events. An access gives one as it begins, and one when it has returned:
  *
- *     run-812 [003] ..... 12.3: rwmmio_read: CALLER -> FUNCTION width=32 addr=0xffff800084124054
- *     run-812 [003] ..... 12.3: rwmmio_post_read: CALLER -> FUNCTION width=32 val=0x1
- * addr=0xffff...
+ *     run-812 [003] ..... 12.3: rwmmio_read: CALLER -> FUNCTION width=32 addr=ADDRESS
+ *     run-812 [003] ..... 12.3: rwmmio_post_read: CALLER -> FUNCTION width=32 val=0x1 addr=ADDRESS
  *
  * Other CPUs' events come between the two, as do those of an interrupt, and a task may go on on
  * another CPU. The first makes the entry, and the second completes it.

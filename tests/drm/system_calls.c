@@ -1,6 +1,6 @@
 /*
- * Linked into a program in place of the C library's ioctl(), mmap(), munmap() and close(). They
- *make an ordinary file the node of a stand-in, if its lines say so:
+ * Linked into a program in place of the C library's ioctl(), mmap(), munmap() and close().
+ * They make an ordinary file the node of a stand-in, if its lines say so:
  *
  *	driver GEN [VERSION]	the first line
  *	name NAME		another for the version call to give,

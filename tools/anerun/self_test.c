@@ -4,6 +4,7 @@
 
 #include "device/job.h"
 #include "experiment/self_test.h"
+#include "regdb/lowering.h"
 
 static const char *report_path(const struct cli *cli)
 {
@@ -40,17 +41,18 @@ enum exit_status self_test_check_options(struct cli *cli)
 static const struct generation *choose_generation(struct cli *cli, const struct device *dev)
 {
 	const struct generation *own = device_generation(dev), *given = cli->read.gen;
+	struct generation *gen = NULL;
 
 	if (own && given && own != given)
 		diag_error(&cli->diag, LOC_NONE, "this device runs %s, and not %s", own->name,
 			   given->name);
 	else if (own || given)
-		return regdb_generation(cli->db, span_of_string((own ? own : given)->name),
-					LOC_NONE);
+		gen = regdb_generation(cli->db, span_of_string((own ? own : given)->name),
+				       LOC_NONE);
 	else
 		diag_error(&cli->diag, LOC_NONE,
 			   "the device does not say its generation; give --gen");
-	return NULL;
+	return gen && lowering_rules_load(cli->db, gen, LOC_NONE) == 0 ? gen : NULL;
 }
 
 /* The file gets its name at once, and then grows, so that it tells which program hung a machine. */

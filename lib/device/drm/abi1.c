@@ -150,8 +150,6 @@ static struct drm_cause explain_wedge(const struct drm *drm, int error)
 static struct drm_cause explain(const struct drm *drm)
 {
 	static const struct drm_cause causes[] = {
-		{ STEP_BUFFER, ENOMEM, REACT_STOP,
-		  "the machine is short of memory; close other programs" },
 		{ STEP_BUFFER, ENOSPC, REACT_STOP,
 		  "the engine's 4 GiB of addresses are used; close other programs that use it" },
 		{ STEP_RUN, EINVAL, REACT_STOP,

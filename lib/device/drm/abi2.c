@@ -124,19 +124,21 @@ static void release(struct drm *drm)
 	"the engine is quarantined after an earlier failure, and opening the driver again did " \
 	"not help; restart the machine"
 
-/* Later drivers unload programs and restart the firmware, and nothing tells them from the others.
- */
+#define FORGETS \
+	"the firmware keeps restarting, and forgets its programs; see the kernel's log (dmesg)"
+
+/* Only later drivers unload programs and restart the firmware, and no call tells which this is. */
 static const struct drm_cause causes[] = {
 	{ STEP_BUFFER, ENOSPC, REACT_REOPEN,
 	  "its buffers have reached the module's bo_total_max_mb; close other programs that use "
 	  "the engine, or restart the machine" },
-	{ STEP_BUFFER, ENOMEM, REACT_REOPEN,
+	{ STEP_BUFFER | STEP_LOAD, ENOMEM, REACT_REOPEN,
 	  "memory or the engine's 4 GiB of addresses are used, and some drivers keep every program "
 	  "that was loaded; close other programs, or restart the machine" },
 	{ STEP_BUFFER, ERANGE, REACT_REOPEN,
 	  "its address would collide with the firmware's; close other programs that use the "
 	  "engine, or restart the machine" },
-	{ STEP_BUFFER, EIO, REACT_REOPEN, QUARANTINED },
+	{ STEP_BUFFER | STEP_LOAD, EIO, REACT_REOPEN, QUARANTINED },
 	{ STEP_LOAD, ENOSPC, REACT_REOPEN,
 	  "the firmware holds 250 programs, and each edit makes a new one; close other programs "
 	  "that use the engine, or restart the machine" },
@@ -145,11 +147,10 @@ static const struct drm_cause causes[] = {
 	{ STEP_LOAD | STEP_RUN, EPROTO, REACT_BLAME,
 	  "the firmware refused it; " QUARANTINES "; please report this with the program" },
 	{ STEP_RUN, ETIMEDOUT, REACT_HUNG,
-	  "the firmware did not finish in 5 s, which is also how a fault shows; " QUARANTINES },
-	{ STEP_RUN, ESTALE, REACT_REOPEN,
-	  "the firmware keeps restarting, and forgets its programs; see the kernel's log (dmesg)" },
-	{ STEP_LOAD, ENOENT, REACT_REOPEN,
-	  "the firmware keeps restarting, and forgets its programs; see the kernel's log (dmesg)" },
+	  "the firmware did not finish in 5 s, which is also how a fault shows, or another "
+	  "program's failure; " QUARANTINES },
+	{ STEP_RUN, ESTALE, REACT_REOPEN, FORGETS },
+	{ STEP_LOAD | STEP_RUN, ENOENT, REACT_REOPEN, FORGETS },
 	{ STEP_ANY, EHOSTDOWN, REACT_REOPEN,
 	  "the driver admits no work while it recovers or the machine goes to sleep; try again, or "
 	  "restart the machine" },
@@ -157,8 +158,6 @@ static const struct drm_cause causes[] = {
 	  "the firmware is not running; see the kernel's log (dmesg), and restart the machine" },
 	{ STEP_ANY, EINVAL, REACT_STOP,
 	  "it rejects a count, an id or a size; please report this with the program" },
-	{ STEP_ANY, EFAULT, REACT_STOP,
-	  "it cannot read the request; please report this with the driver's version" },
 	{ 0 },
 };
 

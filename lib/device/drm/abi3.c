@@ -47,8 +47,8 @@ static int prepare(struct drm *drm, struct arena *a)
 	if (j->load.wide && drm->minor < DRM_MINOR_WIDE)
 		return diag_error(a->diag, LOC_NONE,
 				  "the driver has ABI %" PRId32 ".%" PRId32
-				  ", and several outputs or "
-				  "more than %d ports take %" PRId32 ".%d; update the kernel",
+				  ", and several outputs or more than %d ports take %" PRId32
+				  ".%d; update the kernel",
 				  drm->major, drm->minor, DRM_SURFACES, drm->major, DRM_MINOR_WIDE);
 	ARRAY_EACH(const struct load_buffer, b, j->load.buffers, j->load.nbuffers)
 		if (check_reach(job, b, a->diag) < 0)
@@ -103,16 +103,21 @@ static int load_program(struct drm *drm, struct drm_h16_program program)
 					       narrow.surface_size, narrow.surface_direction);
 }
 
-/* The inputs need no mapping, since they stay where the first call has copied them. */
-static int map_outputs(struct drm *drm)
+/* A call in place is promised only what was written through the mappings. */
+static int map_surfaces(struct drm *drm)
 {
 	struct abi3_job *j = job_of(drm);
 
-	for (size_t i = 0; i < j->load.nports; i++)
-		if (j->load.buffers[i].role == ROLE_OUTPUT &&
-		    drm_map(drm, DRM_SURFACE_OFFSET(i),
-			    (size_t)round_up(j->own[i].size, PAGE_BYTES), false, &j->mapped[i]) < 0)
+	for (size_t i = 0; i < j->load.nports; i++) {
+		bool is_input = j->load.buffers[i].role == ROLE_INPUT;
+
+		if (drm_map(drm, DRM_SURFACE_OFFSET(i),
+			    (size_t)round_up(j->own[i].size, PAGE_BYTES), is_input,
+			    &j->mapped[i]) < 0)
 			return -1;
+		if (is_input)
+			memcpy(j->mapped[i].bytes, j->own[i].bytes, j->own[i].size);
+	}
 	return 0;
 }
 
@@ -138,7 +143,7 @@ static int load(struct drm *drm)
 
 	/* A kernel with smaller pages maps nothing, and then every call copies. */
 	j->is_mapped =
-		j->common.job->repeat > 1 && drm->minor >= DRM_MINOR_MAPS && map_outputs(drm) == 0;
+		j->common.job->repeat > 1 && drm->minor >= DRM_MINOR_MAPS && map_surfaces(drm) == 0;
 	j->common.failure.step = 0;
 	return 0;
 }
@@ -208,8 +213,7 @@ static void release(struct drm *drm)
 static const struct drm_cause causes[] = {
 	{ STEP_LOAD, ENOEXEC, REACT_REFUSED,
 	  "the driver refuses it and gives no reason, though it keeps all the rules that anekit "
-	  "knows; "
-	  "please report this with the program and the kernel's version" },
+	  "knows; please report this with the program and the kernel's version" },
 	{ STEP_LOAD, EBUSY, REACT_STOP,
 	  "this driver holds one program at a time, and its first version one for each boot; close "
 	  "other programs that use the engine, or restart the machine" },
@@ -233,9 +237,6 @@ static const struct drm_cause causes[] = {
 	{ STEP_ANY, EINVAL, REACT_STOP,
 	  "it rejects a flag, a count or a size, or lacks this call; please report this with the "
 	  "kernel's version" },
-	{ STEP_ANY, ENOTTY, REACT_STOP, "it lacks this call; update the kernel" },
-	{ STEP_ANY, EFAULT, REACT_STOP,
-	  "it cannot read the request; please report this with the kernel's version" },
 	{ 0 },
 };
 

@@ -8,14 +8,33 @@ enum {
 	MAX_RULES_NAMED = 5,
 };
 
-struct drm_cause drm_find_cause(const struct drm *drm, const struct drm_cause *table)
-{
-	const struct drm_failure *f = &drm->job->failure;
+/* What an errno means with every ABI, unless its own table says otherwise. */
+static const struct drm_cause common_causes[] = {
+	{ STEP_MAP, ENOENT, REACT_STOP,
+	  "the mapping is longer than the buffer; please report this with the kernel's version" },
+	{ STEP_ANY, ENOMEM, REACT_STOP, "the machine is short of memory; close other programs" },
+	{ STEP_ANY, ENOTTY, REACT_STOP, "it lacks this call; update the kernel" },
+	{ STEP_ANY, EFAULT, REACT_STOP,
+	  "it cannot read the request; please report this with the kernel's version" },
+	{ 0 },
+};
 
+static const struct drm_cause *match(const struct drm_failure *f, const struct drm_cause *table)
+{
 	for (const struct drm_cause *c = table; c->steps; c++)
 		if (c->steps & f->step && c->error == f->error &&
 		    (f->at_once || !(c->steps & ONLY_AT_ONCE)))
-			return *c;
+			return c;
+	return NULL;
+}
+
+struct drm_cause drm_find_cause(const struct drm *drm, const struct drm_cause *table)
+{
+	const struct drm_failure *f = &drm->job->failure;
+	const struct drm_cause *c = match(f, table);
+
+	if (c || (c = match(f, common_causes)))
+		return *c;
 	return (struct drm_cause){ .reaction = f->step == STEP_RUN ? REACT_BLAME : REACT_STOP,
 				   .text = "the kernel's log (dmesg) may say why" };
 }
@@ -59,8 +78,12 @@ static int report(struct drm *drm, struct drm_cause cause, struct outcome *outco
 	outcome->blameless = cause.reaction != REACT_BLAME;
 	if (notice && *notice->reason)
 		diag_remark(drm->dev->diag, loc_file(drm->path), "%s", notice->reason);
-	return diag_error(drm->dev->diag, loc_file(drm->path), "%s: %s; %s", step,
-			  strerror(drm->job->failure.error), cause.text);
+	outcome->detail =
+		arena_printf(&outcome->arena, "%s: %s", step, strerror(drm->job->failure.error));
+	if (!outcome->detail)
+		return -1;
+	return diag_error(drm->dev->diag, loc_file(drm->path), "%s; %s", outcome->detail,
+			  cause.text);
 }
 
 /* A second try starts from the job's own memory, which only unloading changes. */

@@ -35,8 +35,7 @@ enum drm_reaction {
 	REACT_FAULT,
 };
 
-/* What an errno means. A table of them ends with an entry of zeros, and the first that fits holds.
- */
+/* What an errno means. In a table the first that fits holds, and the last is zeros. */
 struct drm_cause {
 	unsigned steps;
 	int error;

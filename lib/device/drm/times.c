@@ -66,8 +66,7 @@ static int add_sample(struct outcome *outcome, struct span name, double us)
 	return p->name ? 0 : -1;
 }
 
-/* A row is a name and four times, the last call's first. Counts are in rows with no fraction there.
- */
+/* A row is a name and four times, the last call's first. A row with no fraction is a count. */
 static int read_phases(struct drm_times *t, struct span text, struct outcome *outcome)
 {
 	uint64_t before = t->ncalls, whole, tenths;
@@ -99,8 +98,7 @@ static int read_counters(struct drm_times *t, struct span text, struct outcome *
 			  (double)(t->busy_ns - before.busy_ns) / 1e3);
 }
 
-/* With no outcome it only notes the counts. A sample is dropped if another user's call came
- * between. */
+/* Without an outcome it only notes the counts. It drops a sample that includes another's call. */
 int drm_times_sample(struct drm *drm, struct outcome *outcome)
 {
 	struct drm_times *t = &drm->job->times;
