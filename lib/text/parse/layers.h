@@ -136,9 +136,12 @@ struct layer_statement {
 };
 
 /* layer_options.c */
+int parse_layer_options(struct layer_statement *s);
+
+/* layer_values.c */
 bool layer_line_ends(struct parser *p); /* or its block is next */
 bool layer_option_is_next(const struct parser *p);
-int parse_layer_options(struct layer_statement *s);
+int parse_whole(struct parser *p, const char *what, int64_t min, int64_t max, int64_t *v);
 int parse_real(struct parser *p, double *v);
 
 /* Up to four whole numbers, with or without brackets. It gives how many, or -1. */
