@@ -7,4 +7,7 @@
 /* As arena_alloc(), but in huge pages where Linux has them, which are cheaper to touch first. */
 void *huge_pages_alloc(struct arena *a, size_t size);
 
+/* The same for memory that is not yet touched. It does nothing for less than one such page. */
+void huge_pages_advise(char *p, size_t size);
+
 #endif

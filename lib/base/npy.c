@@ -6,6 +6,7 @@
 #define MAGIC "\x93NUMPY"
 
 enum {
+	BATCH = 128, /* elements that are widened at a time */
 	VERSION_OFF = 6,
 	LENGTH_OFF = 8,
 	DATA_ALIGN = 64,
@@ -167,34 +168,51 @@ void npy_copy(const struct npy *a, uint64_t first, size_t n, uint8_t *to)
 	}
 }
 
+static inline double load_float(const uint8_t *p)
+{
+	uint32_t bits = load_le32(p);
+	float f;
+
+	memcpy(&f, &bits, sizeof(f));
+	return f;
+}
+
 /* `p` has eight bytes, of which the element is the first. */
 static double element_value(struct npy_type type, const uint8_t *p)
 {
 	unsigned spare = 64 - 8 * type.size;
 	uint64_t bits = load_le32(p) | (uint64_t)load_le32(p + 4) << 32;
 	double v;
-	float f;
 
 	if (type.kind == NPY_INT)
 		return (double)((int64_t)(bits << spare) >> spare);
 	if (type.kind != NPY_FLOAT)
 		return (double)(bits << spare >> spare);
 	memcpy(&v, &bits, sizeof(v));
-	memcpy(&f, &(uint32_t){ (uint32_t)bits }, sizeof(f));
 	return type.size == 8	? v
-	       : type.size == 4 ? (double)f
+	       : type.size == 4 ? load_float(p)
 				: float_from_bits((uint16_t)bits, 16);
 }
 
-/* The bytes are put at the start of `values`, and so are widened from the last to the first. */
+/* Networks come as float32, and the compiler makes vectors of a loop over a whole batch of those.
+ */
 void npy_read(const struct npy *a, uint64_t first, size_t n, double *values)
 {
-	struct npy_type type = a->type;
+	bool are_floats = a->type.kind == NPY_FLOAT && a->type.size == sizeof(float);
+	uint8_t bytes[BATCH * sizeof(*values)];
 
-	memset(values, 0, n * sizeof(*values));
-	npy_copy(a, first, n, (uint8_t *)values);
-	while (n--)
-		values[n] = element_value(type, (uint8_t *)values + n * type.size);
+	memset(bytes, 0, MIN(n * a->type.size + sizeof(*values), sizeof(bytes)));
+	for (size_t done = 0; done < n; done += BATCH, values += BATCH) {
+		size_t count = MIN(BATCH, n - done);
+
+		npy_copy(a, first + done, count, bytes);
+		if (are_floats && count == BATCH)
+			for (size_t i = 0; i < BATCH; i++)
+				values[i] = load_float(bytes + i * sizeof(float));
+		else
+			for (size_t i = 0; i < count; i++)
+				values[i] = element_value(a->type, bytes + i * a->type.size);
+	}
 }
 
 bool npy_shape_fits(const struct npy *a, const uint64_t *shape, size_t ndims)

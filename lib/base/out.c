@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/huge_pages.h"
 #include "base/number.h"
 #include "base/text.h"
 
@@ -51,6 +52,7 @@ char *out_make_room(struct out *o, size_t n)
 		o->error = ENOMEM;
 		return NULL;
 	}
+	huge_pages_advise(buf, cap);
 	o->buf = buf;
 	o->cap = cap;
 	return buf + o->len;
