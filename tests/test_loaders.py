@@ -329,6 +329,8 @@ class Folders(LoaderCase):
                  "same slot"),
                 ("ports.json", files["ports.json"].replace(b"8, 1, 32", b"8"), '"shape"'),
                 ("ports.json", files["ports.json"].replace(b"program-0", b"gone"), "gone.anec"),
+                ("ports.json", files["ports.json"].replace(b": 16384", b": 0")
+                 .replace(b'bytes": 512', b'bytes": 0'), "has no bytes"),
                 ("ports.json", files["ports.json"][:-40], "ports.json:"),
                 ("bundle.json", files["bundle.json"].replace(b'"id": 3', b'"id": 8'),
                  "lacks section 3"),

@@ -6,7 +6,7 @@ import re
 import shutil
 import struct
 
-from nodes import EXEC, FAKE, H16_EXEC, H16_LOAD, NodeCase, needs_nodes
+from nodes import EXEC, FAKE, GET_CAPS, H16_EXEC, H16_LOAD, NodeCase, needs_nodes
 from support import ROOT
 
 ETIMEDOUT, ENOMEM, ENOEXEC = 110, 12, 8
@@ -97,6 +97,12 @@ class Trouble(NodeCase):
         report = self.report(self.node("h16", (H16_EXEC, 1, ENOMEM)), 2)
         self.assertEqual(results(report), {"add": "failed"})
         self.assertIn(f"did not run the job: {os.strerror(ENOMEM)}", report)
+
+    def test_a_generation_without_layers_is_refused_once(self):
+        node = self.node("h16", (GET_CAPS, 0, ENOMEM))
+        said = self.run_tool(FAKE / "anerun", "--self-test", f"--device=drm:{self.dir / node}",
+                             "--gen", "h15", status=2, env={"ANE_SYSFS": "sys"})
+        self.assertEqual((said.out, said.err.count("cannot be assembled for h15")), ("", 1))
 
     def test_it_goes_on_after_a_refusal(self):
         report = self.report(self.node("h16", (H16_LOAD, 2, ENOEXEC)), 2)

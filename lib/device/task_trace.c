@@ -6,8 +6,7 @@
 
 #define TRACE_MAGIC "ATD1"
 
-/* The header has the magic and then 32-bit words. A record is u64 ns, u32 word, u16 kind, u16 call.
- */
+/* The header is the magic and 32-bit words. A record is u64 ns, u32 word, u16 kind, u16 call. */
 enum {
 	HEADER_RECORD_SIZE = 4,
 	HEADER_COUNT = 12,

@@ -265,9 +265,10 @@ void loader_check_folder(struct loader_checker *c, const struct program *stored)
 		check_ports(c, files->ports);
 		return;
 	}
-	if (files->table)
-		check_table(c, files->table, stored);
-	if (files->table && !c->found->nerrors)
+	if (!files->table)
+		return;
+	check_table(c, files->table, stored);
+	if (!c->found->nerrors)
 		check_other_words(c, files);
 	if (!files->bundle)
 		return;

@@ -101,7 +101,9 @@ int run_create_buffers(struct run *r)
 	return 0;
 }
 
-/* A preset of fp16 can be put back afterwards, and bytes are preset to 0xff unless the user says.
+/*
+ * A driver may fill the outputs with 0xff itself. That hides no preset of fp16, which is put back
+ * afterwards, and it is the usual preset of bytes.
  */
 void job_add_buffer(struct job *job, int slot, const struct run_buffer *b)
 {

@@ -197,7 +197,7 @@ static int place_by_doorbell(struct trace *t, const struct soc *given, struct re
 	diag_remark(
 		a->diag, loc_line(t->name, rung->line, 1),
 		"this write is taken for the doorbell, which places the engine; the DARTs and the "
-		"power words need --vmallocinfo");
+		"power words need --vmallocinfo, and without it a comparison finds them missing");
 	distance = rung->addr - bell.addr;
 
 	/* Where the driver's mapping ends is not known, and another may follow it. */
