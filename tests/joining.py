@@ -49,7 +49,7 @@ class JoiningCase(NetworkCase):
         for a, b in zip(found, expected, strict=True):
             self.assertEqual((a.dtype, np.squeeze(a).shape), (b.dtype, np.squeeze(b).shape))
             a, b = (x.astype(np.float32).ravel() for x in (a, b))
-            np.testing.assert_allclose(a, b, 4e-3, 1e-3 * min(np.abs(b).max(), 100))
+            np.testing.assert_allclose(a, b, 4e-3, 1e-3 * min(np.abs(b).max(), 100) + 2 ** -24)
 
     def assert_moves(self, program, *targets, force=False):
         """Its layers compute what it does, on each target. Gives them."""

@@ -37,7 +37,8 @@ static size_t join_pairs(struct joiner *j, struct excerpt *pieces, size_t n, uin
 	return n;
 }
 
-/* The last channels of one item and the first of the next would join, but then with nothing else.
+/*
+ * The last channels of one item and the first of the next would join, but then with nothing else.
  */
 static size_t join_neighbours(struct joiner *j, struct excerpt *pieces, size_t n, uint32_t outer)
 {

@@ -1,4 +1,5 @@
-/* A task's kernel as the layer that it stands for: a convolution, a deconvolution, a pad and so on.
+/*
+ * A task's kernel as the layer that it stands for: a convolution, a deconvolution, a pad and so on.
  */
 #include "model/join/windows.h"
 
@@ -36,7 +37,8 @@ static bool is_filter(const struct layer *conv, uint32_t phases)
 		       0;
 }
 
-/* The taps of one axis that have a weight other than 0: the first, the last, and a common distance.
+/*
+ * The taps of one axis that have a weight other than 0: the first, the last, and a common distance.
  */
 struct used_taps {
 	uint32_t first, last, step;
@@ -238,7 +240,8 @@ void deconv_set_size(struct layer_window *w, uint32_t inputs, uint32_t outputs)
 	w->extra = (uint32_t)(w->after - after);
 }
 
-/* A deconvolution's padding only cuts its result, so a kernel that needs more gets a pad before it.
+/*
+ * A deconvolution's padding only cuts its result, so a kernel that needs more gets a pad before it.
  */
 static void pad_apart(struct joiner *j, struct windowed *w)
 {

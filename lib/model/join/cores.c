@@ -155,7 +155,8 @@ static struct excerpt convolve(struct joiner *j, const struct operation *op, str
 	return join_scale(j, x, scale);
 }
 
-/* As [groups * outputs, inputs, depth * height, width], without the channels that no output reads.
+/*
+ * As [groups * outputs, inputs, depth * height, width], without the channels that no output reads.
  */
 static struct excerpt by_output(struct joiner *j, const struct operation *op, struct excerpt x,
 				uint32_t inputs)

@@ -4,7 +4,8 @@
  */
 #include "model/join/windows.h"
 
-/* An operand's walk by its axes, and the axes of its node that the rows and the columns run along.
+/*
+ * An operand's walk by its axes, and the axes of its node that the rows and the columns run along.
  */
 struct window_source {
 	struct walk batch, channels, pixels[2];
@@ -140,7 +141,8 @@ static bool look_behind(struct windowed *given)
 	return found;
 }
 
-/* The planes of `x` if it has whole ones of its node, taken from the operand of that node instead.
+/*
+ * The planes of `x` if it has whole ones of its node, taken from the operand of that node instead.
  */
 static bool step_back(struct joiner *j, struct excerpt *x)
 {

@@ -221,8 +221,7 @@ bool find_runs(const struct walk *w, uint32_t outer, struct runs *r);
 bool continue_walk(const struct joiner *j, const struct excerpt *a, const struct excerpt *b,
 		   uint32_t outer, uint32_t shift, struct excerpt *both);
 
-/* tiles.c: two pieces as one, if that needs no LAYER_CONCAT. It may make their nodes one.
- */
+/* tiles.c: two pieces as one, if that needs no LAYER_CONCAT. It may make their nodes one. */
 bool join_adjacent(struct joiner *j, struct excerpt a, struct excerpt b, uint32_t outer,
 		   struct excerpt *both);
 

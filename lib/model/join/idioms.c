@@ -160,7 +160,8 @@ static bool find_quotient(struct joiner *j, struct excerpt a, struct excerpt b,
 	return true;
 }
 
-/* A sum is scaled before it is rounded, so where it shrinks, only a mean keeps it from overflowing.
+/*
+ * A sum is scaled before it is rounded, so where it shrinks, only a mean keeps it from overflowing.
  */
 static bool find_mean(struct joiner *j, struct excerpt a, struct excerpt b, struct excerpt *found)
 {
@@ -225,8 +226,10 @@ static bool find_average(struct joiner *j, struct excerpt a, struct excerpt b,
 	return true;
 }
 
-/* A reduction of that kind, or for a sum also a mean, perhaps scaled. Gives what a sum is
- * multiplied by. */
+/*
+ * A reduction of that kind, or for a sum also a mean, perhaps scaled. Gives what a sum is
+ * multiplied by.
+ */
 static const struct join_node *find_part(struct excerpt e, enum layer_kind kind, double *factor)
 {
 	const struct join_node *n;

@@ -1,5 +1,7 @@
-/* Follows the tasks from the inputs to the outputs, much as the simulator does, but with nodes for
- * values. */
+/*
+ * Follows the tasks from the inputs to the outputs, much as the simulator does, but with nodes for
+ * values.
+ */
 #include "model/join/join.h"
 
 #include "model/join/memory.h"
@@ -81,8 +83,10 @@ static struct excerpt take_chained(struct join_run *r, const struct operand *o)
 	return r->results[j->task - 1];
 }
 
-/* A convolution's groups are parts of one tensor's channels, whose pieces need not end where they
- * do. */
+/*
+ * A convolution's groups are parts of one tensor's channels, whose pieces need not end where they
+ * do.
+ */
 static struct excerpt fetch(struct joiner *j, const struct operation *op, const struct operand *o)
 {
 	const struct view *v = o->route == ROUTE_RESIDENT ? &o->l2 : &o->memory;

@@ -34,7 +34,8 @@ struct joined {
 	bool lacks_weights;
 };
 
-/* `p` must be decoded. The result lives in `a` and borrows `p`. NULL once `a->diag` has the reason.
+/*
+ * `p` must be decoded. The result lives in `a` and borrows `p`. NULL once `a->diag` has the reason.
  */
 struct joined *join_procedure(const struct program *p, const struct procedure *proc,
 			      struct arena *a);

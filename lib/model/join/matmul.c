@@ -120,8 +120,10 @@ static uint64_t part_offset(const struct weights_layout *l, struct channel_block
 	return (uint64_t)b.count * (each + (part == PART_KERNEL && l->zero_points));
 }
 
-/* [groups, channels * phases, 1, inputs] of one stored tap of the kernel, or else [groups,
- * channels]. */
+/*
+ * [groups, channels * phases, 1, inputs] of one stored tap of the kernel, or else [groups,
+ * channels].
+ */
 static struct excerpt read_block(struct joiner *j, const struct operation *op,
 				 const struct weights_layout *l, unsigned lane, uint32_t round,
 				 enum weights_part part, uint64_t tap)

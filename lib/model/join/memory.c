@@ -199,7 +199,8 @@ static void add_pending(struct joiner *j, struct memory_write *w, size_t floor)
 	m->pending = w;
 }
 
-/* The writes in `found`'s range of numbers that touch the box. Gives how many elements they have.
+/*
+ * The writes in `found`'s range of numbers that touch the box. Gives how many elements they have.
  */
 static uint64_t search(struct joiner *j, const struct walk *box, enum format format, size_t ceiling,
 		       struct memory_found *found)

@@ -43,7 +43,8 @@ bool memory_is_written(const struct joiner *j, int slot);
 void memory_write(struct joiner *j, int slot, const struct view *v,
 		  const uint32_t shape[static NDIMS], struct excerpt value, size_t writer);
 
-/* Takes from the credit that keeps the work linear in the tasks. Without any, it refuses the task.
+/*
+ * Takes from the credit that keeps the work linear in the tasks. Without any, it refuses the task.
  */
 bool memory_spend(struct joiner *j, uint64_t cost);
 

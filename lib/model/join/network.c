@@ -110,7 +110,8 @@ static struct layer_tensor *copy_of(struct joiner *j, struct layer_tensor *t)
 
 static void add_node(struct joiner *j, struct join_node *n);
 
-/* The layers that rearrange it belong to the task that copied it, or else to the one that reads it.
+/*
+ * The layers that rearrange it belong to the task that copied it, or else to the one that reads it.
  */
 static struct layer_tensor *tensor_of(struct joiner *j, const struct excerpt *e, size_t reader,
 				      bool may_be_number)
@@ -218,7 +219,8 @@ static void count_users(struct joiner *j, struct join_root *roots, size_t nroots
 				used[n++] = e->node;
 }
 
-/* A function that is done by the task before it, and is its only use, becomes that layer's `act`.
+/*
+ * A function that is done by the task before it, and is its only use, becomes that layer's `act`.
  */
 static void attach_function(struct join_node *f)
 {

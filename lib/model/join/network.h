@@ -14,7 +14,8 @@ struct join_root {
 /* network.c. The outputs come first. Each input's node has its tensor already. */
 void network_of_graph(struct joiner *j, struct join_root *roots, size_t nroots);
 
-/* The result of such a layer, which is added unless the network has one that only moves data alike.
+/*
+ * The result of such a layer, which is added unless the network has one that only moves data alike.
  */
 struct layer_tensor *network_apply(struct joiner *j, struct layer layer,
 				   struct layer_tensor **operands, size_t n);

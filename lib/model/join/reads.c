@@ -1,5 +1,7 @@
-/* A read is cut into boxes that each come from one write, so the work goes by tasks and not by
- * rows. */
+/*
+ * A read is cut into boxes that each come from one write, so the work goes by tasks and not by
+ * rows.
+ */
 #include "model/join/memory.h"
 
 #include <stdlib.h>
@@ -162,8 +164,10 @@ static int compare_steps(const void *a, const void *b)
 static struct excerpt read_box(const struct memory_read *r, struct walk box,
 			       struct memory_found found, unsigned depth);
 
-/* Cuts the box along one digit, wherever a write starts or ends. Each piece gets those that it
- * meets. */
+/*
+ * Cuts the box along one digit, wherever a write starts or ends. Each piece gets those that it
+ * meets.
+ */
 static struct excerpt read_pieces(const struct memory_read *r, struct walk box,
 				  const struct memory_write *latest, struct memory_found found,
 				  unsigned depth)

@@ -1,5 +1,7 @@
-/* A walk through a tensor as layers: slices, then transposes, then broadcasts, with reshapes
- * between. */
+/*
+ * A walk through a tensor as layers: slices, then transposes, then broadcasts, with reshapes
+ * between.
+ */
 #include "model/join/network.h"
 
 static struct layer_tensor *to_shape(struct joiner *j, enum layer_kind kind, struct layer_tensor *t,
@@ -33,14 +35,18 @@ static struct layer_tensor *slice_if_box(struct joiner *j, struct layer_tensor *
 		       : NULL;
 }
 
-/* From each of `outer` blocks, the elements from `first` on. They make rows of `row` if that can
- * be. */
+/*
+ * From each of `outer` blocks, the elements from `first` on. They make rows of `row` if that can
+ * be.
+ */
 struct slice_step {
 	uint32_t outer, block, first, size, row;
 };
 
-/* A slice for each digit of `w`, which rises. Gives the first whose last row leaves its block, or
- * NULL. */
+/*
+ * A slice for each digit of `w`, which rises. Gives the first whose last row leaves its block, or
+ * NULL.
+ */
 static const struct walk_digit *plan_slices(const struct layer_tensor *t, const struct walk *w,
 					    struct slice_step *steps)
 {
@@ -65,7 +71,8 @@ static const struct walk_digit *plan_slices(const struct layer_tensor *t, const 
 	return NULL;
 }
 
-/* One slice does if it is one of the tensor, or of the wanted shape with one axis longer. Or NULL.
+/*
+ * One slice does if it is one of the tensor, or of the wanted shape with one axis longer. Or NULL.
  */
 static struct layer_tensor *take_sorted(struct joiner *j, struct layer_tensor *t,
 					const struct walk *w, const uint32_t wanted[static NAXES])

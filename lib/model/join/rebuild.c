@@ -53,8 +53,10 @@ static size_t inner_axis(const struct windowed *w, bool loosely)
 	return loosely && pixels > 1 && ends_in_row ? AXIS_W : 0;
 }
 
-/* A constant matrix is a kernel, and the inner axis of its product is transposed to be the
- * channels. */
+/*
+ * A constant matrix is a kernel, and the inner axis of its product is transposed to be the
+ * channels.
+ */
 static struct excerpt as_product(struct joiner *j, const struct windowed *w, size_t axis)
 {
 	const uint8_t *there = axis == AXIS_H ? ORDER(N, H, C, W) : ORDER(N, H, W, C);

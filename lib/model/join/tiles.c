@@ -264,8 +264,10 @@ static bool merge_along(struct joiner *j, struct join_node *a, struct join_node 
 	return true;
 }
 
-/* The axis to try first, by where the two go back to: another item of a batch, or other rows of a
- * matrix. */
+/*
+ * The axis to try first, by where the two go back to: another item of a batch, or other rows of a
+ * matrix.
+ */
 static size_t likeliest_axis(const struct join_node *a, const struct join_node *b)
 {
 	struct excerpt x, y;

@@ -116,7 +116,8 @@ uint32_t common_divisor(uint32_t a, uint32_t b)
 	return b ? common_divisor(b, a % b) : a;
 }
 
-/* How far a distance moves each digit of `from`, and so in `to`. False if it ends between places.
+/*
+ * How far a distance moves each digit of `from`, and so in `to`. False if it ends between places.
  */
 static bool measure(uint64_t distance, const struct walk *from, const struct walk *to,
 		    uint32_t steps[static MAX_DIGITS], uint64_t *moved)
@@ -132,7 +133,8 @@ static bool measure(uint64_t distance, const struct walk *from, const struct wal
 	return !distance;
 }
 
-/* The result is linear as long as no digit of `from` carries, so a digit is split where one would.
+/*
+ * The result is linear as long as no digit of `from` carries, so a digit is split where one would.
  */
 bool walk_translate(const struct walk *w, const struct walk *from, const struct walk *to,
 		    struct walk *result)

@@ -4,8 +4,10 @@
 
 #include "model/join/graph.h"
 
-/* Output i covers `size` inputs from i * stride - before on. Tasks say it so; layers give the
- * padding. */
+/*
+ * Output i covers `size` inputs from i * stride - before on. Tasks say it so; layers give the
+ * padding.
+ */
 struct slide {
 	uint32_t size, stride, outputs;
 	int64_t before;
@@ -54,7 +56,8 @@ static inline double bilinear_share(uint32_t factor, uint32_t output, double inp
 	return fmax(1 - fabs((output + 0.5) / factor - 0.5 - input), 0);
 }
 
-/* gathers.c: takes into the window what tasks did to its operand, as it was too much for one task.
+/*
+ * gathers.c: takes into the window what tasks did to its operand, as it was too much for one task.
  */
 void window_absorb(struct joiner *j, struct windowed *w);
 
@@ -93,7 +96,8 @@ static inline bool array_is_uniform(const struct layer_array *a)
 	       memcmp(a->bits, a->bits + 1, (axes_count(a->shape) - 1) * sizeof(*a->bits)) == 0;
 }
 
-/* tiles.c: the sum of two convolutions or matrix products as one, if they share the inner axis out.
+/*
+ * tiles.c: the sum of two convolutions or matrix products as one, if they share the inner axis out.
  */
 bool join_partial_sums(struct joiner *j, struct excerpt a, struct excerpt b, struct excerpt *sum);
 
