@@ -89,7 +89,7 @@ static inline uint32_t fp16_from_double(double v)
 	float sum, addend;
 
 	memcpy(&whole, &v, sizeof(whole));
-	bits = (MIN(MAX(magnitude, least), most) - ((1023 - 127) << 20)) << 3;
+	bits = (MIN(MAX(magnitude, least), most) - ((1023 - 127) << 20)) * 8;
 	exponent = MAX(bits >> 23, 127 - 14);
 	power = (exponent + 23 - FP16_FRACTION_BITS) << 23;
 	memcpy(&sum, &bits, sizeof(sum));
