@@ -219,7 +219,11 @@ class Values(RunCase):
     def test_what_is_rounded_or_added_is_said(self):
         self.write("x.npy", npy([2049] + [1] * 29, SHAPE, "<i4"))
         self.write("3", "a file")
+        self.write("floats.npy", npy([2049, 10001] + [1] * 28, SHAPE, "<f4"))
+        self.write("reals.npy", npy([2049] + [1.5] * 29, SHAPE, "<f4"))
+        self.assertEqual(self.run_tool("anerun", "sum", "a=reals.npy", "b=0").err, "")
         for text, saying in [("x.npy", "1 of these integers"), ("3", "./3"),
+                             ("floats.npy", "2 of these integers"),
                              ("1,5", "30 elements, and those after the first 2 are 0")]:
             self.assertIn(saying, self.run_tool("anerun", "sum", f"a={text}", "b=0").err)
         self.assertEqual(self.run_tool("anerun", "sum", "a=1,5,", "b=0").err, "")

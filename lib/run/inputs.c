@@ -1,9 +1,13 @@
 /* Puts what the user gave into the buffers. */
 #include "run/given_values.h"
 
+#include <math.h>
+
 #include "base/text.h"
 #include "run/show.h"
 #include "sim/loops.h"
+
+#define FP16_EXACT_INTEGERS 2048 /* up to here, fp16 has them all */
 
 static int cannot_hold(const struct run *r, const struct run_buffer *b,
 		       const struct given_values *g, uint64_t element, const char *why)
@@ -21,7 +25,7 @@ static int convert_elements(const struct run *r, const struct run_buffer *b,
 			    const struct given_values *g)
 {
 	enum format format = b->layout.format;
-	bool whole = g->kind == GIVEN_TENSOR && g->npy.type.kind != NPY_FLOAT, nonzero = false;
+	bool whole = g->kind == GIVEN_TENSOR, nonzero = false;
 	uint64_t vanished = g->count, nrounded = 0;
 	uint8_t dense[LAYOUT_BATCH * sizeof(uint32_t)];
 
@@ -37,22 +41,31 @@ static int convert_elements(const struct run *r, const struct run_buffer *b,
 				       i % LAYOUT_BATCH + 1);
 		held = element_value(format, bits);
 		nonzero |= held != 0;
-		nrounded += whole && held != value;
+		whole &= value == trunc(value);
+		nrounded += held != value;
 		if (held == 0 && value != 0)
 			vanished = MIN(vanished, i);
 	}
 	if (vanished < g->count && (!nonzero || g->kind == GIVEN_LIST))
 		return cannot_hold(r, b, g, vanished, ": it would become 0");
-	if (nrounded)
+	if (whole && nrounded)
 		diag_remark(r->diag, loc_file(g->file.name),
 			    "%s is %s, so %" PRIu64 " of these integers are rounded", b->label,
 			    element_type(format), nrounded);
 	return 0;
 }
 
+static bool are_integers(const struct given_values *g)
+{
+	for (uint64_t i = 0; i < g->count; i++)
+		if (given_value(g, i) != trunc(given_value(g, i)))
+			return false;
+	return true;
+}
+
 /*
  * Rounds to fp16 the floats of an array, or numbers that are generated. False if convert_elements()
- * has something to look into: all would vanish, or not all are finite.
+ * has something to look into: all would vanish, not all are finite, or integers may be rounded.
  */
 static bool narrow_elements(const struct run_buffer *b, const struct given_values *g)
 {
@@ -74,6 +87,8 @@ static bool narrow_elements(const struct run_buffer *b, const struct given_value
 		largest = MAX(largest, most);
 		layout_scatter(&b->layout, b->memory.bytes, dense, i, n);
 	}
+	if (a && largest > FP16_EXACT_INTEGERS && are_integers(g))
+		return false;
 	return largest == 0 || largest >= 0x1p-24;
 }
 
