@@ -1,6 +1,7 @@
 /* A task's weights as arrays, and a program's weights as the bytes that the cores fetch. */
 #include "api/private.h"
 
+#include "model/ports.h"
 #include "model/weights_export.h"
 #include "run/weights.h"
 
@@ -99,12 +100,28 @@ int anekit_set_tensor(struct anekit_program *program, size_t task,
 	return set_array(program, task, tensor->name, &a);
 }
 
+/* Writes the first such slot's bytes, and gives the number of such slots. */
+static size_t find_raw_weights(const struct ports *ports, bool only_fetched, struct out *bytes)
+{
+	size_t nfound = 0;
+
+	ARRAY_EACH(const struct port_layout, port, ports->at, ports->n) {
+		const struct buffer *b = port->buffer;
+
+		if (b->role == ROLE_WEIGHTS && b->bytes.len && (port->read || !only_fetched) &&
+		    !nfound++)
+			out_bytes(bytes, b->bytes.data, b->bytes.len);
+	}
+	return nfound;
+}
+
 const void *anekit_raw_weights(struct anekit_program *program, size_t *size)
 {
 	BEGIN_PROGRAM_CALL(program);
-	const struct program *p = handle_program(program);
+	const struct program *p = handle_flow(program);
+	struct ports ports = { 0 };
 	struct out bytes = { 0 };
-	size_t nfound = 0, len;
+	size_t nfound, len;
 	const void *kept;
 
 	if (IS_NULL(size))
@@ -112,15 +129,14 @@ const void *anekit_raw_weights(struct anekit_program *program, size_t *size)
 	*size = 0;
 	if (!p)
 		return NULL;
-	for (size_t i = 0; p->nprocedures && i < p->procedures->nbuffers; i++) {
-		const struct buffer *b = &p->procedures->buffers[i];
-
-		if (b->role == ROLE_WEIGHTS && b->bytes.len && !nfound++)
-			out_bytes(&bytes, b->bytes.data, b->bytes.len);
-	}
+	if (p->nprocedures)
+		ports_find(&ports, p, p->procedures, program->flow, &(struct ranges){ 0 });
+	/* A container may have a slot of constants that no task reads, beside the kernels' slot. */
+	if (!(nfound = find_raw_weights(&ports, true, &bytes)))
+		nfound = find_raw_weights(&ports, false, &bytes);
 	if (nfound > 1)
 		diag_error(&call.kit->diag, loc_file(p->name),
-			   "its weights are in %zu slots; anekit_run() can read each by its number",
+			   "its weights are in %zu slots; ask a run for each, as a raw output",
 			   nfound);
 	len = bytes.len;
 	kept = result_keep_text(call.kit, &bytes, nfound > 1 ? -1 : 0,
