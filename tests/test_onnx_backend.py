@@ -2,11 +2,13 @@
 
 import pathlib
 import re
+import warnings
 
-from onnx_judge import error_of, onnx, run_exported
+from onnx_judge import error_of, onnx, run_exported, softmax
 from package import anekit
 from support import Case, needs, stress
 
+import numpy as np
 from onnx import numpy_helper
 
 DATA = pathlib.Path("/usr/share/libonnx-testdata/data")
@@ -58,10 +60,15 @@ def cases(slow):
             yield f"{folder.name} at run time", *kept
 
 
-def is_beyond_fp16(name, inputs, outputs):
-    """The engine has no NaN, no 1e200 and no 1e-300, and cannot tell 10000 from 10001."""
-    sizes = [abs(x.astype(float)).max() for x in (*inputs.values(), *outputs.values()) if x.size]
-    return "softmax_large_number" in name or not all(n == 0 or 1e-7 < n <= 65504 for n in sizes)
+def fits_fp16(x):
+    largest = abs(x.astype(float)).max()
+    return largest == 0 or 1e-7 < largest <= 65504
+
+
+def softmax_of_rounded(name, x):
+    """These cases have 10000 to 10003, which are all one number in fp16."""
+    y = softmax(x.astype("f2").astype(float), -1)
+    return {"y": np.log(y) if "logsoftmax" in name else y}
 
 
 @needs(DATA)
@@ -69,7 +76,7 @@ class H13(Case):
     generation = "h13"
 
     def test_quick_cases(self):
-        self.assertGreaterEqual(self.count_agreeing(slow=False), 540)
+        self.assertGreaterEqual(self.count_agreeing(slow=False), 545)
 
     @stress
     def test_slow_cases(self):
@@ -79,22 +86,35 @@ class H13(Case):
         """Each case must agree, as a program and as that program's model, or be refused."""
         agreeing = set()
         for name, model, inputs, outputs in cases(slow):
-            with self.subTest(name):
+            with self.subTest(name), warnings.catch_warnings(record=True):
                 try:
                     program = anekit.from_onnx(model, self.generation)
                 except anekit.Error as error:
-                    for line in str(error).splitlines():
+                    for line in error.args[0].splitlines():
                         self.assertRegex(line, r"^<model>: error: "
                                                r"(\S+ node|input|output|initializer) ['\d]")
                     continue
-                if is_beyond_fp16(name, inputs, outputs):
-                    continue
                 inputs = {port.name: inputs[port.name] for port in program.inputs}
-                for found in program.run(inputs), run_exported(program, inputs):
-                    for port, expected in outputs.items():
-                        self.assertLess(error_of(found[port], expected), TOLERANCE)
+                if not all(map(fits_fp16, inputs.values())):
+                    with self.assertRaisesRegex(anekit.Error, "input '.*fp16, which cannot hold"):
+                        program.run(inputs)
+                    continue
+                if "softmax_large_number" in name:
+                    with self.assertWarnsRegex(anekit.Remark, "input 'x'.* integers are rounded"):
+                        program.run(inputs)
+                    outputs = softmax_of_rounded(name, inputs["x"])
+                    inputs = {"x": inputs["x"].astype("f2")}
+                self.assert_agrees(program, inputs, outputs)
                 agreeing.add(name.split()[0])
         return len(agreeing)
+
+    def assert_agrees(self, program, inputs, outputs):
+        """The engine has no NaN. The root of a negative number is 0 there, and NaN in the model."""
+        simulated, exported = program.run(inputs), run_exported(program, inputs)
+        for port, expected in outputs.items():
+            np.testing.assert_array_equal(np.isnan(exported[port]).flat, np.isnan(expected).flat)
+            for found in simulated[port], np.nan_to_num(exported[port]):
+                self.assertLess(error_of(found, np.nan_to_num(expected)), TOLERANCE)
 
 
 class H16(H13):

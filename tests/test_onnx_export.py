@@ -141,7 +141,7 @@ def random_weights(array, reach):
 @needs_corpus
 class Real(Case):
     def test_each_that_the_simulator_runs(self):
-        """NumPy judges only the small ones."""
+        """Its model also becomes a program for another chip. NumPy judges only the small ones."""
         judged = 0
         for path, generation in real_programs():
             with self.subTest(path.name), warnings.catch_warnings(record=True):
@@ -159,5 +159,9 @@ class Real(Case):
                 for name, y in expected.items():
                     self.assertEqual(found[name].shape, y.shape)
                     self.assertLess(error_of(found[name], y), 0.012)
+                moved = anekit.from_onnx(anekit.to_onnx(program),
+                                         "h16" if generation == "h13" else "h13")
+                for name, y in moved.run(inputs).items():
+                    self.assertLess(error_of(y, found[name]), 0.012)
                 judged += 1
         self.assertGreaterEqual(judged, 179 if onnxruntime else 90)

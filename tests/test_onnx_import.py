@@ -77,6 +77,13 @@ class Folding(ImportCase):
                          ["transpose", "conv act=relu", "conv", "transpose"])
         self.assert_gives(m, {y: (m.inputs[x] @ a + bias).clip(0) @ b})
 
+    def test_a_batch_by_one_matrix_is_one_product(self):
+        m = Model()
+        a, b = m.input(40, 1, 32), m.input(32, 32)
+        y = m.MatMul(a, b)
+        self.assertLess(len(anekit.from_onnx(m.build(y)).tasks), 10)
+        self.assert_gives(m, {y: m.inputs[a] @ m.inputs[b]})
+
     def test_the_engine_computes_what_is_not_folded(self):
         m = Model()
         x, constant = m.input(4), m.numbers(4)
@@ -89,6 +96,11 @@ class Folding(ImportCase):
         self.assertEqual(self.layers(m.build(m.Softsign(m.Conv(x, [[[[2.0]]]])), m.Softsign(x))),
                          ["conv act=softsign", "abs", "add", "div"])
 
+    def test_hard_swish_alone_is_close_near_0(self):
+        m = Model(opset=14)
+        x = m.input(64, low=-0.1, high=0.1)
+        self.assert_gives(m, {m.HardSwish(x): m.inputs[x] * (m.inputs[x] / 6 + 0.5)})
+
     def test_arithmetic_on_shapes_is_done_at_once(self):
         m = Model()
         x = m.input(2, 6, 4)
@@ -98,6 +110,59 @@ class Folding(ImportCase):
         shape = m.Where(m.Equal(shape, 7), m.ConstantOfShape([2], value=onnx.helper.make_tensor(
             "", 7, [1], [1])), shape)
         self.assert_gives(m, {m.Reshape(x, shape): m.inputs[x].reshape(3, 16)})
+
+
+class Norms(ImportCase):
+    """Spelled out as exporters do, on numbers whose squares fp16 cannot hold."""
+
+    def test_a_layer_norm_is_one_layer(self):
+        m = Model()
+        x = m.input(2, 5, 16, low=-900, high=900)
+        centred = m.Sub(x, m.ReduceMean(x, axes=[-1]))
+        y = m.Div(centred, m.Sqrt(m.Add(m.ReduceMean(m.Pow(centred, 2.0), axes=[-1]), 1e-12)))
+        self.assertEqual(self.layers(m.build(y)), ["layer_norm"])
+        x = m.inputs[x]
+        self.assert_gives(m, {y: (x - x.mean(-1, keepdims=True)) / x.std(-1, keepdims=True)})
+
+    def test_an_rms_norm_in_each_spelling(self):
+        for axes in [-1], [1], [1, 2]:
+            m = Model()
+            x = m.input(2, 5, 16, low=-300, high=900)
+            root = m.Sqrt(m.Add(m.ReduceMean(m.Mul(x, x), axes=axes), 5000.0))
+            spellings = m.Div(x, root), m.Mul(x, m.Div(1.0, root)), m.Mul(m.Reciprocal(root), x)
+            x = m.inputs[x]
+            y = x / np.sqrt((x * x).mean(tuple(axes), keepdims=True) + 5000)
+            for gen in "h13", "h16":
+                self.assert_gives(m, dict.fromkeys(spellings, y), gen=gen)
+
+    def test_a_mean_over_other_axes_is_no_layer_norm(self):
+        m = Model()
+        x = m.input(1, 5, 16)
+        centred = m.Sub(x, m.ReduceMean(x, axes=[1]))
+        y = m.Div(centred, m.Sqrt(m.ReduceMean(m.Mul(centred, centred), axes=[2])))
+        x = m.inputs[x] - m.inputs[x].mean(1, keepdims=True)
+        self.assert_gives(m, {y: x / np.sqrt((x * x).mean(2, keepdims=True))})
+
+
+class Tables(ImportCase):
+    def setUp(self):
+        super().setUp()
+        at = np.linspace(-4, 4, 200)
+        with self.assertWarnsRegex(anekit.Remark, "worst error"):
+            self.program = anekit.assemble(
+                '.input x [1,1,1,64]; layer y = table x samples="s"; .output y', "h13",
+                arrays={"s": np.c_[at, np.sin(3 * at) * at]})
+        self.model = anekit.to_onnx(self.program)
+
+    def test_one_without_a_name_comes_back(self):
+        x = np.linspace(-5, 5, 64)
+        np.testing.assert_array_equal(anekit.from_onnx(self.model).run(x)["y"],
+                                      self.program.run(x)["y"])
+
+    def test_edited_knots_are_not_taken_for_the_table(self):
+        values = next(t for t in self.model.graph.initializer if t.name == "y/values")
+        values.raw_data = bytes(len(values.raw_data))
+        self.assertIn("GreaterOrEqual node", self.refusal(self.model)[0])
 
 
 class Ports(ImportCase):
@@ -143,7 +208,11 @@ class Ports(ImportCase):
         m = Model()
         model = m.build(m.Neg(m.input(2, 5)))
         model.graph.input[0].type.tensor_type.shape.dim[0].dim_param = "batch"
-        self.assertIn("input 'x0': its shape [batch, 5] is dynamic", self.refusal(model)[0])
+        self.assertEqual(self.refusal(model), [
+            "input 'x0': its shape [batch, 5] is dynamic; give a fixed one with --shape",
+            "In Python, use shapes={NAME: SHAPE}"])
+        self.assertNotIn("Python", self.run_tool("aneonnx", self.save(model), "-o", "m.hwx",
+                                                 status=2).err)
         self.assertEqual(self.refusal(model, shapes={"x0": (2, 6), "z": ()}),
                          ["input 'x0': its shape [batch, 5] cannot be [2, 6]",
                           "a shape is given for 'z', which is no input"])
@@ -186,6 +255,16 @@ class Refusals(ImportCase):
                 "Add node 'mask': its constant has -1e+09, which fp16 cannot hold"], strict=True):
             self.assertEqual(line[:len(start)], start)
 
+    def test_a_guard_that_vanishes_gets_a_remark(self):
+        m = Model()
+        x = m.input(8)
+        model = m.build(m.Log(m.Add(x, 1e-10, name="sum")), m.Log(m.Add(x, 1e-6)),
+                        m.Log(m.Clip(m.Mul(x, x), 1e-9, name="floor")))
+        remarks = ["m.onnx: remark: Add node 'sum': its constant 1e-10 is 0 in fp16",
+                   "m.onnx: remark: Clip node 'floor': its constant 1e-09 is 0 in fp16"]
+        self.assertEqual(self.run_tool("aneonnx", self.save(model), "-o", "m.txt").err.splitlines(),
+                         remarks)
+
     def test_a_later_opset(self):
         m = Model(opset=99)
         self.assertIn("opset 99 is not known", self.refusal(m.build(m.Relu(m.input(3))))[0])
@@ -213,6 +292,7 @@ class Refusals(ImportCase):
     def test_what_is_no_model(self):
         self.assertIn("no ONNX model", self.refusal(b"")[0])
         self.assertIn("takes a model, a path or bytes", self.refusal(None)[0])
+        self.assertIn("shapes must map", self.refusal(Model().build(), shapes=np.ones(3))[0])
         self.assertIn("cannot read", self.refusal(self.dir / "missing.onnx")[0])
 
 
@@ -243,6 +323,14 @@ class Command(ImportCase):
         self.run_tool("aneonnx", self.write("piped", data), "-o", "back.txt")
         self.run_tool("aneasm", "back.txt", "-o", "back.hwx")
         self.assert_computes("back.hwx")
+
+    def test_anerun_takes_arrays_of_the_models_shape(self):
+        m = Model()
+        x = m.input(3, 20)
+        self.run_tool("aneonnx", self.save(m.build(m.Gemm(x, self.kernel))), "-o", "m.hwx")
+        np.save(self.dir / "x.npy", m.inputs[x])
+        self.run_tool("anerun", "m.hwx", "-i", "x0=x.npy", "-o", "t0=y.npy")
+        self.assertLess(error_of(np.load(self.dir / "y.npy"), m.inputs[x] @ self.kernel), 0.002)
 
     def test_external_data(self):
         onnx.save(self.model, str(self.dir / "m.onnx"), save_as_external_data=True, location="data")

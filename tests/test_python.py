@@ -188,7 +188,8 @@ class Editing(Package):
     def test_a_bare_stream_keeps_its_weights(self):
         whole = anekit.load(DUMPS / "conv-h16.hwx")
         p = anekit.load(whole.to_bytes("td"), "h16")
-        p.raw_weights = whole.run(0, outputs=["kern_0"], raw=True)["kern_0"]
+        p.raw_weights = whole.raw_weights
+        self.assertEqual(p.raw_weights, bytes(whole.run(0, outputs="kern_0", raw=True)["kern_0"]))
         for q in p, copy.deepcopy(p), pickle.loads(pickle.dumps(p)):
             self.assertEqual((q.container, bytes(q)), ("td", bytes(p)))
             self.assert_same(q.tasks[0].weights["kernel"], whole.tasks[0].weights["kernel"])
@@ -231,6 +232,11 @@ class Editing(Package):
                 with self.refuses("write to another file"):
                     write(path)
             self.assertEqual(path.read_bytes(), before)
+
+    def test_a_program_is_not_saved_under_a_models_name(self):
+        with self.refuses("to_onnx"):
+            self.p.save(self.dir / "add.onnx")
+        self.assertEqual(list(self.dir.iterdir()), [])
 
     def test_a_remark_is_a_warning_at_the_callers_line(self):
         with self.assertWarnsRegex(anekit.Remark, "unverified") as caught:
@@ -281,6 +287,17 @@ class Running(Package):
     def test_errors_that_the_checks_find_refuse_it(self):
         self.p.tasks[0]["Common.InDim.Win"] = 0
         with self.refuses("empty-shape"):
+            self.p.run({"a": A, "b": B})
+
+    def test_an_option_in_a_message_is_followed_by_its_keyword(self):
+        with self.refuses(r"-i b=NUMBER\nIn Python, use run\(\{PORT: ARRAY"):
+            self.p.run({"a": A})
+        with self.assertWarnsRegex(anekit.Remark, "--gen settles it\nIn Python, use gen=$"):
+            bare = anekit.load(anekit.load(DUMPS / "conv-h16.hwx").to_bytes("td"))
+        with self.refuses("weights=FILE\nIn Python, use program.raw_weights = DATA$"):
+            bare.run(1)
+        self.p.tasks[0]["Common.InDim.Win"] = 0
+        with self.refuses(r"anyway\nIn Python, use check\(\), force=True$"):
             self.p.run({"a": A, "b": B})
 
     def test_devices(self):

@@ -115,7 +115,7 @@ os.register_at_fork(before=_before_fork, after_in_parent=_gate.release,
                     after_in_child=_after_fork_in_child)
 
 
-def _warn(remarks: str) -> None:
+def warn(remarks: str) -> None:
     """The warning names the caller's line, which is the first outside the package."""
     frame: FrameType | None = sys._getframe()
     level = 1
@@ -141,7 +141,7 @@ def call(name: str, *arguments: Any, read: Callable[[Any], Any] | None = None) -
     if result is Error:
         raise Error(messages)
     if messages:
-        _warn(messages)
+        warn(messages)
     return result
 
 

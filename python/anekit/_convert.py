@@ -95,11 +95,13 @@ def path(value: Any) -> bytes:
 
 
 def raw(value: Any, what: str) -> NDArray[np.uint8]:
-    """A view of the bytes, which keeps their owner from resizing them."""
+    """A view, which keeps the bytes' owner from resizing them. `what` says what is wanted."""
     try:
         view = memoryview(value)
         return np.frombuffer(view if view.c_contiguous else view.tobytes(), np.uint8)
-    except (TypeError, ValueError) as error:
+    except TypeError:
+        raise Error(f"{what}, not {type(value).__name__}") from None
+    except ValueError as error:
         raise Error(f"{what}: {error}") from None
 
 

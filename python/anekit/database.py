@@ -68,7 +68,7 @@ class Database:
 
     def write_file(self, path: Path, data: Bytes) -> None:
         """Writes any file whole or not at all, under the rules of `Program.save`."""
-        view = _convert.raw(data, "the data")
+        view = _convert.raw(data, "the data must be bytes")
         call("write_data", self._handle, _convert.path(path), view.ctypes.data, view.size)
 
     def __repr__(self) -> str:

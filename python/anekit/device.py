@@ -107,8 +107,8 @@ def run(program: "Program", inputs: Inputs, device: Device | None, keys: Outputs
         raw: bool) -> dict[str, NDArray[Any]]:
     named = _named(inputs)
     tensors = _convert.tensors([pair for pair in named if not isinstance(pair[1], _convert.BYTES)])
-    raw_inputs = [(name, _convert.raw(value, "the input")) for name, value in named
-                  if isinstance(value, _convert.BYTES)]
+    raw_inputs = [(name, _convert.raw(value, "a raw input must be bytes"))
+                  for name, value in named if isinstance(value, _convert.BYTES)]
     buffers = [_buffer(name, _library.RAW_IN, array) for name, array in raw_inputs]
     outputs = {}
     for port in {p.name: p for p in _wanted(program.ports(procedure), keys)}.values():

@@ -130,7 +130,7 @@ class Network(Sequence[Layer]):
                     t.is_constant and t.value is None
                     for t in (*layer.operands, *layer.arrays.values())):
                 gaps.append(f"the file does not hold the weights of {layer}; a bare stream takes "
-                            "them from -i weights=FILE, or from raw_weights")
+                            "them from -i weights=FILE")
         if gaps:
             raise Error("\n".join(gaps))
 

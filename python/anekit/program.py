@@ -98,7 +98,7 @@ class Program:
 
     @raw_weights.setter
     def raw_weights(self, data: Bytes) -> None:
-        view = _convert.raw(data, "the weights")
+        view = _convert.raw(data, "the weights must be bytes")
         call("set_raw_weights", self._handle, view.ctypes.data, view.size)
 
     def run(self, inputs: Inputs = None, device: Device | str | None = None, *,
@@ -133,6 +133,8 @@ class Program:
         that have been read, only this program's own may be replaced.
         """
         container = _convert.choice(to, _library.CONTAINERS | {"sections": -1}, "to")
+        if _convert.path(path).lower().endswith(b".onnx"):
+            raise Error("save() writes programs; for a model, use onnx.save() on to_onnx()")
         if to != "sections" and loader is None:
             call("write_file", self._handle, container, _convert.path(path))
         elif to in (None, "sections"):

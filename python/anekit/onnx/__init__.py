@@ -1,8 +1,9 @@
 """ONNX in both directions.
 
 From a model, graph.py hands each node to its operator, in elementwise.py, shapes.py, sums.py or
-windows.py. They make layers with tensor.py, which fold.py joins and text.py writes for the
-assembler. The other way, export.py writes a program's layers as nodes.
+windows.py. They make layers with tensor.py, which norms.py and fold.py join and text.py writes for
+the assembler. The other way, export.py writes a program's layers as nodes, with writer.py. A table
+without a name goes both ways in tables.py.
 """
 
 from __future__ import annotations
@@ -43,4 +44,5 @@ def from_onnx(model: ModelProto | _convert.Path | _convert.Bytes, gen: str | Non
     need_onnx()
     from .source import Source, open_model
     database = chosen(database)
-    return Source(*open_model(model, database), gen, shapes or {}, database).assemble()
+    shapes = {} if shapes is None else shapes
+    return Source(*open_model(model, database), gen, shapes, database).assemble()

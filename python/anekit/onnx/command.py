@@ -132,21 +132,25 @@ def convert(options: argparse.Namespace) -> None:
     (convert_model if is_model else convert_program)(data, options, database)
 
 
-def report(messages: object, kind: str) -> None:
-    for line in str(messages).splitlines():
+def report(messages: str, kind: str) -> None:
+    for line in messages.splitlines():
         has_head = line.startswith(" ") or re.search(r": (error|remark): ", line)
         print(re.sub("^anekit: ", "aneonnx: ", line) if has_head else f"aneonnx: {kind}: {line}",
               file=sys.stderr)
 
 
+def show_remark(message: Any, *_: object, **__: object) -> None:
+    report(message.args[0] if isinstance(message, Remark) else str(message), "remark")
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     warnings.simplefilter("always", Remark)
-    warnings.showwarning = lambda message, *_, **__: report(message, "remark")
+    warnings.showwarning = show_remark
     try:
         convert(read_options(arguments))
     except (Error, MemoryError) as error:
-        report(error if isinstance(error, Error) else "out of memory", "error")
+        report(error.args[0] if isinstance(error, Error) else "out of memory", "error")
         return 2
     except KeyboardInterrupt:
         return 128 + signal.SIGINT

@@ -17,8 +17,8 @@ SELU = 1.6732632423543772, 1.0507009873554805
 
 NAMED = {
     "Abs": "abs", "Atan": "atan", "Ceil": "ceil", "Erf": "erf", "Exp": "exp", "Floor": "floor",
-    "HardSwish": "hard_swish", "Log": "log", "Reciprocal": "reciprocal", "Relu": "relu",
-    "Sigmoid": "sigmoid", "Sign": "sign", "Sqrt": "sqrt", "Tanh": "tanh"}
+    "Log": "log", "Reciprocal": "reciprocal", "Relu": "relu", "Sigmoid": "sigmoid", "Sign": "sign",
+    "Sqrt": "sqrt", "Tanh": "tanh"}
 
 COMPOSED: dict[str, Callable[[Tensor], Tensor]] = {
     "Neg": lambda x: -x,
@@ -178,6 +178,12 @@ def swish(node: Node) -> Tensor:
     x, alpha = node[0], node.get("alpha", 1.0)
     return x.apply("silu") if alpha == 1 and after_convolution(x) else \
         x * (x * alpha).apply("sigmoid")
+
+
+@operator("HardSwish")
+def hard_swish(node: Node) -> Tensor:
+    x = node[0]
+    return x.apply("hard_swish") if after_convolution(x) else x * x.apply("hard_sigmoid")
 
 
 @operator("Elu", "Celu")

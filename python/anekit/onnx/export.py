@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
-import collections
 import math
 import pathlib
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import numpy as np
 import numpy.typing as npt
 import onnx
-from onnx import helper, numpy_helper
+from onnx import helper
 
-from .. import Error, Function, Layer, Program, Table, Tensor, __version__
+from .. import Error, Function, Layer, Program, Tensor, __version__
+from .tables import write_table
 from .tensor import LETTERS, Shape
+from .writer import Writer, utf8
 
 OPSET, IR_VERSION = 17, 8
-MOST_BYTES = 2 * 10 ** 9
 
 SIMPLE = {
     "add": "Add", "sub": "Sub", "mul": "Mul", "div": "Div", "max": "Max", "min": "Min",
@@ -29,50 +28,6 @@ FUNCTIONS = {
     "exp": "Exp", "log": "Log", "sqrt": "Sqrt", "reciprocal": "Reciprocal", "abs": "Abs",
     "sign": "Sign", "floor": "Floor", "ceil": "Ceil", "sin": "Sin", "cos": "Cos", "atan": "Atan"}
 BYTES = {np.dtype(np.int8): onnx.TensorProto.INT8, np.dtype(np.uint8): onnx.TensorProto.UINT8}
-
-
-def utf8(name: str) -> str:
-    """A program's names may be any bytes."""
-    return name.encode(errors="surrogateescape").decode(errors="backslashreplace")
-
-
-class Writer:
-    """Nodes and constants are named after the layer that is being written."""
-
-    def __init__(self, reserved: Sequence[str]) -> None:
-        self.nodes: list[onnx.NodeProto] = []
-        self.initializers: list[onnx.TensorProto] = []
-        self.taken = collections.Counter(reserved)
-        self.stem, self.size = "", 0
-
-    def fresh(self, name: str) -> str:
-        result = name = utf8(name)
-        while result in self.taken:
-            self.taken[name] += 1
-            result = f"{name}_{self.taken[name]}"
-        self.taken[result] += 1
-        return result
-
-    def constant(self, role: str, value: npt.ArrayLike, dtype: npt.DTypeLike = np.float32) -> str:
-        name = self.fresh(f"{self.stem}/{role}")
-        self.initializers.append(numpy_helper.from_array(np.asarray(value, dtype), name))
-        self.size += len(self.initializers[-1].raw_data)
-        if self.size > MOST_BYTES:
-            raise Error("in float32 the weights pass the 2 GB that one ONNX file can hold")
-        return name
-
-    def integers(self, role: str, value: npt.ArrayLike) -> str:
-        return self.constant(role, value, np.int64)
-
-    def __call__(self, op_type: str, *operands: str | float, **attributes: Any) -> str:
-        inputs = [x if isinstance(x, str) else self.constant("constant", x) for x in operands]
-        name = self.fresh(f"{self.stem}/{op_type}")
-        self.nodes.append(helper.make_node(op_type, inputs, [name], name, **attributes))
-        return name
-
-    def rename_result(self, name: str) -> str:
-        self.nodes[-1].output[0] = name
-        return name
 
 
 def truncated(op: Writer, x: str) -> str:
@@ -96,25 +51,6 @@ COMPOSED: dict[str, Callable[[Writer, str, float, float], str]] = {
     "step": lambda op, x, a, b: op("Relu", op("Sign", x)),
     "trunc": lambda op, x, a, b: truncated(op, x),
     "fraction": lambda op, x, a, b: op("Sub", x, truncated(op, x))}
-
-
-def write_table(op: Writer, x: str, table: Table) -> str:
-    """A binary search finds the last knot at or before x, and the line from there is taken."""
-    knots, values = table.knots()
-    with np.errstate(all="ignore"):
-        slopes = np.nan_to_num(np.diff(values) / np.diff(knots), posinf=0, neginf=0)
-    # Measured from the end that is nearer to 0, a line keeps its precision in float32.
-    nearer = np.arange(len(slopes)) + (abs(knots[1:]) < abs(knots[:-1]))
-    steps = [2 ** i for i in range(max(len(slopes) - 1, 1).bit_length())]
-    starts = op.constant("knots", np.pad(knots[:-1], (0, 2 * steps[-1] - len(slopes)),
-                                         constant_values=math.nan))
-    index = op.integers("first", 0)
-    for step in steps[::-1]:
-        further = op("Add", index, op.integers("step", step))
-        index = op("Where", op("GreaterOrEqual", x, op("Gather", starts, further)), further, index)
-    origin, value, slope = (op("Gather", op.constant(role, array), index) for role, array in (
-        ("origins", knots[nearer]), ("values", values[nearer]), ("slopes", slopes)))
-    return op("Add", value, op("Mul", op("Sub", x, origin), slope))
 
 
 def write_function(op: Writer, x: str, function: Function) -> str:
@@ -259,8 +195,9 @@ def write_model(program: Program, procedure: str | int | None) -> onnx.ModelProt
             op.rename_result(outputs[y])
         else:
             names[y] = op.rename_result(outputs[y] if y in outputs else op.fresh(y.name))
+        tasks = f"task{'s' * (len(layer.tasks) > 1)} {', '.join(map(str, layer.tasks))}"
         for node in op.nodes[first:]:
-            node.doc_string = f"task{'s' * (len(layer.tasks) > 1)} {str(list(layer.tasks))[1:-1]}"
+            node.doc_string = "; ".join(filter(None, (tasks, node.doc_string)))
 
     def infos(ports: dict[Tensor, str]) -> list[onnx.ValueInfoProto]:
         return [helper.make_tensor_value_info(name, BYTES.get(x.dtype, onnx.TensorProto.FLOAT),

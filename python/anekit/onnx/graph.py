@@ -18,6 +18,7 @@ from onnx import helper
 
 from . import elementwise, shapes, sums, windows  # noqa: F401; they fill OPERATORS
 from .node import DTYPES, OPERATORS, Node, array_of, can_carry, dtype_of
+from .tables import recognise_tables
 from .tensor import Layer, Refusal, Shape, Tensor, checked, in_order
 
 # The operators are written for the opsets up to this one. In a later one, the onnx package says
@@ -59,6 +60,7 @@ class Graph:
     outputs: dict[str, Tensor] = dataclasses.field(default_factory=dict)
     refused: set[str] = dataclasses.field(default_factory=set)  # outputs of such nodes
     problems: list[str] = dataclasses.field(default_factory=list)
+    remarks: list[str] = dataclasses.field(default_factory=list)
 
     def __post_init__(self) -> None:
         graph = self.model.graph
@@ -79,7 +81,7 @@ class Graph:
 
     def needed_nodes(self) -> list[tuple[int, onnx.NodeProto]]:
         """Those that an output depends on, in the file's order as far as that can be run."""
-        nodes = self.model.graph.node
+        nodes = recognise_tables(self.model.graph)
         makers = {name: i for i, node in enumerate(nodes) for name in node.output if name}
         if len(makers) < sum(bool(name) for node in nodes for name in node.output):
             self.problems.append("two nodes have an output of the same name")
@@ -140,7 +142,7 @@ class Graph:
         if given is None:
             if not kind.HasField("shape") or any(isinstance(n, str) for n in extents):
                 raise Refusal(f"its shape {text if extents else 'is not stated, so it'} is dynamic"
-                              "; give a fixed one with --shape, or with shapes= in Python")
+                              "; give a fixed one with --shape")
             return checked(map(int, extents))
         if kind.HasField("shape") and (len(given) != len(extents) or any(
                 isinstance(n, int) and n != m for n, m in zip(extents, given))):

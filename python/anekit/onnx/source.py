@@ -16,6 +16,7 @@ import onnx
 from google.protobuf.message import DecodeError
 
 from .. import _convert
+from .._calls import warn
 from ..database import Database
 from ..errors import Error
 from ..program import Program, assemble
@@ -103,6 +104,8 @@ class Source:
         if graph.problems:
             raise Error("\n".join(f"{name}: error: {printable(problem)}"
                                   for problem in dict.fromkeys(graph.problems)))
+        if graph.remarks:
+            warn("\n".join(f"{name}: remark: {printable(remark)}" for remark in graph.remarks))
 
     def __str__(self) -> str:
         return "".join(f"{line}\n" for line, _ in self.lines)
@@ -116,7 +119,7 @@ class Source:
         try:
             return assemble(str(self), name=self.name, database=self.database)
         except Error as error:
-            messages = (line for line in str(error).splitlines() if not line.startswith(" "))
+            messages = (line for line in error.args[0].splitlines() if not line.startswith(" "))
             head = re.compile(rf"^{re.escape(self.name)}:(\d+)[:\d]*: (\w+): ")
             raise Error("\n".join(head.sub(node_of, line) for line in messages)) from None
 

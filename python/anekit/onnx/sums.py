@@ -27,7 +27,9 @@ def multiply(a: Tensor, b: Tensor) -> Tensor:
         return a.mix(a.rank - 1, b.value.reshape(inner, -1).T).reshape(*shape)
     if a.value is not None and math.prod(a.shape[:-2]) == 1:
         return b.mix(b.rank - 2, a.value.reshape(-1, inner)).reshape(*shape)
-    if len(batch) > 2:
+    if math.prod(b.shape[:-2]) == 1:  # one product of all the rows takes fewer tasks than a batch
+        a, b, batch = a.reshape(a.size // inner, inner), b.reshape(*b.shape[-2:]), ()
+    elif len(batch) > 2:
         a, b = (x.broadcast((*batch, 1, 1)).reshape(math.prod(batch), *x.shape[-2:])
                 for x in (a, b))
         batch = a.shape[:1]

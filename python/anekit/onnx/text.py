@@ -11,6 +11,7 @@ import numpy as np
 
 from .fold import fold
 from .graph import Graph
+from .norms import join_norm, number_of
 from .tensor import (ARITHMETIC, LARGEST, LEAST_NORMAL, Array, Layer, Refusal, Tensor, in_order,
                      squeezed)
 
@@ -38,8 +39,9 @@ def in_fp16(array: Array, what: str, is_factor: bool) -> Array:
     if unfit.any():
         index = np.unravel_index(unfit.argmax(), unfit.shape)
         place = f" at {listed(tuple(map(int, index)))}" * (array.size > 1)
+        is_mask = what == "constant" and not is_factor and bool(array[index] < 0)
         raise Refusal(f"its {what} has {float(array[index]):g}{place}, which fp16 cannot hold; the "
-                      f"largest is {LARGEST:g}")
+                      f"largest is {LARGEST:g}" + ", but a mask may be -inf" * is_mask)
     if is_factor and (top := float(abs(array).max())) < LEAST_NORMAL \
             and abs(half.astype(float) - array).max() > top / 100:
         raise Refusal(f"its {what} is at most {top:g}, which fp16 cannot hold; it counts in steps "
@@ -83,6 +85,15 @@ def layer_text(layer: Layer) -> str:
     return " ".join(words)
 
 
+def offsets_and_bounds(layer: Layer) -> list[float]:
+    """Models use tiny ones to keep a logarithm or a quotient finite."""
+    if bounds := re.fullmatch(r"clamp\((.*), (.*)\)", layer.act):
+        return [float(bound) for bound in bounds.groups()]
+    if layer.operation not in ("add", "sub", "max", "min"):
+        return []
+    return [number for x in layer.operands if (number := number_of(x))]
+
+
 def suits_port(x: Tensor, layer: Layer) -> bool:
     """A port takes arrays of the model's shape if the two differ only in extents of 1."""
     return layer.shape == x.shape if x.rank == 4 else squeezed(layer.shape) == squeezed(x.shape)
@@ -111,8 +122,14 @@ def place_inputs(inputs: dict[str, Tensor], layers: list[Layer], outputs: list[L
 
 
 def write_text(graph: Graph, target: str) -> list[tuple[str, str]]:
-    """Each line with the node that it comes from. It adds to the graph's problems."""
-    outputs = fold([output_layer(y) for y in graph.outputs.values()])
+    """Each line with the node that it comes from. It adds to the graph's problems and remarks."""
+    outputs = [output_layer(y) for y in graph.outputs.values()]
+    for layer in in_order(outputs):
+        join_norm(layer)
+    graph.remarks += [f"{layer.origin}: its constant {number:g} is 0 in fp16"
+                      for layer in in_order(outputs) for number in offsets_and_bounds(layer)
+                      if 0 < abs(number) < 1 and not np.float16(number)]
+    outputs = fold(outputs)
     place_inputs(graph.inputs, in_order(outputs), outputs)
 
     taken = collections.Counter(graph.inputs.keys())
