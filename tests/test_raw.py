@@ -4,7 +4,7 @@ import re
 import struct
 
 import programs
-from support import BIN, Case
+from support import BIN, ROOT, Case
 
 ADD, MUL_H16 = (BIN.parent / "dumps" / name for name in ("add.hwx", "mul-h16.hwx"))
 ROW = re.compile(r"^  (0x\w{5}|header) +(0x\w{8}|\?) +(\+0x\w+|-)  (\S+)", re.M)
@@ -63,11 +63,48 @@ class Identities(Case):
             task, = self.run_json("anedump", gen, "--gen", gen, "--field", "Win")["tasks"]
             self.assertEqual(task["identities"], {"Common.Win": 7})
 
+    def test_strides_addresses_and_elements_have_one_too(self):
+        self.write("net.txt", """.input x fp16 [1,2,4,64]
+            layer y = conv x kernel=[2,2,1,1]{ 1 2 3 4 } {
+                TileDMASrc.SrcBaseAddr.Addr=0x80 TileDMADst.BaseAddr.Addr=0x40
+            }
+            .output y""")
+        expected = {"TileDMASrc.SrcBaseAddr": 0x80, "TileDMADst.BaseAddr": 0x40,
+                    "TileDMASrc.SrcRowStride": 128, "TileDMADst.PlaneStride": 512,
+                    "TileDMASrc.Interleave": 1, "TileDMASrc.En": 1,
+                    "KernelDMASrc.CoeffDMAConfig[0].En": 1}
+        for gen in "h13", "h14", "h16", "h17":
+            self.run_tool("aneasm", "--gen", gen, "net.txt", "-o", "net.hwx")
+            task, = self.run_json("anedump", "net.hwx")["tasks"]
+            self.assertEqual({key: task["identities"][key] for key in expected}, expected, gen)
+            self.assertEqual(list(task["identities"].values()), list(task["fields"].values()), gen)
+
+    def test_no_field_shares_its_identity_or_changes_it_in_another_generation(self):
+        known = {}
+        for gen in self.run_json("anereg", "list")["generations"]:
+            matches = self.run_json("anereg", "lookup", "--gen", gen["name"], "*")["matches"] \
+                if gen["framing"] else []
+            fields = {f"{match['register']}.{field['name']}": field["identity"]
+                      for match in matches for field in match["fields"]}
+            self.assertEqual(len(set(fields.values())), len(fields), gen["name"])
+            for name, identity in fields.items():
+                self.assertEqual(known.setdefault(name, identity), identity, (gen["name"], name))
+        stated = re.findall(r"^  (\S+): (\S+)", (ROOT / "regdb/identities.yaml").read_text(), re.M)
+        self.assertLessEqual(set(stated), set(known.items()))
+
+    def test_an_overlay_may_state_one(self):
+        self.write("mine.yaml", "identities: {Common.InDim.Win: Common.Width}")
+        task, = self.run_json("anedump", "--regdb", "mine.yaml", "--field", "Win", ADD)["tasks"]
+        self.assertEqual(task["identities"], {"Common.Width": 1})
+        self.write("mine.yaml", "identities: {Common.InDim.Win: [a]}")
+        self.assert_fails("anedump", "--regdb", "mine.yaml", ADD, saying="must be text")
+
     def test_the_other_commands_give_it_too(self):
         self.run_tool("aneasm", "--base", ADD, "--set", "Win=2 SrcRowStride=128", "-o", "new.hwx")
         changes = self.run_json("anediff", ADD, "new.hwx", status=1)["changes"]
         self.assertEqual({change["name"]: change["identity"] for change in changes},
-                         {"Common.InDim.Win": "Common.Win", "TileDMASrc.SrcRowStride.Stride": None})
+                         {"Common.InDim.Win": "Common.Win",
+                          "TileDMASrc.SrcRowStride.Stride": "TileDMASrc.SrcRowStride"})
         fields = self.run_json("anereg", "values", "Win", ADD, MUL_H16)["fields"]
         self.assertEqual([field["identity"] for field in fields], ["Common.Win"] * 2)
         match, = self.run_json("anereg", "lookup", "Win")["matches"]

@@ -214,6 +214,14 @@ static void list_chips(struct regdb *db)
 	}
 }
 
+/* identity.c reads them where they are. */
+static void check_identity(struct regdb *db, const struct node *n)
+{
+	const char *identity;
+
+	schema_text(db, n, &identity);
+}
+
 static void merge_all(struct regdb *db, const char *key,
 		      void (*merge)(struct regdb *, const struct node *))
 {
@@ -241,6 +249,7 @@ void catalogue_merge(struct regdb *db)
 	}
 	merge_all(db, "chips", merge_chip);
 	list_chips(db);
+	merge_all(db, "identities", check_identity);
 	for (size_t i = 0; i < db->top.n; i++) {
 		const struct node *name = node_get(db->top.at[i]->root, "default_generation");
 

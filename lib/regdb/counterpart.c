@@ -71,18 +71,3 @@ const struct field *field_counterpart(const struct field *f, const struct regmap
 	other = only_namesake(f, to);
 	return other && other->reg->count == f->reg->count ? other : NULL;
 }
-
-const char *field_identity(const struct field *f, char name[static FULL_NAME_SIZE])
-{
-	const struct block *b = f->reg->block;
-
-	ARRAY_EACH(struct reg *const, r, b->regs, b->nregs)
-		ARRAY_EACH(struct field *const, other, (*r)->fields, (*r)->nfields)
-			if (*other != f &&
-			    name_is((*other)->item.name, span_of_string(f->item.name)))
-				return NULL;
-	if (f->reg->count > 1)
-		return NULL;
-	stpcpy(stpcpy(stpcpy(name, b->item.name), "."), f->item.name);
-	return name;
-}

@@ -11,10 +11,4 @@ const struct reg *reg_counterpart(const struct reg *r, const struct regmap *to);
 const struct field *field_counterpart(const struct field *f, const struct regmap *from,
 				      const struct regmap *to);
 
-/*
- * Block.Field, under which a field is known whichever register holds it. NULL for one that needs
- * its full name: it is in an array, or its block has another of its name.
- */
-const char *field_identity(const struct field *f, char name[static FULL_NAME_SIZE]);
-
 #endif

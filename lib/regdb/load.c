@@ -36,11 +36,11 @@ static bool check_owner(struct regdb *db, const struct node *root, const char *c
 static bool check_root(struct regdb *db, const struct node *root)
 {
 	static const char *const keys[] = {
-		"format",      "generation", "soc",	  "sources",
-		"generations", "chips",	     "socs",	  "firmware",
-		"trace_names", "enums",	     "fieldsets", "default_generation",
-		"checks",      "harmless",   "lower",	  GENERATION_KEYS,
-		SOC_KEYS,      MAP_KEYS,     NULL,
+		"format",	 "generation", "soc",	    "sources",
+		"generations",	 "chips",      "socs",	    "firmware",
+		"trace_names",	 "enums",      "fieldsets", "default_generation",
+		"identities",	 "checks",     "harmless",  "lower",
+		GENERATION_KEYS, SOC_KEYS,     MAP_KEYS,    NULL,
 	};
 	static const char *const generation_keys[] = { GENERATION_KEYS, NULL };
 	static const char *const soc_keys[] = { SOC_KEYS, NULL };

@@ -207,7 +207,8 @@ static int take_key(struct amendment *m, const struct yaml_entry *given,
 int files_take_document(struct amendment *m, const struct yaml_entry *given)
 {
 	static const char everybodys[] =
-		"sources generations default_generation chips socs firmware trace_names checks lower";
+		"sources generations default_generation chips socs firmware trace_names "
+		"identities checks lower";
 	const struct yaml_entry *owners = entry_get(given, "generation");
 	int status = 0;
 

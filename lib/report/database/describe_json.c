@@ -2,7 +2,7 @@
 #include "report/database/describe.h"
 
 #include "base/number.h"
-#include "regdb/counterpart.h"
+#include "regdb/identity.h"
 #include "regdb/value.h"
 
 static void write_evidence(struct json *j, const struct evidence *e)
@@ -33,11 +33,13 @@ static void write_reset(struct json *j, const struct reset *reset)
 
 static void write_field(struct json *j, const struct description *what, const struct field *f)
 {
+	struct ref ref = ref_of_field(f, 0);
 	char identity[FULL_NAME_SIZE];
 
+	ref.count = f->reg->count;
 	json_object(j, NULL);
 	json_string(j, "name", f->item.name);
-	json_string(j, "identity", field_identity(f, identity));
+	json_string(j, "identity", ref_identity(what->db, &ref, identity));
 	json_uint(j, "lsb", f->lsb);
 	json_uint(j, "width", f->width);
 	json_string(j, "type", field_type_name(f->type));

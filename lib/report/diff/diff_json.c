@@ -1,7 +1,7 @@
 /* The JSON form of a comparison; docs/reference/diff.md describes its keys, which are a promise. */
 #include "report/diff/diff.h"
 
-#include "regdb/counterpart.h"
+#include "regdb/identity.h"
 #include "regdb/value.h"
 
 static const char *const side_keys[NSIDES] = { "old", "new" };
@@ -43,12 +43,12 @@ static void begin_change(struct json *j, const struct task_pair *pair, const cha
 static void write_field_change(struct json *j, const struct diff *d, const struct field_change *c)
 {
 	char name[CHANGE_NAME_SIZE], old_name[CHANGE_NAME_SIZE], identity[FULL_NAME_SIZE];
-	const struct field *f = c->slot ? NULL : c->sides[NEW].ref.field;
+	const struct ref *ref = &c->sides[NEW].ref;
 
 	begin_change(j, &d->pair, c->slot ? "slot" : "field", change_name(c, NEW, 1, name),
 		     c->effect);
-	if (f)
-		json_string(j, "identity", field_identity(f, identity));
+	if (!c->slot && ref->field)
+		json_string(j, "identity", ref_identity(d->sides[NEW].p->gen->db, ref, identity));
 	if (c->reason)
 		json_string(j, "reason", c->reason);
 	if (c->harmless)

@@ -4,12 +4,13 @@
 #include "container/hwx/hwx.h"
 #include "model/flow.h"
 #include "model/summary.h"
-#include "regdb/counterpart.h"
+#include "regdb/identity.h"
 #include "regdb/value.h"
 #include "report/program/raw.h"
 
 struct field_identity {
 	const struct field *field;
+	unsigned element;
 	const char *name;
 };
 
@@ -211,8 +212,8 @@ static void write_registers(struct document *doc)
 
 	json_object(j, "identities");
 	ARRAY_EACH(const struct field_identity, id, doc->identities, doc->nidentities)
-		if (selected_bits(doc, id->field->cell) & id->field->mask)
-			value_json(j, id->name, id->field, state_field(s, id->field, 0));
+		if (selected_bits(doc, id->field->cell + id->element) & id->field->mask)
+			value_json(j, id->name, id->field, state_field(s, id->field, id->element));
 	json_object_end(j);
 
 	json_object(j, "unnamed");
@@ -279,22 +280,32 @@ static void write_guesses(struct json *j, const struct regmap *map)
 	json_array_end(j);
 }
 
-static int prepare(struct document *doc, struct arena *a)
+static int list_identities(struct document *doc, struct arena *a)
 {
-	const struct regmap *map = doc->p->gen->map;
+	const struct generation *gen = doc->p->gen;
 	char name[FULL_NAME_SIZE];
 
-	ARRAY_EACH(struct reg *const, r, map->regs, map->nregs) {
-		ARRAY_EACH(struct field *const, f, (*r)->fields, (*r)->nfields) {
-			const char *copy;
+	for (unsigned cell = 0; cell < gen->map->ncells; cell++) {
+		const struct reg *r = gen->map->cell_regs[cell];
 
-			if (field_identity(*f, name) &&
-			    (!(copy = arena_string(a, span_of_string(name))) ||
-			     ARENA_APPEND(a, doc->identities, doc->nidentities,
-					  (struct field_identity){ *f, copy }) < 0))
+		ARRAY_EACH(struct field *const, f, r->fields, r->nfields) {
+			struct ref ref = ref_of_field(*f, cell - r->cell);
+			struct field_identity id = {
+				*f, ref.element,
+				arena_string(a, span_of_string(ref_identity(gen->db, &ref, name)))
+			};
+
+			if (!id.name || ARENA_APPEND(a, doc->identities, doc->nidentities, id) < 0)
 				return -1;
 		}
 	}
+	return 0;
+}
+
+static int prepare(struct document *doc, struct arena *a)
+{
+	if (list_identities(doc, a) < 0)
+		return -1;
 	if (doc->options->raw && !(doc->raw = raw_new(NULL, doc->p->gen, a)))
 		return -1;
 	doc->flow = flow_new(doc->p, a);

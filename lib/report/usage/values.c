@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "regdb/counterpart.h"
+#include "regdb/identity.h"
 #include "regdb/value.h"
 
 static int compare_tallies(const void *a, const void *b)
@@ -19,12 +19,14 @@ static int compare_tallies(const void *a, const void *b)
 static void write_field(struct out *o, struct json *j, struct tally *const *tallies, size_t n)
 {
 	const struct field *f = tallies[0]->ref.field;
+	struct ref all = tallies[0]->ref;
 	char name[FULL_NAME_SIZE], value[VALUE_SIZE];
 	struct columns c;
 
+	all.count = f ? f->reg->count : 1;
 	json_object(j, NULL);
 	json_string(j, "generation", tallies[0]->gen->name);
-	json_string(j, "identity", f ? field_identity(f, name) : NULL);
+	json_string(j, "identity", ref_identity(tallies[0]->gen->db, &all, name));
 	json_string(j, "name", ref_plain_name(&tallies[0]->ref, name));
 	if (!j) {
 		out_styled(o, STYLE_HEADING, name);
