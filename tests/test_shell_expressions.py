@@ -38,6 +38,28 @@ class Expressions(ShellCase):
         self.assertEqual(given, plain)
         self.assertIn("Cin=12", given)
 
+    def test_tasks_bits_and_inputs(self):
+        start = f"load {ADD.with_name('chain.hwx')}; const T = 1; const B = 16;"
+        for given, plain in (("set T:PE.OpMode=max (T + 1),0:Cin 4",
+                              "set 1:PE.OpMode=max 2,0:Cin 4"),
+                             ("set T-2:PE.Cfg[B]=T", "set 1-2:PE.Cfg[16]=1"),
+                             ("show T PE.Cfg[B+3:B]", "show 1 PE.Cfg[19:16]"),
+                             ("show 0-T:*Stride*", "show 0-1:*Stride*"),
+                             ("sweep --list T:Cin=B", "sweep --list 1:Cin=16"),
+                             ("sweep --list --flip T:PE.Cfg[B+1:B]",
+                              "sweep --list --flip 1:PE.Cfg[17:16]"),
+                             ("run a=B/4 -i b=ramp:-T:B", "run a=4 -i b=ramp:-1:16"),
+                             ("run a=T,T+1, b=random:T", "run a=1,2, b=random:1"),
+                             ("run -q; show live T+1", "run -q; show live 2"),
+                             ("info tm.STATUS[T-1]", "info tm.STATUS[0]"),
+                             ("note tm.STATUS[B+1] BUSY; info tm.BUSY", "reload ane-notes.yaml; "
+                              "info tm.STATUS[17]")):
+            self.assertEqual(self.last_json(start + given), self.last_json(start + plain), given)
+
+    def test_an_input_that_names_a_file_is_that_file(self):
+        self.write("N", b"\x00\x40" * 1024)
+        self.assertIn("min 3.0, max 3.0", self.shell(f"const N = 7; load {ADD}; run a=N b=1").out)
+
     def test_print(self):
         self.assertEqual(self.shell("print 3 << 4; print 1.0 / 8").out, "48 = 0x30\n0.125\n")
         self.assertEqual(self.last_json(f"load {ADD}; print a.c - 40")["value"], -8)
@@ -72,6 +94,12 @@ class Undo(ShellCase):
         results = [self.last_json(f"load conv.td weights=zeros; {edits} run")["outputs"]
                    for edits in ("", "set NE.PostScale=2; undo;")]
         self.assertEqual(*results)
+
+    def test_it_says_that_a_later_write_stays(self):
+        for commands, said in (("set Cin=8; write tm.INFO 1", True),
+                               ("write tm.INFO 1; set Cin=8", False)):
+            result = self.shell(f"power on; load {ADD}; {commands}; undo")
+            self.assertEqual("what `write` did to the device stays" in result.err, said)
 
     def test_with_nothing_to_take_back(self):
         for commands in ("undo", "power on; write tm.INFO 1; undo",

@@ -75,6 +75,7 @@ static int run_write(struct shell *sh, struct shell_call *call)
 	ARRAY_EACH(struct word_reading, r, list.at, list.n)
 		if (target_value(call, &r->site, value, &r->value) < 0)
 			return -1;
+	sh->written_since_set = true;
 	ARRAY_EACH(const struct word_reading, r, list.at, list.n) {
 		if (shell_check_interrupt(sh) < 0 || device_write(sh->dev, &r->site, r->value) < 0)
 			return -1;

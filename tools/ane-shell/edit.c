@@ -84,6 +84,9 @@ static int list_settings(const struct shell_call *call, struct names *settings)
 {
 	struct names given;
 
+	ARRAY_EACH(struct command_word, word, call->args.at, call->args.n)
+		if (word_evaluate_tasks(word, call->scope, call->arena) < 0)
+			return -1;
 	if (call_assignments(call, 0, NULL, &given) < 0)
 		return -1;
 	ARRAY_EACH(const struct named_number, c, call->scope->constants, call->scope->nconstants) {
@@ -125,11 +128,12 @@ static int set(struct shell *sh, struct shell_call *call)
 	own_weights = weights_of(old->p);
 	if (run_take_weights(old->p, sh->inputs, sh->diag) == 0)
 		new = runnable_edit(old, changes, sh->diag);
-	status = new &&remember(sh) == 0 ? 0 : -1;
+	status = new ? remember(sh) : -1;
 	if (status == 0) {
 		if (weights_of(old->p) != own_weights)
 			forget_given_weights(&sh->inputs);
 		sh->loaded = new;
+		sh->written_since_set = false;
 		status = report_changes(sh, old, new);
 	} else {
 		runnable_free(new);
@@ -170,6 +174,9 @@ static int undo(struct shell *sh, struct shell_call *call)
 				  "%zu edit%s can be undone: undo takes back a `set` of the loaded "
 				  "program, and no write to the device",
 				  sh->nearlier, sh->nearlier == 1 ? "" : "s");
+	if (sh->written_since_set)
+		diag_remark(sh->diag, call->at,
+			    "this takes back a `set`; what `write` did to the device stays");
 	edited = shell_copy_program(sh, call);
 	restored = edited ? runnable_copy(sh->earlier[sh->nearlier - n].loaded, sh->db) : NULL;
 	status = restored ? report_changes(sh, edited, restored) : -1;

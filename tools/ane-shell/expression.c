@@ -79,13 +79,13 @@ static struct span first_name(struct span text)
 	return span_clip(text, 0, len);
 }
 
-/* A number or a lone name is left to the word's own reader, which knows what it would take. */
+/* A number, a star or a lone name is left to the word's own reader, which knows what it takes. */
 static int add_value(struct evaluation *e, struct span text)
 {
 	struct number n;
 
 	text = span_trim(text);
-	if (number_parse(text, &n) ||
+	if (number_parse(text, &n) || name_is("*", text) ||
 	    (first_name(text).len == text.len && !find_constant(e->scope, text, false))) {
 		out_bytes(&e->text, text.data, text.len);
 		return 0;
@@ -143,6 +143,46 @@ static int add_target(struct evaluation *e, struct span text)
 	return 0;
 }
 
+/* A number, a constant or an expression in brackets, since a minus makes a range of tasks. */
+static struct span first_task(const struct expression_scope *scope, struct span text)
+{
+	struct span name = first_name(text);
+	size_t len = 0;
+	int depth = 0;
+
+	if (span_u8(text, 0) != '(')
+		return is_digit(span_u8(name, 0)) || find_constant(scope, name, true)
+			       ? name
+			       : (struct span){ 0 };
+	do
+		depth = depth_after(depth, text.data[len++]);
+	while (depth && len < text.len);
+	return span_clip(text, 0, len);
+}
+
+/* Takes TASKS off the start of `text`, if that is followed by a colon or by nothing. */
+static int add_tasks(struct evaluation *e, struct span *text)
+{
+	size_t end = 0, len;
+
+	while ((len = first_task(e->scope, span_from(*text, end)).len) &&
+	       (span_u8(*text, end + len) == ',' || span_u8(*text, end + len) == '-'))
+		end += len + 1;
+	end += len;
+	if (!len || (end < text->len && text->data[end] != ':'))
+		return 0;
+	for (size_t i = 0; i < end; i += len + 1) {
+		struct span task = first_task(e->scope, span_from(*text, i));
+
+		len = task.len;
+		if (add_value(e, task) < 0)
+			return -1;
+		out_bytes(&e->text, task.data + len, i + len < text->len);
+	}
+	*text = span_from(*text, MIN(end + 1, text->len));
+	return 0;
+}
+
 int word_evaluate(struct command_word *word, const struct expression_scope *scope,
 		  const struct field *f, struct arena *a)
 {
@@ -159,28 +199,61 @@ int word_evaluate_target(struct command_word *word, const struct expression_scop
 	return replace_text(word, &e.text, add_target(&e, span_of_string(word->text)), a);
 }
 
+int word_evaluate_tasks(struct command_word *word, const struct expression_scope *scope,
+			struct arena *a)
+{
+	struct evaluation e = { scope, NULL, word->at, a->diag, { 0 } };
+	struct span rest = span_of_string(word->text);
+	int status = add_tasks(&e, &rest);
+
+	out_bytes(&e.text, rest.data, rest.len);
+	return replace_text(word, &e.text, status, a);
+}
+
 int word_evaluate_list(struct command_word *word, const struct expression_scope *scope,
 		       const struct regmap *map, struct arena *a)
 {
 	struct evaluation e = { scope, NULL, word->at, a->diag, { 0 } };
-	const char *setting = word->text;
 	struct span values, name;
+	const char *setting;
 	struct ref ref;
 	size_t start;
+	bool has_values;
 
+	if (word_evaluate_tasks(word, scope, a) < 0)
+		return -1;
+	setting = word->text;
 	task_list_cut(&setting);
 	values = span_of_string(setting);
-	if (!span_cut(&values, '=', &name))
-		return 0;
+	has_values = span_cut(&values, '=', &name);
 	start = (size_t)(setting - word->text);
 	out_bytes(&e.text, word->text, start);
 	if (add_target(&e, span_trim(name)) < 0)
 		return replace_text(word, &e.text, -1, a);
+	if (!has_values)
+		return replace_text(word, &e.text, 0, a);
 	if (name_resolve(map, span_from(out_span(&e.text), start), NAME_ANY, &ref, LOC_NONE,
 			 NULL) == 0)
 		e.field = ref.field;
 	out_char(&e.text, '=');
 	return replace_text(word, &e.text, add_values(&e, values), a);
+}
+
+int word_evaluate_input(struct command_word *word, const struct expression_scope *scope,
+			struct arena *a)
+{
+	struct diag quiet = { 0 };
+	struct evaluation e = { scope, NULL, word->at, &quiet, { 0 } };
+	const char *equals = strchr(word->text, '='), *input = equals ? equals + 1 : word->text;
+	int status = 0;
+
+	out_bytes(&e.text, word->text, (size_t)(input - word->text));
+	if (!path_exists(input) && add_values(&e, span_of_string(input)) == 0)
+		status = replace_text(word, &e.text, 0, a);
+	else
+		out_release(&e.text);
+	diag_release(&quiet);
+	return status;
 }
 
 static int run_const(struct shell *sh, struct shell_call *call)

@@ -19,7 +19,15 @@ int word_evaluate(struct command_word *word, const struct expression_scope *scop
 int word_evaluate_target(struct command_word *word, const struct expression_scope *scope,
 			 struct arena *a);
 
-/* [TASKS:]NAME=VALUES, with commas between the values and ranges as FIRST..LAST:STEP. */
+/* The TASKS that it may start with. */
+int word_evaluate_tasks(struct command_word *word, const struct expression_scope *scope,
+			struct arena *a);
+
+/* [PORT=]INPUT. What names a file, or is no expression, stays as it is. */
+int word_evaluate_input(struct command_word *word, const struct expression_scope *scope,
+			struct arena *a);
+
+/* [TASKS:]NAME[=VALUES], with commas between the values and ranges as FIRST..LAST:STEP. */
 int word_evaluate_list(struct command_word *word, const struct expression_scope *scope,
 		       const struct regmap *map, struct arena *a);
 

@@ -5,7 +5,7 @@
 
 static int choose_task(struct live_task *l, const struct runnable *v, const struct shell_call *call)
 {
-	const struct command_word *word = call->args.at;
+	struct command_word *word = call->args.at;
 	uint64_t task = NO_TASK;
 
 	if (word && !v)
@@ -13,6 +13,8 @@ static int choose_task(struct live_task *l, const struct runnable *v, const stru
 				  "there is no submitted task to compare with");
 	if (!v || !v->p->ntasks)
 		return 0;
+	if (word && word_evaluate(word, call->scope, NULL, call->arena) < 0)
+		return -1;
 	if (word && (!parse_uint(span_of_string(word->text), &task) || task >= v->p->ntasks))
 		return diag_error(l->dev->diag, word->at, "the tasks are 0 to %zu, not '%s'",
 				  v->p->ntasks - 1, word->text);

@@ -65,7 +65,7 @@ static int load(struct shell *sh, struct shell_call *call)
 	struct runnable *v;
 	struct names inputs;
 
-	if (call_assignments(call, 1, "input", &inputs) < 0 ||
+	if (call_inputs(call, 1, &inputs) < 0 ||
 	    !(v = shell_read_program(sh, call, call->args.at, procedure ? procedure->text : NULL)))
 		return -1;
 	if (run_create_buffers(&v->run) < 0 || inputs_load(&v->run, inputs) < 0 ||
@@ -141,6 +141,9 @@ static int show_program(struct shell *sh, const struct shell_call *call, struct 
 				    .out = sh->json ? NULL : sh->out,
 				    .json = sh->json };
 
+	ARRAY_EACH(struct command_word, word, call->args.at, call->args.n)
+		if (word_evaluate_list(word, call->scope, v->p->gen->map, call->arena) < 0)
+			return -1;
 	if (choose(&options, call->args, v) < 0)
 		return -1;
 	if (!sh->json)

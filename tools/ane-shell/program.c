@@ -87,6 +87,20 @@ int call_assignments(const struct shell_call *call, size_t first, const char *op
 	return 0;
 }
 
+int call_inputs(const struct shell_call *call, size_t first, struct names *inputs)
+{
+	if (call_assignments(call, first, "input", inputs) < 0)
+		return -1;
+	for (size_t i = 0; i < inputs->n; i++) {
+		struct command_word word = { .text = inputs->at[i], .at = call->at };
+
+		if (word_evaluate_input(&word, call->scope, call->arena) < 0)
+			return -1;
+		inputs->at[i] = word.text;
+	}
+	return 0;
+}
+
 int call_repeat(const struct shell_call *call, uint64_t *repeat)
 {
 	*repeat = 1;

@@ -19,6 +19,9 @@ void shell_forget_program(struct shell *sh);
 /* The arguments from `first` on, and then the values of an option. None may name the file "-". */
 int call_assignments(const struct shell_call *call, size_t first, const char *option,
 		     struct names *all);
+
+/* The same for --input, with any expressions worked out. */
+int call_inputs(const struct shell_call *call, size_t first, struct names *inputs);
 int call_repeat(const struct shell_call *call, uint64_t *repeat);
 
 #define OPTION_INPUT                                                           \

@@ -49,7 +49,7 @@ static int prepare(struct shell *sh, const struct shell_call *call, struct runna
 
 	v->run.out = sh->out;
 	v->run.json = sh->json;
-	if (call_assignments(call, 0, "input", &inputs) < 0 ||
+	if (call_inputs(call, 0, &inputs) < 0 ||
 	    call_assignments(call, call->args.n, "output", &outputs) < 0 ||
 	    run_check(&v->run, sh->dev->force) < 0 ||
 	    runnable_prepare(v, inputs, sh->inputs, call_option(call, "fill") != NULL,

@@ -44,6 +44,7 @@ struct shell {
 		struct names inputs;
 	} earlier[MAX_UNDONE];
 	size_t nearlier;
+	bool written_since_set;
 
 	struct expression_scope scope;
 

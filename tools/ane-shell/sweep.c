@@ -161,8 +161,7 @@ static int run_sweep(struct shell *sh, struct shell_call *call)
 	    words_join_expressions(&call->args, call->arena) < 0)
 		return -1;
 	if (check_usage(sh, call) < 0 || call_join_values(call, is_value) < 0 ||
-	    call_repeat(call, &runner.repeat) < 0 ||
-	    call_assignments(call, call->args.n, "input", &inputs) < 0 ||
+	    call_repeat(call, &runner.repeat) < 0 || call_inputs(call, call->args.n, &inputs) < 0 ||
 	    !(runner.base = shell_copy_program(sh, call)))
 		return -1;
 	status = runnable_prepare(runner.base, inputs, sh->inputs, true, sh->dev->force);

@@ -179,15 +179,16 @@ static bool is_of_task(const struct unit *u, const struct generation *gen, struc
 int subject_resolve(struct shell *sh, const struct shell_call *call, struct word_subject *s)
 {
 	const struct command_word *word = call->args.at, *chosen = call_option(call, "gen");
-	struct span name = span_of_string(word->text);
 	const struct unit *u = &sh->dev->unit;
 	const struct generation *gen =
 		chosen ? regdb_generation(sh->db, span_of_string(chosen->text), chosen->at)
 		       : shell_generation(sh);
+	struct span name;
 
 	*s = (struct word_subject){ 0 };
-	if (chosen && !gen)
+	if ((chosen && !gen) || word_evaluate_target(call->args.at, call->scope, call->arena) < 0)
 		return -1;
+	name = span_of_string(word->text);
 	if (gen && (chosen || !u->soc || is_of_task(u, gen, name))) {
 		s->gen = gen;
 		return name_resolve(gen->map, name, NAME_ANY, &s->site.ref, word->at, sh->diag);
