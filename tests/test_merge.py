@@ -86,6 +86,21 @@ class Merge(Case):
                           for name in ("Mine", "OpMode", "SecondSource")],
                          ["reported", "disputed", "measured"])
 
+    def test_evidence_for_a_register_alone_is_kept(self):
+        def evidence():
+            match, = self.run_json(self.installed, "lookup", "PE.Cfg")["matches"]
+            return match["confidence"], [field["confidence"] for field in match["fields"]]
+
+        _, fields = evidence()
+        self.merge("generation: h13\nblocks: {PE: {registers: {Cfg: {confidence: disputed}}}}")
+        self.assertEqual(evidence(), ("disputed", fields))
+
+    def test_it_says_that_comments_stay_behind(self):
+        self.merge(KERNEL_CFG % 'Keep: {bits: 12, doc: "Run #3 # shows it."}')
+        self.assertEqual(self.result.err, "")
+        self.merge("# It hung twice.\n" + KERNEL_CFG % "Hang: {bits: 14},  # or 15?\n ")
+        self.assertIn("o.yaml: remark: 2 lines of comments stayed out", self.result.err)
+
     def test_each_part_goes_to_its_own_file(self):
         patch = self.merge("""
 sources: {me: {repository: me/notes, commit: 1234567, licence: MIT, doc: Mine.}}

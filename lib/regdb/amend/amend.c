@@ -1,5 +1,6 @@
 #include "regdb/amend/amend.h"
 
+#include "base/text.h"
 #include "regdb/amend/private.h"
 #include "regdb/firmware.h"
 #include "regdb/schema.h"
@@ -82,6 +83,37 @@ static int write_changes(const struct amendment *m, const char *folder, struct n
 	return 0;
 }
 
+/* A comment may hold a finding, as those of the shell's `note` do. */
+static void remark_on_comments(const char *path, struct arena *a)
+{
+	struct out text = { 0 };
+	struct span rest, line;
+	size_t n = 0;
+
+	if (path_is_file(path) && file_copy_text(&text, path, a) == 0)
+		for (rest = out_span(&text); text_next_line(&rest, &line);)
+			n += yaml_comment(line).len > 0;
+	if (n)
+		diag_remark(a->diag, loc_file(path),
+			    "%zu line%s of comments stayed out of the database; what it should "
+			    "keep belongs under 'doc'",
+			    n, n == 1 ? "" : "s");
+	out_release(&text);
+}
+
+static void remark_on_overlays(const struct regdb *overlaid, struct arena *a)
+{
+	const char *last = "";
+
+	ARRAY_EACH(struct regdb_document *const, document, overlaid->top.at, overlaid->top.n) {
+		const char *path = (*document)->root->file;
+
+		if ((*document)->overlay && strcmp(path, last) != 0)
+			remark_on_comments(path, a);
+		last = path;
+	}
+}
+
 int regdb_amend(const char *folder, struct names overlays, struct names *changed, struct arena *a)
 {
 	struct regdb *overlaid = regdb_open(folder, overlays.at, overlays.n, a->diag);
@@ -91,6 +123,8 @@ int regdb_amend(const char *folder, struct names overlays, struct names *changed
 	if (overlaid && regdb_load_all(overlaid) == 0 && regdb_firmware(overlaid) &&
 	    find_amendment(&m, folder, overlaid) == 0)
 		status = write_changes(&m, folder, changed);
+	if (status == 0 && changed->n)
+		remark_on_overlays(overlaid, a);
 	regdb_close(overlaid);
 	return status;
 }

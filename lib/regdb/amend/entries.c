@@ -1,5 +1,4 @@
-/* Makes one entry of a file's and an overlay's, which says what the loader would make of the two.
- */
+/* Joins a file's entry and an overlay's into one that says what the loader makes of the two. */
 #include "base/text.h"
 #include "regdb/amend/private.h"
 
@@ -150,6 +149,14 @@ static void drop_key(struct yaml_entry *map, const char *key)
 		entry_remove(entry_get(map, key));
 }
 
+static bool places_a_field(const struct yaml_entry *reg)
+{
+	ENTRY_EACH(field, entry_get(reg, "fields"))
+		if (placing(field))
+			return true;
+	return false;
+}
+
 /* In the file that places an item, it is simply deleted, replaced or given its new name. */
 static int amend_placed_item(struct yaml_entry *item, struct yaml_entry *given, struct arena *a)
 {
@@ -165,9 +172,9 @@ static int amend_placed_item(struct yaml_entry *item, struct yaml_entry *given, 
 		ENTRY_EACH(e, item)
 			if (strcmp(e->key, "aliases") != 0)
 				entry_remove(e);
-	} else if (entry_get(item, "fields") || entry_get(item, "fieldset")) {
-		/* These would come to hold for the fields that are there, and not only the new
-		 * ones. */
+	} else if (places_a_field(given) &&
+		   (entry_get(item, "fields") || entry_get(item, "fieldset"))) {
+		/* The new fields have these already, and the old ones must not get them. */
 		drop_key(given, "confidence");
 		drop_key(given, "sources");
 	}

@@ -26,8 +26,7 @@ static void describe_field(struct out *o, const struct field *f)
 	out_printf(o, "%s.%s: mask 0x%" PRIx32 ", %s << %u, %s ", f->reg->full_name, f->item.name,
 		   f->mask, field_type_name(f->type), f->shift,
 		   confidence_name(f->item.evidence.confidence));
-	/* An overlay's guess may have no source, which leaves its descendants none to carry over.
-	 */
+	/* An overlay's guess may have no source, and so its descendants none to carry over. */
 	if (f->item.evidence.confidence != CONFIDENCE_GUESS) {
 		out_joined(o, sources->at, sources->n, " ");
 		out_str(o, sources->n ? "" : UNNAMED_SOURCE);

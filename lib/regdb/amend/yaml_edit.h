@@ -32,6 +32,9 @@ int yaml_file_read(struct yaml_file *f, const char *name, struct span text, stru
 /* yaml_print.c: what has changed is written in the form that the database's files have. */
 void yaml_file_write(struct out *o, const struct yaml_file *f);
 
+/* The comment that ends the first of these lines, with the spaces before it. */
+struct span yaml_comment(struct span lines);
+
 /* These give NULL once the arena's diag has the reason. The last two copy the children too. */
 struct yaml_entry *entry_new(const char *key, enum node_kind kind, const char *text,
 			     struct arena *a);

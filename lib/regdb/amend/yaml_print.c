@@ -71,16 +71,15 @@ static void write_filled(struct out *o, struct span text, size_t column, size_t 
 	}
 }
 
-/* The comment that ends the first of its lines, with the spaces before it. */
-static struct span comment_of(const struct yaml_entry *e)
+struct span yaml_comment(struct span lines)
 {
-	struct span rest = e->lines, line = { 0 };
+	struct span line = { 0 };
 	bool quoted = false;
 
-	text_next_line(&rest, &line);
+	text_next_line(&lines, &line);
 	for (size_t i = 0; i < line.len; i++) {
 		quoted ^= line.data[i] == '"';
-		if (!quoted && line.data[i] == ' ' &&
+		if (!quoted && (!i || line.data[i] == ' ') &&
 		    span_u8(span_trim(span_from(line, i)), 0) == '#')
 			return span_from(line, i);
 	}
@@ -130,7 +129,7 @@ static void write_changed(struct out *o, const struct yaml_entry *e, size_t inde
 			  const char *lead)
 {
 	size_t column = indent + strlen(e->key) + strlen(": ");
-	struct span comment = comment_of(e);
+	struct span comment = yaml_comment(e->lines);
 	struct out flow = { 0 };
 	bool as_block;
 
