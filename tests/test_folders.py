@@ -26,6 +26,15 @@ class Folders(Case):
             self.assertEqual(self.run_tool(*command, "all", status=status).out,
                              self.run_tool(*command, *FILES, status=status).out, command)
 
+    def test_a_sweep_takes_its_files_in_the_order_of_their_numbers(self):
+        for channels in 2, 10, 9, 100:
+            self.write(f"sweep/c{channels}-x.td", stream(channels))
+        out = self.run_tool("anediff", "--sweep", "c=2,9,10,100", "sweep", status=1).out
+        self.assertRegex(out, r"Common.Cin.Cin += c ")
+
+    def test_source_is_printed_for_one_program_only(self):
+        self.assert_fails("anedump", "--asm", "all", saying="one file, and not of several")
+
     def test_two_programs_in_all_are_compared(self):
         self.assertIn("Common.Cin.Cin  1  ->  3",
                       self.run_tool("anediff", "all/a.td", "all/more/", status=1).out)

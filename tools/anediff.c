@@ -111,7 +111,10 @@ static enum exit_status compare_files(struct cli *cli, const char *old_path, con
 
 static enum exit_status run(struct cli *cli)
 {
-	if (cli_expand_folders(cli, &cli->arguments) < 0)
+	/* A sweep pairs the files with its values, and they are often named after those. */
+	enum folder_order order = cli_flag(cli, "sweep") ? ORDER_OF_NUMBERS : ORDER_OF_NAMES;
+
+	if (cli_expand_folders(cli, &cli->arguments, order) < 0)
 		return EXIT_TROUBLE;
 	if (sweep_is_wanted(cli))
 		return sweep_command(cli);

@@ -223,7 +223,9 @@ static const char *find_conflict(const struct cli *cli, bool analysing)
 
 	if (!cli->arguments.n)
 		return "name a file to decode, or - for standard input";
-	if (source && (cli->arguments.n > 1 || cli_flag(cli, "task") || fields))
+	if (source && cli->arguments.n > 1)
+		return "--asm gives the whole of one file, and not of several";
+	if (source && (cli_flag(cli, "task") || fields))
 		return "--asm gives the whole of one file, so it takes no --task, --field or --all";
 	if (source && (analysing || html || dot))
 		return "--asm prints source only, so ask for reports apart";
@@ -282,7 +284,7 @@ static enum exit_status run(struct cli *cli)
 		.loader = cli_value(cli, "loader"),
 		.weights_folder = cli_value(cli, "weights"),
 	};
-	if (cli_expand_folders(cli, &cli->arguments) < 0 && !cli->arguments.n)
+	if (cli_expand_folders(cli, &cli->arguments, ORDER_OF_NAMES) < 0 && !cli->arguments.n)
 		return EXIT_TROUBLE;
 	if ((conflict = find_conflict(cli, report_is_chosen(&dump.reports))))
 		return cli_usage_error(cli, "%s", conflict);

@@ -137,7 +137,7 @@ static enum exit_status count_usage(struct cli *cli, struct names globs, struct 
 	struct field_usage usage = { .arena.diag = &cli->diag, .globs = globs };
 	struct out *o;
 
-	cli_expand_folders(cli, &files);
+	cli_expand_folders(cli, &files, ORDER_OF_NAMES);
 	for (size_t i = 0; i < files.n; i++) {
 		struct program *p = cli_open_program(cli, files.at[i]);
 
@@ -315,7 +315,8 @@ static enum exit_status merge(struct cli *cli, struct names args)
 		out_str(o, "changed ");
 		out_joined(o, changed.at, changed.n, "\nchanged ");
 		out_str(o,
-			"\n'git diff' shows the patch, and 'make reference' remakes the register pages.\n");
+			"\n'make reference' remakes the register pages. 'git diff' shows the patch, and "
+			"new files too after 'git add -N'.\n");
 	} else {
 		out_str(o, "the database says all that already\n");
 	}

@@ -1,5 +1,6 @@
 #include "edit/folder.h"
 
+#include <stdlib.h>
 #include <sys/stat.h>
 
 #include "base/text.h"
@@ -11,6 +12,7 @@ enum {
 struct folder_walk {
 	struct regdb *db;
 	const struct read_options *options;
+	enum folder_order order;
 	struct arena *arena;
 	struct names programs, others;
 };
@@ -38,12 +40,29 @@ static bool is_program(const struct folder_walk *w, const char *path)
 	return opened;
 }
 
+/* Where two names first differ in a number, the one with fewer digits comes first. */
+static int compare_numbered(const void *a, const void *b)
+{
+	const char *x = *(const char *const *)a, *y = *(const char *const *)b;
+	size_t i = 0, nx, ny;
+
+	while (x[i] && x[i] == y[i])
+		i++;
+	while (i && is_digit(x[i - 1]))
+		i--;
+	nx = strspn(x + i, "0123456789");
+	ny = strspn(y + i, "0123456789");
+	return nx && ny && nx != ny ? COMPARE(nx, ny) : strcmp(x, y);
+}
+
 static int walk(struct folder_walk *w, const char *folder)
 {
 	struct names entries;
 
 	if (folder_list(folder, w->arena, &entries.at, &entries.n) < 0)
 		return -1;
+	if (w->order == ORDER_OF_NUMBERS && entries.n)
+		qsort(entries.at, entries.n, sizeof(*entries.at), compare_numbered);
 	for (size_t i = 0; i < entries.n; i++) {
 		const char *path = entries.at[i];
 		bool has_members = folder_has_members(path);
@@ -95,10 +114,10 @@ static int add_folder(struct folder_walk *w, const char *folder)
 	return 0;
 }
 
-int folders_expand(struct names *paths, struct regdb *db, const struct read_options *options,
-		   struct arena *a)
+int folders_expand(struct names *paths, enum folder_order order, struct regdb *db,
+		   const struct read_options *options, struct arena *a)
 {
-	struct folder_walk w = { .db = db, .options = options, .arena = a };
+	struct folder_walk w = { .db = db, .options = options, .order = order, .arena = a };
 	int status = 0;
 
 	for (size_t i = 0; i < paths->n; i++)

@@ -29,7 +29,8 @@ static int read_sweep_option(struct cli *cli, struct fit_plan *plan, const char 
 		return fit_plan_add_list(plan, span_of_string(value), &cli->arena);
 	if (!cli->arguments.n && !path_is_folder(value))
 		return fit_plan_add_table(plan, value, &cli->arena);
-	return cli_expand_folders(cli, &files) < 0 ? -1 : add_files(cli, plan, files);
+	return cli_expand_folders(cli, &files, ORDER_OF_NUMBERS) < 0 ? -1
+								     : add_files(cli, plan, files);
 }
 
 static int read_plan(struct cli *cli, struct fit_plan *plan)

@@ -9,7 +9,6 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "cli/describe.h"
-#include "edit/folder.h"
 #include "regdb/overlay.h"
 
 #define CLEAR_LINE "\r\033[K"
@@ -166,9 +165,9 @@ struct program *cli_open_program(struct cli *cli, const char *path)
 	return NULL;
 }
 
-int cli_expand_folders(struct cli *cli, struct names *paths)
+int cli_expand_folders(struct cli *cli, struct names *paths, enum folder_order order)
 {
-	return folders_expand(paths, cli->db, &cli->read, &cli->arena);
+	return folders_expand(paths, order, cli->db, &cli->read, &cli->arena);
 }
 
 void cli_report(struct cli *cli)

@@ -3,7 +3,7 @@
 #define ANE_CLI_H
 
 #include "cli/options.h"
-#include "edit/open.h"
+#include "edit/folder.h"
 
 enum exit_status {
 	EXIT_FINE = 0,
@@ -91,7 +91,7 @@ void cli_abandon_output(struct cli *cli);
 struct program *cli_open_program(struct cli *cli, const char *path);
 
 /* Gives `paths` the programs of each folder among them; see edit/folder.h. */
-int cli_expand_folders(struct cli *cli, struct names *paths);
+int cli_expand_folders(struct cli *cli, struct names *paths, enum folder_order order);
 
 /* An error if the generation of `p` is only assumed, since an overlay would state it as a fact. */
 int cli_require_generation(const struct program *p, struct diag *d);
