@@ -60,14 +60,15 @@ def _holding(handles: list["Handle"], work: Callable[[], T]) -> T:
 
 
 # Python code that runs while an object dies would swallow a Ctrl-C. So the death of a handle only
-# puts its weak reference on a list, and the next call frees what it owned.
-_releases: dict[weakref.ref["Handle"], Callable[[], None]] = {}
+# puts its weak reference on a list, and the next call frees what it owned. The key is the
+# reference's id, since one whose handle died before it was entered here has no hash.
+_releases: dict[int, tuple[weakref.ref["Handle"], Callable[[], None]]] = {}
 _abandoned: list[weakref.ref["Handle"]] = []
 
 
 def _release(reference: weakref.ref["Handle"]) -> None:
-    if release := _releases.pop(reference, None):
-        release()
+    if entry := _releases.pop(id(reference), None):
+        entry[1]()
 
 
 def _release_abandoned() -> None:
@@ -85,11 +86,12 @@ class Handle:
         self.noun, self.pointer, self.kit = noun, pointer, kit or pointer
         self.lock, self.is_busy = threading.RLock(), False
         self.reference = weakref.ref(self, _abandoned.append)
-        _releases[self.reference] = functools.partial(function(self.RELEASES[noun]), pointer)
+        release = functools.partial(function(self.RELEASES[noun]), pointer)
+        _releases[id(self.reference)] = self.reference, release
 
     @property
     def is_closed(self) -> bool:
-        return self.reference not in _releases or self.reference() is None
+        return id(self.reference) not in _releases or self.reference() is None
 
     def checked_pointer(self) -> int:
         if self.is_closed:
@@ -105,9 +107,9 @@ class Handle:
 
 def _after_fork_in_child() -> None:
     """It has copies of the programs, but the hardware stays its parent's."""
-    for reference in list(_releases):
+    for reference, _ in list(_releases.values()):
         if (handle := reference()) and handle.noun == "device":
-            del _releases[reference]
+            del _releases[id(reference)]
     _gate.release()
 
 
