@@ -177,7 +177,7 @@ static int add_tasks(struct evaluation *e, struct span *text)
 		len = task.len;
 		if (add_value(e, task) < 0)
 			return -1;
-		out_bytes(&e->text, task.data + len, i + len < text->len);
+		out_bytes(&e->text, text->data + i + len, i + len < text->len);
 	}
 	*text = span_from(*text, MIN(end + 1, text->len));
 	return 0;
