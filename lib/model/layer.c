@@ -85,7 +85,8 @@ static int slide_window(const struct network *n, const struct layer *l, uint64_t
 			return misfit(n, l,
 				      "the window's %s is %" PRIu64 ", but %s is %s: with its "
 				      "padding, at most %" PRIu64 " would fit",
-				      window_sides[i], reach, NAME_AND_SHAPE(l->operands[0]), padded);
+				      window_sides[i], reach, NAME_AND_SHAPE(l->operands[0]),
+				      padded);
 		shape[AXIS_H + i] = (padded - reach) / w->stride + 1;
 	}
 	return 0;
@@ -95,7 +96,8 @@ static int spread_window(const struct network *n, const struct layer *l, uint64_
 {
 	for (size_t i = 0; i < 2; i++) {
 		const struct layer_window *w = &l->window[i];
-		uint64_t whole = (shape[AXIS_H + i] - 1) * w->stride + layer_window_reach(w) + w->extra;
+		uint64_t whole =
+			(shape[AXIS_H + i] - 1) * w->stride + layer_window_reach(w) + w->extra;
 		uint64_t cut = (uint64_t)w->before + w->after;
 
 		if (cut >= whole)
@@ -153,10 +155,11 @@ static int infer_pool(const struct network *n, const struct layer *l, uint64_t *
 {
 	for (size_t i = 0; i < 2; i++)
 		if (MAX(l->window[i].before, l->window[i].after) >= l->window[i].size)
-			return misfit(n, l,
-				      "the padding must be less than the window's %s: at most %" PRIu32
-				      " would fit",
-				      window_sides[i], l->window[i].size - 1);
+			return misfit(
+				n, l,
+				"the padding must be less than the window's %s: at most %" PRIu32
+				" would fit",
+				window_sides[i], l->window[i].size - 1);
 	return slide_window(n, l, shape);
 }
 
@@ -167,9 +170,10 @@ static int broadcast(const struct network *n, const struct layer *l, size_t naxe
 
 	for (size_t axis = 0; axis < naxes; axis++) {
 		if (a->shape[axis] != b->shape[axis] && MIN(a->shape[axis], b->shape[axis]) != 1)
-			return misfit(n, l,
-				      "%s is %s and %s is %s: their %c must be the same, or one of them 1",
-				      NAME_AND_SHAPE(a), NAME_AND_SHAPE(b), AXIS_LETTERS[axis]);
+			return misfit(
+				n, l,
+				"%s is %s and %s is %s: their %c must be the same, or one of them 1",
+				NAME_AND_SHAPE(a), NAME_AND_SHAPE(b), AXIS_LETTERS[axis]);
 		shape[axis] = MAX(a->shape[axis], b->shape[axis]);
 	}
 	return 0;
@@ -180,9 +184,10 @@ static int infer_matmul(const struct network *n, const struct layer *l, uint64_t
 	const struct layer_tensor *a = l->operands[0], *b = l->operands[1];
 
 	if (a->shape[AXIS_W] != b->shape[AXIS_H])
-		return misfit(n, l,
-			      "%s is %s and %s is %s: the second's h must be the first's w, %" PRIu32,
-			      NAME_AND_SHAPE(a), NAME_AND_SHAPE(b), a->shape[AXIS_W]);
+		return misfit(
+			n, l,
+			"%s is %s and %s is %s: the second's h must be the first's w, %" PRIu32,
+			NAME_AND_SHAPE(a), NAME_AND_SHAPE(b), a->shape[AXIS_W]);
 	shape[AXIS_W] = b->shape[AXIS_W];
 	return broadcast(n, l, AXIS_H, shape);
 }
@@ -196,11 +201,12 @@ static int infer_concat(const struct network *n, const struct layer *l, uint64_t
 			if (l->axes >> axis & 1)
 				shape[axis] += l->operands[i]->shape[axis];
 			else if (l->operands[i]->shape[axis] != first->shape[axis])
-				return misfit(n, l,
-					      "%s is %s and %s is %s: their %c must be the same, since "
-					      "they are joined along another axis",
-					      NAME_AND_SHAPE(first), NAME_AND_SHAPE(l->operands[i]),
-					      AXIS_LETTERS[axis]);
+				return misfit(
+					n, l,
+					"%s is %s and %s is %s: their %c must be the same, since "
+					"they are joined along another axis",
+					NAME_AND_SHAPE(first), NAME_AND_SHAPE(l->operands[i]),
+					AXIS_LETTERS[axis]);
 		}
 	}
 	return 0;
@@ -216,7 +222,8 @@ static int infer_slice(const struct network *n, const struct layer *l, uint64_t 
 				      "%s is %s, so %c=%" PRIu32 ":%" PRIu32 " %s; 0:%" PRIu64
 				      " is all of it",
 				      NAME_AND_SHAPE(l->operands[0]), AXIS_LETTERS[axis], r.start,
-				      r.stop, r.stop > shape[axis] ? "goes past its end" : "is empty",
+				      r.stop,
+				      r.stop > shape[axis] ? "goes past its end" : "is empty",
 				      shape[axis]);
 		shape[axis] = (r.stop - r.start - 1) / r.step + 1;
 	}
@@ -233,10 +240,11 @@ static int infer_given_shape(const struct network *n, const struct layer *l, uin
 			      axes_count(l->shape));
 	for (size_t axis = 0; axis < NAXES; axis++) {
 		if (l->kind == LAYER_BROADCAST && shape[axis] != 1 && shape[axis] != l->shape[axis])
-			return misfit(n, l,
-				      "%s is %s, and only an extent of 1 can be repeated: %c must stay "
-				      "%" PRIu64,
-				      NAME_AND_SHAPE(x), AXIS_LETTERS[axis], shape[axis]);
+			return misfit(
+				n, l,
+				"%s is %s, and only an extent of 1 can be repeated: %c must stay "
+				"%" PRIu64,
+				NAME_AND_SHAPE(x), AXIS_LETTERS[axis], shape[axis]);
 		shape[axis] = l->shape[axis];
 	}
 	return 0;

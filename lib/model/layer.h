@@ -165,7 +165,7 @@ struct layer {
 	struct layer_range ranges[NAXES];
 	uint8_t order[NAXES]; /* the operand's axis that each of the result's is */
 
-	bool needs_task;      /* it has a block of lines for its tasks, so it cannot be a mere view */
+	bool needs_task; /* it has a block of lines for its tasks, so it cannot be a mere view */
 	const char *obstacle; /* why a LAYER_TASK of a program that was read is not a layer */
 
 	struct loc at;	     /* for messages */

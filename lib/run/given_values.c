@@ -77,7 +77,8 @@ static bool shape_suits(const struct npy *a, const struct run_buffer *b)
 	if (b->layout.flat)
 		return a->count && a->count <= layout_count(&b->layout) &&
 		       npy_shape_fits(a, &a->count, 1);
-	return b->inferred || a->ndims > axes.n ? splits_axes(a, axes) : npy_shape_fits(a, axes.at, axes.n);
+	return b->inferred || a->ndims > axes.n ? splits_axes(a, axes)
+						: npy_shape_fits(a, axes.at, axes.n);
 }
 
 static int accept_tensor(struct given_values *g, const struct run_buffer *b, struct diag *d)

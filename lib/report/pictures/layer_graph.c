@@ -79,7 +79,7 @@ static const char *title_of(const struct layer *l, struct arena *a)
 	struct out text = { 0 };
 
 	if (l->kind == LAYER_TASK)
-		return "no layer";
+		return "unjoined task";
 	dump_layer_outline(&text, l);
 	out_char(&text, '\0');
 	return (const char *)arena_take(a, &text).data;
