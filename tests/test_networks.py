@@ -114,6 +114,11 @@ class Numbers(NetworkCase):
                    net.pool("avg_pool", x, 8, 2), net.reduce("sum", x, "chw", act="rsqrt"))
         self.assert_network(net)
 
+    def test_an_average_of_many_small_values(self):
+        net = Network()
+        net.output(net.pool("avg_pool", net.input([1, 1, 42, 40], values=[0.01] * 1680), 40))
+        self.assert_network(net)
+
     def test_softmax_of_large_and_masked_scores(self):
         net = Network()
         x = net.input([1, 4, 1, 4], values=[[60000, -65504, 0, 1], [-65504] * 4,

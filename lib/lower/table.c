@@ -10,6 +10,7 @@ enum {
 	SPAN = TABLE_KNOTS - 1,
 	MAX_RESOLUTION = 15,
 	NO_KNOTS = 64, /* a resolution that shrinks them to the origin, and leaves the two lines */
+	TAIL_LIMITS = 32, /* that are tried, from 0.25 to 250 beyond the last knot */
 	TAIL_PROBES = 16,
 	NARROWER_REACHES = 5, /* each half of the one before, so that the lines do more */
 };
@@ -94,7 +95,8 @@ static struct tail fit_tail(const struct curve *c, double from, double side)
 	double level = curve_at(c, side * 0x1p30), least = INFINITY;
 	struct tail best = { slope, 0, side * INFINITY, side * INFINITY };
 
-	for (double reach = 0.25; slope == 0 && reach < 256; reach += reach / 4) {
+	for (int tried = 0; slope == 0 && tried < TAIL_LIMITS; tried++) {
+		double reach = pow(1.25, tried) / 4;
 		struct tail t = chord(c, from, to_half(from + side * reach));
 		double error = fabs(t.beyond - level);
 

@@ -5,6 +5,9 @@
 
 #include "base/number.h"
 
+/* Each product is rounded to 2^-16, so a smaller weight would lose too much of its pixel. */
+#define LEAST_WEIGHT 0x1p-6
+
 static bool fits_planar(const struct expander *e, const struct layer_window *w)
 {
 	return w->size <= e->figures->most_pool_size && w->stride <= e->figures->most_stride;
@@ -114,7 +117,7 @@ static void average_by_kernel(struct expander *e, struct step_view dst, struct s
 	const struct layer *l = e->layer;
 	uint32_t channels = src.shape[AXIS_C];
 	double taps = (double)l->window[0].size * l->window[1].size;
-	double weight = exp2(-fmin(ceil(log2(taps)), 14));
+	double weight = fmax(exp2(-ceil(log2(taps))), LEAST_WEIGHT);
 	bool corrects = l->skips_pad && padded;
 	struct convolution c = convolution_of(
 		corrects ? expand_temporary(e, dst.shape) : dst, src,

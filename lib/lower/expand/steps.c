@@ -19,7 +19,7 @@ struct step step_on_cores(enum ne_mode mode, struct step_view dst, struct step_v
 	return (struct step){ .kind = KIND_NE,
 			      .sources = { src },
 			      .result = dst,
-			      .window = { no_window, no_window, no_window },
+			      .window = { .x = no_window, .y = no_window, .z = no_window },
 			      .ne = { mode, .unity = true, .unicast = true, .unicast_inputs = 1,
 				      .scale = 1, .activation = ACTIVATION_NONE,
 				      .encoding.format = FORMAT_FP16 } };
@@ -30,7 +30,7 @@ struct step step_on_planar(enum task_kind kind, struct step_view dst, struct ste
 	return (struct step){ .kind = kind,
 			      .sources = { src },
 			      .result = dst,
-			      .window = { no_window, no_window, no_window },
+			      .window = { .x = no_window, .y = no_window, .z = no_window },
 			      .pe = { COMBINE_ADD, SECOND_NONE, CONDITION_NONE, REDUCE_SUM,
 				      POST_NONE, .pre_scale = 1, .scale = 1, .final_scale = 1 } };
 }
@@ -239,7 +239,7 @@ static uint32_t most_groups(const struct expander *e, const struct step *s)
 	if (most_channels(e, s) < outputs)
 		return 1;
 	each = stream_bytes(e, s, 1, (outputs - 1) / count_cores(e) + 1);
-	return (uint32_t)MAX(MIN(most, e->figures->kernel_bytes / each), 1);
+	return (uint32_t)MIN(most, e->figures->kernel_bytes / each);
 }
 
 static uint32_t most_pixels(struct expander *e, const struct step *s, unsigned axis)
@@ -343,15 +343,22 @@ static void append(struct expander *e, struct step s)
 	e->failed = e->failed || ARENA_APPEND(e->arena, e->steps->at, e->steps->n, s) < 0;
 }
 
+static uint32_t most_along(struct expander *e, const struct step *s, unsigned axis)
+{
+	uint32_t most = axis == AXIS_N	 ? most_groups(e, s)
+			: axis == AXIS_C ? most_channels(e, s)
+					 : most_pixels(e, s, axis);
+
+	return MAX(most, 1);
+}
+
 /* As with the compiler, the last piece comes first, and is the short one. */
 static void cut(struct expander *e, const struct step *s)
 {
 	static const unsigned axes[] = { AXIS_H, AXIS_W, AXIS_N, AXIS_C };
 
 	ARRAY_EACH(const unsigned, axis, axes, ARRAY_LEN(axes)) {
-		uint32_t all = s->out[*axis], most = *axis == AXIS_N   ? most_groups(e, s)
-						     : *axis == AXIS_C ? most_channels(e, s)
-								       : most_pixels(e, s, *axis);
+		uint32_t all = s->out[*axis], most = most_along(e, s, *axis);
 
 		if (all <= most)
 			continue;
