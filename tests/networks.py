@@ -307,9 +307,11 @@ class Network:
                           count_pad=count_pad, **options)
 
     def reduce(self, name, x, axis, **options):
+        """The errors of a table partly share their sign, and so do not cancel in a sum."""
         axes = tuple(map(AXES.index, axis))
+        shared = REDUCTIONS[name](np.abs(x.values[1] - x.exact), axes).mean() / 8
         return self.layer(name, [x], lambda v: REDUCTIONS[name](v, axes, keepdims=True),
-                          (1e-7, 2 * HALF_STEP), axis=axis, **options)
+                          (1e-7 + shared, 2 * HALF_STEP), axis=axis, **options)
 
     def softmax(self, x, axis, **options):
         def compute(v):
