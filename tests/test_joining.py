@@ -117,6 +117,23 @@ class AsWritten(JoiningCase):
                    net.concat([net.conv(x, 4, 3, groups=4) for _ in range(2)], "c"))
         self.assert_same_operations(net, "h16")
 
+    def test_a_function_of_a_list_that_holds_its_like(self):
+        net = Network()
+        x = net.input([1, 3, 4, 4])
+        for _ in range(2):
+            x = net.concat([x, net.function("tanh", x)], "c")
+        net.output(net.function("sigmoid", x))
+        self.assert_same_operations(net, "h13", "h16")
+
+    def test_slices_of_a_kernel_that_nothing_reads_together(self):
+        """The cores hold 1344 of these outputs."""
+        net = Network()
+        both = net.conv(net.input([2, 768, 1, 72]), 1376, bias=False)
+        a, b = (net.slice(both, c=part) for part in [(0, 32), (1344, 1376)])
+        net.output(net.matmul(net.reshape(a, [2, 1, 32, 72]), net.transpose(b, "nhwc")))
+        found = operations(self.come_back(net, "h13", "h16"))
+        self.assertEqual([name for name in found if name not in MOVES], ["conv", "matmul"])
+
     def random_networks(self, seeds, nlayers):
         for seed in seeds:
             with self.subTest(seed):

@@ -127,6 +127,16 @@ class Splits(TasksCase):
         self.layers("tasks.hwx", "--weights", "w")
         np.testing.assert_array_equal(np.load(self.dir / "w/layer0-kernel.npy"), first)
 
+    def test_slices_that_are_read_apart(self):
+        for place in Place("l2", [16, 2, 8], L2_BYTES - 0x100), Place("scratch", [16, 2, 8],
+                                                                      interleave=8):
+            t = Tasks(self, x=[4, 2, 8], y=[8, 2, 8])
+            for channels in (8, 16), (0, 8):
+                t.conv(place.part(c=channels), t.x, t.kernel(8, 4, 1, 1))
+            t.add(t.y, place.part(c=(0, 8)), place.part(c=(8, 16)))
+            self.assert_layers(t, "conv x kernel=[16,4,1,1]", "slice conv1 c=0:8",
+                               "slice conv1 c=8:16", "add slice1 slice2")
+
     def test_tiles_of_rows_with_halos_and_of_channels(self):
         for stride in 1, 2:
             t = Tasks(self, x=[4, 12, 8], y=[6, 12 // stride, 8])

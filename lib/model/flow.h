@@ -1,6 +1,7 @@
 /*
- * The operations of a program in order, each knowing which earlier tasks made its sources. This is
- * the one place that follows data from task to task, byte by byte, through memory and L2.
+ * The operations of a program in order, each knowing which earlier tasks made its sources. It
+ * follows data through memory and L2 in granules, and estimates where that is too much work.
+ * model/join needs each element's origin, and so keeps exact writes of its own.
  */
 #ifndef ANE_MODEL_FLOW_H
 #define ANE_MODEL_FLOW_H

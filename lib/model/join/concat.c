@@ -40,7 +40,7 @@ static size_t join_pairs(struct joiner *j, struct excerpt *pieces, size_t n, uin
 /*
  * The last channels of one item and the first of the next would join, but then with nothing else.
  */
-static size_t join_neighbours(struct joiner *j, struct excerpt *pieces, size_t n, uint32_t outer)
+size_t join_neighbours(struct joiner *j, struct excerpt *pieces, size_t n, uint32_t outer)
 {
 	j->keeps_axes = true;
 	n = join_pairs(j, pieces, n, outer);
@@ -184,8 +184,7 @@ struct excerpt join_concat(struct joiner *j, struct excerpt *given, size_t ngive
 	if ((ngiven = join_neighbours(j, given, ngiven, outer)) <= 1)
 		return *given;
 
-	/* One read may be cut in several steps. A list that it made in an earlier one is taken
-	 * apart. */
+	/* A read may be cut in several steps, so a list from an earlier one is taken apart. */
 	ARRAY_EACH(const struct excerpt, piece, given, ngiven)
 		list_pieces(j, &pieces, &n, *piece, piece->node->task == j->task ? outer : 0);
 	n = n > ngiven ? join_neighbours(j, pieces, n, outer) : n;

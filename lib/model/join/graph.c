@@ -3,6 +3,12 @@
 
 #include "model/element.h"
 
+enum {
+	FIRST_VISITS =
+		1 << 22, /* that searches may make; this keeps the work linear in the nodes */
+	VISITS_OF_A_NODE = 64,
+};
+
 void *join_need(struct joiner *j, void *p)
 {
 	if (!p)
@@ -90,6 +96,25 @@ void node_replace(struct joiner *j, struct join_node *n, struct excerpt e)
 	n->noperands = 1;
 	*n->operands = excerpt_shaped(e, n->shape);
 	n->is_replaced = true;
+}
+
+bool node_may_need(struct joiner *j, struct join_node *n, const struct join_node *a,
+		   const struct join_node *b)
+{
+	n->search = ++j->nsearches;
+	for (n->next_pending = NULL; n; n = n->next_pending) {
+		if (n == a || n == b || j->nvisits > FIRST_VISITS + VISITS_OF_A_NODE * j->nnodes)
+			return true;
+		j->nvisits += n->noperands;
+		ARRAY_EACH(const struct excerpt, e, n->operands, n->noperands) {
+			if (e->node->search == j->nsearches)
+				continue;
+			e->node->search = j->nsearches;
+			e->node->next_pending = n->next_pending;
+			n->next_pending = e->node;
+		}
+	}
+	return false;
 }
 
 double as_written(double number)

@@ -42,6 +42,8 @@ struct join_node {
 	const struct join_node *unlike[2];
 	bool is_read; /* from memory */
 	bool is_replaced, is_rebuilt;
+	size_t search; /* the last that came by, and the node that it was to visit next */
+	struct join_node *next_pending;
 
 	size_t nusers;		    /* this and the rest are for network.c */
 	struct join_node *function; /* that becomes its `act` */
@@ -58,7 +60,7 @@ struct joiner {
 	jmp_buf failure;  /* the arena owns everything, so nothing needs to be undone on the way */
 
 	struct join_node **nodes;
-	size_t nnodes;
+	size_t nnodes, nsearches, nvisits;
 	struct table concats, constants, copies, kernels, tables;
 
 	/* Tasks count from the procedure's first, and the outputs follow them as readers. */
@@ -107,6 +109,11 @@ struct excerpt node_of_array(struct joiner *j, struct layer_array array);
 
 /* `n` becomes a copy of `e`, which has its elements, and its tasks go with that. */
 void node_replace(struct joiner *j, struct join_node *n, struct excerpt e);
+
+/* Whether `n` is computed from `a` or `b`. It also says so if searching has become too much work.
+ */
+bool node_may_need(struct joiner *j, struct join_node *n, const struct join_node *a,
+		   const struct join_node *b);
 
 static inline bool node_is(const struct join_node *n, enum layer_kind kind)
 {
@@ -200,6 +207,9 @@ static inline bool is_nearly_one(double factor)
 struct excerpt join_concat(struct joiner *j, struct excerpt *given, size_t ngiven, uint32_t outer,
 			   const uint32_t wanted[static NAXES]);
 
+/* Only joins those that continue one another, in place. Gives how many are left. */
+size_t join_neighbours(struct joiner *j, struct excerpt *pieces, size_t n, uint32_t outer);
+
 /* Appends the operands of `e` if it is all of such a concatenation, and otherwise `e`. */
 void list_pieces(struct joiner *j, struct excerpt **pieces, size_t *n, struct excerpt e,
 		 uint32_t outer);
@@ -224,6 +234,21 @@ bool continue_walk(const struct joiner *j, const struct excerpt *a, const struct
 /* tiles.c: two pieces as one, if that needs no LAYER_CONCAT. It may make their nodes one. */
 bool join_adjacent(struct joiner *j, struct excerpt a, struct excerpt b, uint32_t outer,
 		   struct excerpt *both);
+
+/* slices.c */
+
+/* The latest tasks, as long as each has written the channels below those of the one before. */
+struct channel_slices {
+	struct operand source, result; /* of the last */
+	struct excerpt *results;
+	size_t n;
+};
+
+/* Before each task, and with NULL after the last. It joins the slices that `op` does not continue.
+ */
+void slices_end_before(struct joiner *j, struct channel_slices *s, const struct operation *op);
+void slices_add(struct joiner *j, struct channel_slices *s, const struct operation *op,
+		struct excerpt result);
 
 /* matmul.c */
 struct excerpt join_matmul(struct joiner *j, struct excerpt a, struct excerpt b);

@@ -31,6 +31,7 @@ struct join_run {
 	struct excerpt *results; /* of each task */
 	const uint32_t *chained; /* the shape of the last result if it is on its way, or NULL */
 	uint32_t last_shape[NDIMS];
+	struct channel_slices slices;
 	struct table names;
 };
 
@@ -193,6 +194,7 @@ static void follow_task(struct join_run *r, const struct operation *op)
 	struct excerpt sources[2] = { 0 }, x = { 0 };
 	size_t n = 0;
 
+	slices_end_before(j, &r->slices, op);
 	j->obstacle = NULL;
 	check_task(j, op);
 	ARRAY_EACH(const struct operand, o, op->sources, 2)
@@ -207,6 +209,8 @@ static void follow_task(struct join_run *r, const struct operation *op)
 	}
 	if (j->obstacle)
 		write_result(r, &op->result, stand_in(j, op, sources, n));
+	else
+		slices_add(j, &r->slices, op, x);
 }
 
 static const char *take_name(struct join_run *r, const char *stem, size_t *count)
@@ -388,6 +392,7 @@ static void follow(struct join_run *r, const struct program *p)
 		j->readers[j->task] = NO_TASK;
 		follow_task(r, flow_task(flow, j->proc->first_task + j->task));
 	}
+	slices_end_before(j, &r->slices, NULL);
 	finish(r);
 }
 

@@ -63,13 +63,14 @@ struct merger {
 	struct joiner *j;
 	const struct join_node *a, *b;
 	size_t axis;
-	unsigned depth;
+	unsigned depth; /* the mergers and lists that wait for this one */
 	struct layer layer;
 	struct excerpt *operands;
 };
 
-static bool join_at_depth(struct joiner *j, struct excerpt a, struct excerpt b, uint32_t outer,
-			  unsigned depth, struct excerpt *both);
+/* `user` is the merger whose operands the two are, or NULL. */
+static bool join_pieces(struct joiner *j, struct excerpt a, struct excerpt b, uint32_t outer,
+			const struct merger *user, struct excerpt *both);
 
 static bool differ_only_along(const uint32_t *a, const uint32_t *b, size_t axis)
 {
@@ -91,8 +92,7 @@ static bool join_operand(struct merger *m, size_t i)
 	struct excerpt a = m->a->operands[i], b = m->b->operands[i];
 
 	if (!differ_only_along(a.shape, b.shape, m->axis) ||
-	    !join_at_depth(m->j, a, b, axes_product(a.shape, 0, m->axis), m->depth + 1,
-			   &m->operands[i]))
+	    !join_pieces(m->j, a, b, axes_product(a.shape, 0, m->axis), m, &m->operands[i]))
 		return false;
 	a.shape[m->axis] += b.shape[m->axis];
 	m->operands[i] = excerpt_shaped(m->operands[i], a.shape);
@@ -275,6 +275,10 @@ static size_t likeliest_axis(const struct join_node *a, const struct join_node *
 	uint32_t item, plane;
 	unsigned depth = 0;
 
+	/* In a tensor of a single row, the rows of a matrix are channels. */
+	if (node_is(a, LAYER_MATMUL) && excerpts_equal(a->operands[1], b->operands[1]) &&
+	    excerpt_current(*a->operands).node->shape[AXIS_H] == 1)
+		return AXIS_H;
 	do {
 		is_product |= node_is(a, LAYER_MATMUL);
 		x = excerpt_current(*a->operands);
@@ -293,7 +297,6 @@ static size_t likeliest_axis(const struct join_node *a, const struct join_node *
 static bool merge_nodes(struct joiner *j, const struct excerpt *a, struct join_node *b,
 			uint32_t outer, unsigned depth)
 {
-
 	unsigned excluded;
 	struct runs r;
 
@@ -308,44 +311,48 @@ static bool merge_nodes(struct joiner *j, const struct excerpt *a, struct join_n
 	return false;
 }
 
-/* Tiles of a concatenation are lists themselves, of which one goes on where the other ends. */
-static bool join_lists(struct joiner *j, struct excerpt a, struct excerpt b, uint32_t outer,
-		       unsigned depth, struct excerpt *both)
+/*
+ * Tiles of a concatenation are lists themselves, of which one goes on where the other ends. If one
+ * tile's result is in the other's list, the two are no tiles, and one node would read itself.
+ */
+static bool join_lists(struct merger user, struct excerpt a, struct excerpt b, uint32_t outer,
+		       struct excerpt *both)
 {
+	struct joiner *j = user.j;
 	struct excerpt *pieces = NULL;
 	size_t n = 0, first;
 
 	list_pieces(j, &pieces, &n, a, outer);
 	first = n;
 	list_pieces(j, &pieces, &n, b, outer);
-	if (n == 2 || !join_at_depth(j, pieces[first - 1], pieces[first], outer, depth + 1,
-				     &pieces[first - 1]))
+	if (n == 2 || ++user.depth > MAX_CHAIN ||
+	    !join_pieces(j, pieces[first - 1], pieces[first], outer, &user, &pieces[first - 1]))
 		return false;
 	memmove(pieces + first, pieces + first + 1, (--n - first) * sizeof(*pieces));
 	*both = join_list(j, pieces, n, outer, a.shape);
-	return true;
+	return !node_may_need(j, both->node, user.a, user.b);
 }
 
-static bool join_at_depth(struct joiner *j, struct excerpt a, struct excerpt b, uint32_t outer,
-			  unsigned depth, struct excerpt *both)
+static bool join_pieces(struct joiner *j, struct excerpt a, struct excerpt b, uint32_t outer,
+			const struct merger *user, struct excerpt *both)
 {
 	a = excerpt_current(a);
 	b = excerpt_current(b);
-	if (a.node != b.node && merge_nodes(j, &a, b.node, outer, depth)) {
+	if (a.node != b.node && merge_nodes(j, &a, b.node, outer, user ? user->depth + 1 : 0)) {
 		a = excerpt_current(a);
 		b = excerpt_current(b);
 	}
 	/* A tensor beside itself is no broadcast, though two tiles may well share an operand so. */
-	if (!depth && a.walk.start == b.walk.start && !node_is_constant(a.node))
+	if (!user && a.walk.start == b.walk.start && !node_is_constant(a.node))
 		return false;
 	return continue_walk(j, &a, &b, outer, walk_length(&a.walk) / outer, both) ||
-	       (depth && depth < MAX_CHAIN && join_lists(j, a, b, outer, depth, both));
+	       (user && join_lists(*user, a, b, outer, both));
 }
 
 bool join_adjacent(struct joiner *j, struct excerpt a, struct excerpt b, uint32_t outer,
 		   struct excerpt *both)
 {
-	return join_at_depth(j, a, b, outer, 0, both);
+	return join_pieces(j, a, b, outer, NULL, both);
 }
 
 /* The inputs of `b` follow those of `a` for each output. */
