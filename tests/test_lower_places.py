@@ -171,6 +171,20 @@ class Waits(LoweringCase):
         self.assertEqual([t["SrcDMAConfig.UserTag"] for t in tasks[254:258]], [254, 255, 0, 1])
         self.assert_gives(1, 301)
 
+    def test_no_h13_task_crosses_a_page(self):
+        def crossing(program):
+            tasks = self.run_json("anedump", program)["tasks"]
+            spans = [(t["offset"] - tasks[0]["offset"], t["size"]) for t in tasks]
+            return [start for start, size in spans if start >> 14 != (start + size - 1) >> 14]
+        self.lowered("h13", (1, 1, 1, 8), chain(70))
+        self.assertEqual(crossing(self.program), [])
+        self.assert_gives(1, 71)
+        source = self.run_tool("anedump", "--asm", self.program).out
+        self.assertNotIn(".exact", source)
+        self.assertEqual(self.assemble(source), (self.dir / self.program).read_bytes())
+        packed = self.assemble(source.replace(".within_pages", ""))
+        self.assertNotEqual(crossing(self.write("packed", packed)), [])
+
     @stress
     def test_a_long_program(self):
         source = (".target h13\n.input x fp16 [1,1,1,8]\nlayer h = relu x\n"

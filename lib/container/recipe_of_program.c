@@ -96,6 +96,19 @@ static int add_buffers(struct recipe *r, const struct program *p, const struct p
 	return 0;
 }
 
+/* Whether a linked task starts a page, and later than it would have to. */
+static bool skips_to_page(const struct program *p, const struct recipe_procedure *proc)
+{
+	for (size_t i = 1; p->gen->framing == FRAMING_LINKED && i < proc->ntasks; i++) {
+		const struct task *before = &proc->tasks[i - 1].task, *t = &proc->tasks[i].task;
+
+		if ((t->file_off - p->tasks->file_off) % PAGE_BYTES == 0 &&
+		    t->file_off - before->file_off >= 4 * (size_t)before->nwords + LINKED_ALIGNMENT)
+			return true;
+	}
+	return false;
+}
+
 static int add_procedure(struct recipe *r, const struct program *p, const struct procedure *from)
 {
 	struct recipe_procedure *proc = recipe_add_procedure(r, from->name);
@@ -113,6 +126,7 @@ static int add_procedure(struct recipe *r, const struct program *p, const struct
 		t->task = p->tasks[i];
 	}
 	note_ids(&ids, proc);
+	proc->within_pages = skips_to_page(p, proc);
 	return 0;
 }
 

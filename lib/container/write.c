@@ -70,10 +70,20 @@ static int set_size(struct recipe *r, struct out *o, size_t off, const struct fi
 	return 0;
 }
 
-static int set_links(struct recipe *r, struct out *o, size_t off, const struct links *links,
-		     const struct recipe_task *t, const struct recipe_task *next, size_t link_base)
+/* Where a linked task starts, if the one before it ends at `end`. */
+static uint64_t linked_start(const struct recipe_procedure *proc, const struct task *t, size_t end)
 {
-	uint64_t pointer = next ? round_up(o->len - link_base, LINKED_ALIGNMENT) : 0;
+	uint64_t start = round_up(end, LINKED_ALIGNMENT), page = round_up(start, PAGE_BYTES);
+
+	return proc->within_pages && start + 4 * (uint64_t)t->nwords > page ? page : start;
+}
+
+static int set_links(struct recipe *r, struct out *o, size_t off, const struct links *links,
+		     const struct recipe_procedure *proc, size_t index, size_t link_base)
+{
+	const struct recipe_task *t = &proc->tasks[index],
+				 *next = index + 1 < proc->ntasks ? t + 1 : NULL;
+	uint64_t pointer = next ? linked_start(proc, &next->task, o->len - link_base) : 0;
 
 	if (links->task_size) {
 		if (next)
@@ -111,15 +121,14 @@ int stream_write(struct recipe *r, const struct recipe_procedure *proc, struct o
 		out_align(o, PREAMBLE_BYTES);
 	}
 	for (size_t i = 0; i < proc->ntasks; i++) {
-		const struct recipe_task *t = &proc->tasks[i],
-					 *next = i + 1 < proc->ntasks ? t + 1 : NULL;
+		const struct recipe_task *t = &proc->tasks[i];
 		size_t off = o->len, size = 4 * (size_t)t->task.nwords;
 
 		out_bytes(o, t->task.bytes, size);
 		set_ids(o, off, &ids, proc, i);
 		if (links.next_size)
 			set_field(o, off, links.next_size, 0);
-		status |= set_links(r, o, off, &links, t, next, link_base);
+		status |= set_links(r, o, off, &links, proc, i, link_base);
 		if (file_image_add_payload(r, image, off, size) < 0)
 			return -1;
 	}

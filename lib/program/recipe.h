@@ -30,7 +30,8 @@ struct recipe_procedure {
 	struct recipe_task *tasks;
 	size_t nports, ntasks;
 	uint32_t first_id;
-	int after_ports; /* of a bare stream: the slot after the ports that only its tasks name */
+	bool within_pages; /* a linked task that would cross into the next page starts there */
+	int after_ports;   /* of a bare stream: the slot after the ports that only its tasks name */
 };
 
 struct weights {

@@ -306,6 +306,8 @@ int dump_write(struct out *o, struct recipe *r)
 		}
 		if (proc->first_id)
 			out_printf(o, ".first_id %" PRIu32 "\n", proc->first_id);
+		if (proc->within_pages)
+			out_str(o, ".within_pages\n");
 		if (write_ports(o, r, proc) < 0)
 			return -1;
 		write_tasks(&d, proc, ntasks);

@@ -343,9 +343,20 @@ static int parse_first_id(struct parser *p)
 	return 0;
 }
 
+static int parse_within_pages(struct parser *p)
+{
+	parser_procedure(p)->within_pages = true;
+	return 0;
+}
+
 const struct directive buffer_directives[] = {
-	{ "input", parse_input },     { "output", parse_output },     { "scratch", parse_scratch },
-	{ "weights", parse_weights }, { "first_id", parse_first_id }, { 0 },
+	{ "input", parse_input },
+	{ "output", parse_output },
+	{ "scratch", parse_scratch },
+	{ "weights", parse_weights },
+	{ "first_id", parse_first_id },
+	{ "within_pages", parse_within_pages },
+	{ 0 },
 };
 
 int buffers_check(struct parser *p, const char *file)

@@ -100,6 +100,7 @@ static int add_tasks(struct parser *p, const struct layer *l)
 	if (l->needs_task && first[0] == first[1])
 		return diag_error(p->diag, l->at,
 				  "this layer needs no task, so its block has no use");
+	parser_procedure(p)->within_pages = true;
 	for (size_t index = first[0]; index < first[1]; index++) {
 		p->in = block;
 		if (add_task(p, l, index) < 0 ||
