@@ -11,8 +11,9 @@ import pathlib
 import re
 import sys
 
-ORDER = [f"lib/{name}" for name in """base regdb program hexdump container model lower sim text edit loader
-    diff fit trace device emulator run experiment report api""".split()] + ["disasm", "tools"]
+ORDER = [f"lib/{name}" for name in """base regdb program hexdump container model lower sim text
+    edit loader diff fit trace device emulator run experiment report api""".split()]
+ORDER += ["disasm", "tools"]
 
 # Programs for development. They may include anything that is not private.
 OTHERS = ["bench", "examples", "fuzz"]

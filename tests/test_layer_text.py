@@ -75,6 +75,10 @@ class Spellings(LayerCase):
         text = "layer y = copy x\n.for k in 1..3 { layer y = add y k }\n.output y"
         np.testing.assert_array_equal(self.compute(HEAD + text), X + 6)
 
+    def test_letter_case_decides_between_a_tensor_and_a_constant(self):
+        text = ".const H = 4\nlayer h = add x 1\nlayer y = mul h H\n.output y"
+        np.testing.assert_array_equal(self.compute(HEAD + text), (X + 1) * 4)
+
     def test_each_procedure_has_its_own_tensors(self):
         body = ".input x fp16 [1,2,4,4]\nlayer h = add x {}\nlayer y = mul h h\n.output y\n"
         text = f".target h13\n.procedure a\n{body.format(1)}.procedure b\n{body.format(2)}"
@@ -236,3 +240,15 @@ class BesideTasks(LayerCase):
                 "layer y = conv t kernel=[1,2]{ 1 10 }\n.output y\n")
         expected = np.maximum(2 * X[:, :1], 0) + 10 * np.maximum(-2 * X[:, 1:], 0)
         np.testing.assert_array_equal(self.compute(text), expected)
+
+    def test_a_layer_does_not_take_the_name_of_a_template(self):
+        text = (f"{HEAD}.output y [1,2,4,4]\n{TEMPLATES}layer core = add x x\n"
+                f"{self.task('core', 'y')}")
+        np.testing.assert_array_equal(self.compute(text), np.maximum(2 * X, 0))
+
+    def test_a_task_depends_on_the_last_task_of_a_layer(self):
+        task = self.task("h", "y").replace("{", "{ DTID=h TDE=1", 1)
+        self.assemble(f"{HEAD}.output y [1,2,4,4]\n{TEMPLATES}layer h = softmax x axis=c\n{task}")
+        tasks = self.run_json("anedump", "out.hwx")["tasks"]
+        self.assertGreater(len(tasks), 2)
+        self.assertEqual(tasks[-1]["identities"]["Header.DTID"], len(tasks) - 2)

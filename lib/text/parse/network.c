@@ -124,11 +124,12 @@ static struct layer_tensor *tensor_of_port(struct parser *p, const struct buffer
 	return known->tensor;
 }
 
+/* Letter case is free, unless a constant has the name too. */
 struct layer_tensor *layers_find_tensor(struct parser *p, struct span name, struct loc at,
 					bool *found)
 {
 	*found = true;
-	for (int exactly = 1; exactly >= 0; exactly--) {
+	for (int exactly = 1; exactly >= symbol_is_constant(p, name); exactly--) {
 		struct layer_tensor *t = layers_named_tensor(p, name, exactly);
 		const struct buffer *port = t ? NULL : symbol_port(p, name, exactly);
 

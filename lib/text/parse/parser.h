@@ -63,7 +63,7 @@ struct named_task {
 	struct recipe_task task;
 	struct task_mention dependency;
 	struct stream_basis basis;
-	bool is_template;
+	bool is_template, is_lowered;
 	size_t procedure, index;
 };
 

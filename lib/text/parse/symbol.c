@@ -46,9 +46,10 @@ const struct buffer *symbol_port(struct parser *p, struct span name, bool exactl
 	return NULL;
 }
 
+/* A tensor of that very name goes before a constant that differs in letter case. */
 bool symbol_is_constant(struct parser *p, struct span name)
 {
-	return find_constant(p, name, false) != NULL;
+	return find_constant(p, name, layers_named_tensor(p, name, true) != NULL) != NULL;
 }
 
 int symbol_define(struct parser *p, struct span name, const uint8_t *where, struct number value)

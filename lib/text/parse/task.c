@@ -1,5 +1,5 @@
 /* Task blocks: how one starts, the directives inside it, and how tasks name one another. */
-#include "text/parse/parser.h"
+#include "text/parse/layers.h"
 
 enum {
 	MAX_TASKS = 1 << 20,
@@ -266,7 +266,10 @@ int tasks_resolve_dependencies(struct parser *p)
 		size_t *dependency = &p->r->procedures[d->procedure].tasks[d->task].dependency;
 
 		*dependency = find_dependency(p, d->procedure, d->mention.name);
-		if (!*dependency)
+		/* A layer's tasks are there only in the second reading. */
+		if (!*dependency &&
+		    (layers_are_known(p) ||
+		     !layers_named_tensor(p, span_of_string(d->mention.name), false)))
 			status = report_no_task(p, span_of_string(d->mention.name), d->mention.at,
 						"of this procedure");
 		if (p->diag->nerrors - p->nerrors_before > MAX_ERRORS)
@@ -298,21 +301,27 @@ int tasks_check_dependencies(struct parser *p)
 	return 0;
 }
 
-/* A name may be used again, as when a block is copied; it then means the latest task. */
+/*
+ * A name may be used again, as when a block is copied; it then means the latest task. A layer does
+ * not take the name of a task or a template that was written by hand.
+ */
 static int remember(struct parser *p, struct span name, struct named_task task)
 {
 	void **entry = table_entry(&p->tasks, symbol_hash(name), p->arena);
 	const char **listed;
+	bool is_new;
 
 	if (!entry)
 		return -1;
-	if (!*entry) {
+	is_new = !*entry;
+	if (is_new) {
 		listed = ARENA_PUSH(p->arena, p->task_names.at, p->task_names.n);
 		if (!listed || !(*listed = arena_string(p->arena, name)) ||
 		    !(*entry = ARENA_NEW(p->arena, struct named_task)))
 			return -1;
 	}
-	*(struct named_task *)*entry = task;
+	if (!task.is_lowered || is_new || ((struct named_task *)*entry)->is_lowered)
+		*(struct named_task *)*entry = task;
 	return 0;
 }
 
@@ -360,6 +369,7 @@ int task_add(struct parser *p, struct span name, bool is_template)
 		return -1;
 	named.dependency = p->open.dependency;
 	named.basis = p->open.basis;
+	named.is_lowered = p->open.is_lowered;
 	if (!is_template && ARENA_APPEND(p->arena, proc->tasks, proc->ntasks, named.task) < 0)
 		return -1;
 	return name.len ? remember(p, name, named) : 0;
