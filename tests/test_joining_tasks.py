@@ -234,6 +234,19 @@ class Fields(TasksCase):
             with self.subTest(lines):
                 self.assertEqual(operations(self.assert_layers(t)), expected)
 
+    def test_squares_that_fp16_cannot_hold(self):
+        t = Tasks(self, x=[3, 4, 8], y=[3, 1, 1])
+        t.task("planar", t.y, [t.x], "TaskType=pe_reduce DualInput=0 Hout=4 Wout=8",
+               "PE.OpMode=sum_sqr SecondSource=0 FinalScale=0.03125",
+               "FinalScaleEpsilon=0.5 PE.NonlinearMode=sqrt")
+        text = self.assert_layers(t, "mul x x", "mean mul1 axis=hw", "add mean1 0.5 act=sqrt")
+        x = t.rng.normal(0, 3000, [1, 3, 4, 8]).astype(np.float16)
+        np.save(self.dir / "x.npy", x)
+        for target in TARGETS:
+            self.run_tool("anerun", self.moved(text, target), "x=x.npy", "--output=y=y.npy")
+            np.testing.assert_allclose(np.load(self.dir / "y.npy").ravel(), np.sqrt(
+                np.mean(x.astype(float) ** 2, (0, 2, 3)) + 0.5), 2e-3)
+
     def test_kernels_of_ones(self):
         for shape, lines, expected in (
                 ([2, 6, 8], "NE.OpMode=conv UnicastCin=3", ["reshape", "sum", "reshape"]),

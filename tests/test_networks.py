@@ -72,6 +72,13 @@ class Sizes(NetworkCase):
             ([1, 4, 20, 20], lambda n, x: n.pool("max_pool", x, 13, 1, 6)),
             ([1, 4, 21, 21], lambda n, x: n.pool("avg_pool", x, 7, 7, 3, count_pad=0)))
 
+    def test_groups_of_one_output_share_a_task_only_where_that_is_known_to_run(self):
+        net = Network()
+        net.output(net.conv(net.input([1, 6, 9, 9]), 3, 3, groups=3))
+        self.assert_network(net, ["h13", "h16"])
+        self.assertEqual([len(self.run_json("anedump", f"{target}.hwx")["tasks"])
+                          for target in ("h13", "h16")], [1, 3])
+
     def test_more_inputs_than_a_core_holds(self):
         self.assert_layers(
             ([2, 4000, 3, 3], lambda n, x: n.conv(x, 3, 3, 1, 1, act="tanh")),
@@ -113,6 +120,15 @@ class Numbers(NetworkCase):
         net.output(net.reduce("mean", x, "hw"), net.layer_norm(x, "hw"),
                    net.pool("avg_pool", x, 8, 2), net.reduce("sum", x, "chw", act="rsqrt"))
         self.assert_network(net)
+
+    def test_squares_are_stored_only_if_something_else_needs_them(self):
+        for axis, act in ("c", "sqrt"), ("nw", None), ("h", "tanh"):
+            net = Network()
+            x, large = net.input([2, 5, 6, 7]), net.input([2, 5, 6, 7], values=[300, 1, 2] * 140)
+            square = net.binary("mul", x, x)
+            net.output(net.reduce("sum", square, axis, act=act), square,
+                       net.reduce("mean", net.binary("mul", large, large), axis, act=act))
+            self.assert_network(net, ["h13", "h17"])
 
     def test_an_average_of_many_small_values(self):
         net = Network()
@@ -287,6 +303,7 @@ class Errors(NetworkCase):
                  "a window would move over 20000 columns; on h13 at most 16384 would fit"),
                 ("[1,1,1,1]", "add x 70000", "70000 is too large for fp16; from -65504 to 65504"),
                 ("[1,1,1,1]", "max x -1e6", "from -65504 to 65504 would fit"),
+                ("[1,1,1,1]", "div x 0", "the divisor is 0"),
                 ("[1,1,1,1]", "mul x 1e12", "a factor of 1e+12 is too large; at most"),
                 ("[1,5,1,1]", "conv x kernel=[1,5,1,1]{ fp16 1 2 3 4 5 } palette=2",
                  "5 different values; palette=3 would fit"),

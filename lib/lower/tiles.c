@@ -73,8 +73,7 @@ static void choose_cores(const struct tiler *x)
 	t->teams_log2 = MIN(cores_log2, log2_of(s->out[AXIS_C]));
 	t->block_log2 = choose_block(x);
 
-	/* Cores that would be idle join the teams, in the kinds of task that are known to have
-	 * that. */
+	/* Idle cores join the teams, in the kinds of task that are known to have that. */
 	if ((has_weights(s) || s->ne.mode == NE_BYPASS) && !t->small_source && !s->transposes &&
 	    s->window.x.upsample <= 1 && s->window.y.upsample <= 1)
 		t->stack_log2 = MIN(x->f->most_stack_log2, cores_log2 - t->teams_log2);

@@ -52,10 +52,10 @@ static bool lay_under(const struct plan *p, const struct storage *read,
 		      const struct storage *result)
 {
 	const struct storage_place *old = read ? &p->places[read->index] : NULL;
-	const struct storage_place *new = &p->places[result->index];
+	const struct storage_place *own = &p->places[result->index];
 
-	return old && old != new && old->slot == SLOT_SCRATCH &&new->slot == SLOT_SCRATCH &&
-	       old->offset < new->offset + new->size &&new->offset < old->offset + old->size;
+	return old && old != own && old->slot == SLOT_SCRATCH && own->slot == SLOT_SCRATCH &&
+	       old->offset < own->offset + own->size && own->offset < old->offset + old->size;
 }
 
 static uint32_t reader_distance(const struct plan *p, size_t index)

@@ -265,7 +265,8 @@ void expand_convolution(struct expander *e, struct convolution c)
 	}
 	dst = c.dst;
 	c.dst = expand_before(e, dst, later);
-	if (c.filter.shape[1] <= most && (is_depthwise(&c) || e->figures->kernel_groups))
+	if (c.filter.shape[1] <= most &&
+	    (e->figures->kernel_groups || (is_depthwise(&c) && c.filter.shape[1] == 1)))
 		for_each_item(e, &c);
 	else
 		for_each_group(e, &c, most);

@@ -139,7 +139,9 @@ static void with_number(struct expander *e, enum layer_kind kind, struct layer_v
 	struct step_view src = comes_first ? v.b : v.a;
 	struct step s = step_on_planar(KIND_UNARY, expand_before(e, v.dst, v.act), src);
 
-	if (kind == LAYER_MUL || kind == LAYER_DIV) {
+	if (kind == LAYER_DIV && number == 0) {
+		expand_error(e, "the divisor is 0");
+	} else if (kind == LAYER_MUL || kind == LAYER_DIV) {
 		scale(e, s.result, src, kind == LAYER_MUL ? number : 1 / number);
 	} else {
 		s.pe.bias = as_half(e, kind == LAYER_SUB && !negates ? -number : number);

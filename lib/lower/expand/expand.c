@@ -239,6 +239,55 @@ static void expand_layer(struct network_walk *w, const struct layer *l)
 		expand_copy(e, *result, v.dst);
 }
 
+/* The layer after `l`, if it has its result first, and nothing else needs that. Or NULL. */
+static const struct layer *only_reader(const struct network_walk *w, const struct layer *l)
+{
+	const struct network *n = w->e.steps->network;
+	const struct layer *next = l->index + 1 < n->nlayers ? n->layers[l->index + 1] : NULL;
+	const struct layer_tensor *t = l->result;
+
+	if (!next || next->kind == LAYER_TASK || next->operands[0] != t || next->needs_task)
+		return NULL;
+	return l->needs_task || l->act.name || t->port || t->is_shared || w->uses[t->index] > 1
+		       ? NULL
+		       : next;
+}
+
+static bool adds_epsilon(const struct layer *l)
+{
+	return l && l->kind == LAYER_ADD && reduction_applies(&l->act) &&
+	       l->operands[1]->origin == TENSOR_NUMBER && l->operands[1]->number > 0 &&
+	       l->operands[1]->number <= HUGE_HALF;
+}
+
+/*
+ * A square, its sum or mean, and an epsilon with a root are one task, as with the compiler. Stored
+ * squares would overflow from 256 on, where a program that was read as these layers did not. Gives
+ * the last layer that it has expanded, or NULL.
+ */
+static const struct layer *expand_as_squares(struct network_walk *w, const struct layer *square)
+{
+	const struct layer *sum, *last;
+	struct expander *e = &w->e;
+	struct step_view result;
+	struct layer_views v;
+
+	if (square->kind != LAYER_MUL || square->operands[0] != square->operands[1] ||
+	    !(sum = only_reader(w, square)) || (sum->kind != LAYER_SUM && sum->kind != LAYER_MEAN))
+		return NULL;
+	last = adds_epsilon(only_reader(w, sum)) ? only_reader(w, sum) : sum;
+	v = (struct layer_views){ .a = operand_view(w, 0),
+				  .act = expand_function_of(e, &last->act) };
+	e->layer = sum;
+	result = place_of(w, last->result);
+	v.dst = view_is_plain(&result) ? result : expand_temporary(e, result.shape);
+	if (!e->failed)
+		expand_squares(e, v, last != sum ? last->operands[1]->number : 0);
+	if (!e->failed && v.dst.storage != result.storage)
+		expand_copy(e, result, v.dst);
+	return last;
+}
+
 struct steps *expand(const struct network *n, const struct lower_target *target)
 {
 	struct arena *a = n->arena;
@@ -253,11 +302,14 @@ struct steps *expand(const struct network *n, const struct lower_target *target)
 		return NULL;
 	place_beforehand(&w, n);
 	for (size_t i = 0; i < n->nlayers && !w.e.failed; i++) {
-		const struct layer *l = w.e.layer = n->layers[i];
+		const struct layer *l = w.e.layer = n->layers[i], *last;
 
 		if (l->kind == LAYER_TASK)
 			w.e.failed =
 				ARENA_APPEND(a, steps.at, steps.n, (struct step){ .layer = l }) < 0;
+		else if ((last = expand_as_squares(&w, l)))
+			for (; i < last->index; i++)
+				steps.first[i + 1] = steps.first[i];
 		else
 			expand_layer(&w, l);
 		steps.first[i + 1] = steps.n;

@@ -216,7 +216,13 @@ double constant_value(const struct layer_tensor *t, size_t index);
 void expand_matrix(struct expander *e, struct step_view dst, struct step_view src, unsigned axis,
 		   struct conv_filter matrix, struct step_function act);
 
-/* reduce.c: of a kind from LAYER_SUM to LAYER_REDUCE_MIN. */
+/* reduce.c: the layer in hand, of the squares of `v.a`, plus `epsilon`. It stores none of those. */
+void expand_squares(struct expander *e, struct layer_views v, double epsilon);
+
+/* Whether a reduction's own task can apply it. */
+bool reduction_applies(const struct layer_function *f);
+
+/* Of a kind from LAYER_SUM to LAYER_REDUCE_MIN. */
 void expand_reduce(struct expander *e, enum layer_kind kind, struct step_view dst,
 		   struct step_view src, unsigned axes);
 

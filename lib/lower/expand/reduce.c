@@ -117,30 +117,63 @@ void expand_reduce(struct expander *e, enum layer_kind kind, struct step_view ds
 		reduce(e, step_reduce(kind, dst, src), axes);
 }
 
-static enum post post_for(struct step_function f)
+static enum post post_for(const char *function)
 {
 	static const char *const names[] = {
 		[POST_RECIPROCAL] = "reciprocal", [POST_RSQRT] = "rsqrt", [POST_SQRT] = "sqrt"
 	};
 
-	for (unsigned post = POST_RECIPROCAL; f.fitted && post < ARRAY_LEN(names); post++)
-		if (strcmp(f.fitted, names[post]) == 0)
+	for (unsigned post = POST_RECIPROCAL; function && post < ARRAY_LEN(names); post++)
+		if (strcmp(function, names[post]) == 0)
 			return post;
 	return POST_NONE;
 }
 
+bool reduction_applies(const struct layer_function *f)
+{
+	return !f->table && post_for(f->name) != POST_NONE;
+}
+
+static void reduce_and_apply(struct expander *e, struct step s, struct step_function act)
+{
+	struct step_view dst = s.result;
+
+	s.pe.post = post_for(act.fitted);
+	if (s.pe.post != POST_NONE)
+		act = NO_FUNCTION;
+	s.result = expand_before(e, dst, act);
+	reduce(e, s, e->layer->axes);
+	expand_after(e, dst, s.result, act);
+}
+
 void expand_reduction(struct expander *e, struct layer_views v)
 {
-	struct step s = step_reduce(e->layer->kind, v.dst, v.a);
+	struct step_view before;
 
-	s.pe.post = post_for(v.act);
-	if (s.pe.post != POST_NONE) {
-		reduce(e, s, e->layer->axes);
+	if (post_for(v.act.fitted) != POST_NONE) {
+		reduce_and_apply(e, step_reduce(e->layer->kind, v.dst, v.a), v.act);
 		return;
 	}
-	s.result = expand_before(e, v.dst, v.act);
-	expand_reduce(e, e->layer->kind, s.result, v.a, e->layer->axes);
-	expand_after(e, v.dst, s.result, v.act);
+	before = expand_before(e, v.dst, v.act);
+	expand_reduce(e, e->layer->kind, before, v.a, e->layer->axes);
+	expand_after(e, v.dst, before, v.act);
+}
+
+/* An epsilon that its field would round to 0 becomes the least that it holds. */
+static struct step step_squares(struct expander *e, enum layer_kind kind, struct step_view dst,
+				struct step_view src, double epsilon)
+{
+	double least = float_from_bits(1, e->target->gen->bound->pe.epsilon->width);
+	struct step s = step_reduce(kind, dst, src);
+
+	s.pe.combine = COMBINE_SUM_SQUARED;
+	s.pe.epsilon = (float)(epsilon > 0 ? fmax(epsilon, least) : 0);
+	return s;
+}
+
+void expand_squares(struct expander *e, struct layer_views v, double epsilon)
+{
+	reduce_and_apply(e, step_squares(e, e->layer->kind, v.dst, v.a, epsilon), v.act);
 }
 
 static struct step_view folded_temporary(struct expander *e, struct step_view v)
@@ -191,16 +224,14 @@ void expand_softmax(struct expander *e, struct layer_views v)
 void expand_norm(struct expander *e, struct layer_views v)
 {
 	struct step_view mean = folded_temporary(e, v.a), centred = expand_temporary(e, v.a.shape);
-	struct step factor = step_reduce(LAYER_MEAN, folded_temporary(e, v.a), centred);
 	double epsilon = e->layer->epsilon;
-	double least = float_from_bits(1, e->target->gen->bound->pe.epsilon->width);
+	struct step factor =
+		step_squares(e, LAYER_MEAN, folded_temporary(e, v.a), centred, epsilon);
 
 	if (!(epsilon >= 0 && epsilon <= HUGE_HALF))
 		expand_error(e, "epsilon is %g; from 0 to %g would fit", epsilon, HUGE_HALF);
 	expand_reduce(e, LAYER_MEAN, mean, v.a, e->layer->axes);
 	expand_step(e, step_binary(LAYER_SUB, centred, v.a, mean));
-	factor.pe.combine = COMBINE_SUM_SQUARED;
-	factor.pe.epsilon = (float)(epsilon > 0 ? fmax(epsilon, least) : 0);
 	factor.pe.post = POST_RSQRT;
 	reduce(e, factor, e->layer->axes);
 	multiply(e, v, centred, factor.result);
