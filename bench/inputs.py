@@ -91,13 +91,13 @@ def write_heavy(path, weight_bytes):
                       + weight_bytes)
 
 
-def write_resnet50(path):
+def write_resnet50(path: pathlib.Path) -> None:
     """With random weights in files of float32, as a framework saves them."""
     import numpy as np
 
     rng, lines = np.random.default_rng(1), [".input x fp16 [1,3,224,224]"]
 
-    def conv(result, x, inputs, outputs, size, options=""):
+    def conv(result: str, x: str, inputs: int, outputs: int, size: int, options: str = "") -> None:
         stem = f"{path.stem}-{len(lines)}"
         kernel = rng.standard_normal((outputs, inputs, size, size), np.float32)
         np.save(path.with_name(f"{stem}k.npy"), kernel / (size * inputs ** 0.5))
@@ -123,7 +123,7 @@ def write_resnet50(path):
     path.write_text("\n".join([*lines, ".output y\n"]))
 
 
-def write_layers(path, count, keeps):
+def write_layers(path: pathlib.Path, count: int, keeps: bool) -> None:
     """If it `keeps` them, the results of the first half are all read again in the second."""
     kinds = ["conv {} kernel=[8,8,1,1]{{ repeat 64 0.125 }} act=relu", "add {} x", "gelu {}",
              "max_pool {} size=3 pad=1"]

@@ -65,12 +65,12 @@ def small():
         measure.row(name, usage, usages[0], target)
 
 
-def python():
+def python() -> None:
     subprocess.run([BUILD / "python/python", pathlib.Path(__file__).with_name("python_loop.py"),
                     BUILD], check=True)
 
 
-def layers():
+def layers() -> None:
     network, program = DATA / "resnet50.txt", DATA / "resnet50.hwx"
     inputs.write_resnet50(network)
     for target in "h13", "h16":

@@ -42,7 +42,7 @@ static double curve_at(const struct curve *c, double v)
 	const struct table_sample *a = c->samples, *b;
 	double x = v / c->scale;
 
-	if (c->function)
+	if (!a)
 		return function_value(c->function, c->parameters, x);
 	for (b = a + c->nsamples - 1; b - a > 1;) {
 		const struct table_sample *middle = a + (b - a) / 2;

@@ -61,8 +61,8 @@ struct axes_text axes_text(const uint32_t shape[static NAXES])
 {
 	struct axes_text t;
 
-	snprintf(t.text, sizeof(t.text), "[%" PRIu32 ",%" PRIu32 ",%" PRIu32 ",%" PRIu32 "]",
-		 shape[0], shape[1], shape[2], shape[3]);
+	(void)snprintf(t.text, sizeof(t.text), "[%" PRIu32 ",%" PRIu32 ",%" PRIu32 ",%" PRIu32 "]",
+		       shape[0], shape[1], shape[2], shape[3]);
 	return t;
 }
 

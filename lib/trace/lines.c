@@ -251,7 +251,7 @@ static void note_unreadable(struct trace *t, struct span line, struct diag *d)
 
 int trace_parse(struct trace *t, struct span text, struct regdb *db, struct arena *a)
 {
-	struct trace_reader r = { t, db, a, a->diag, .rwmmio = { t, a } };
+	struct trace_reader r = { t, db, a, a->diag, .rwmmio = { .trace = t, .arena = a } };
 	unsigned nerrors = a->diag->nerrors;
 	struct span line;
 
