@@ -104,6 +104,11 @@ class Sizes(NetworkCase):
             ([1, 2, 1100, 64], lambda n, x: n.matmul(x, n.input([1, 2, 64, 1100]))),
             targets=TARGETS)
 
+    def test_a_transpose_of_rows_as_long_as_a_vocabulary(self):
+        net = Network()
+        net.output(net.transpose(net.input([1, 1, 25, 50257]), "ncwh"))
+        self.assert_network(net, ["h16"])
+
     def test_a_large_kernel_is_split_as_the_compiler_splits_it(self):
         """ResNet-50's 3x3 of 256 channels is 32 and then 224; at 7x7 pixels it is not split."""
         for size, outputs in (14, [32, 224]), (7, [256]):

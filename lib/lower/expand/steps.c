@@ -215,16 +215,22 @@ static uint32_t channel_multiple(const struct step *s)
 	return s->transposes || interleaved ? ALIGNED_COLUMNS : 1;
 }
 
+static bool fits_l2(const struct expander *e, const struct step *s)
+{
+	struct step task = oriented(*s);
+
+	return step_fits_l2(e->target->gen, &task);
+}
+
 static uint32_t most_channels(const struct expander *e, const struct step *s)
 {
 	uint32_t most = expand_most_extent(e, s->transposes ? AXIS_W : AXIS_C);
 	uint32_t all = s->out[AXIS_C], multiple = channel_multiple(s);
-	struct step task = oriented(*s);
 
 	most /= MAX(s->ne.unicast_inputs, 1);
 	if (has_kernel(s))
 		most = MIN(most, most_outputs(e, s));
-	if (most >= all && !step_fits_l2(e->target->gen, &task))
+	if (most >= all && !fits_l2(e, s))
 		most = (uint32_t)round_up((all + 1) / 2, multiple);
 	return most >= all ? all : MAX(most - most % multiple, multiple);
 }
@@ -247,8 +253,13 @@ static uint32_t most_pixels(struct expander *e, const struct step *s, unsigned a
 	const struct window_axis *w = window_along(s, axis);
 	uint32_t most = expand_most_extent(e, axis),
 		 needed = MAX(s->in[axis], s->result.shape[axis]);
+	bool has_window = memcmp(w, &no_window, sizeof(*w)) != 0;
 
-	if (needed > most && memcmp(w, &no_window, sizeof(*w)) != 0)
+	/* The columns become the result's channels, all of which pass through L2 together. */
+	if (axis == AXIS_W && s->transposes && s->kind == KIND_NE && !has_window &&
+	    s->out[AXIS_C] <= channel_multiple(s) && !fits_l2(e, s))
+		most = MIN(most, (uint32_t)round_up((needed + 1) / 2, ALIGNED_COLUMNS));
+	if (needed > most && has_window)
 		expand_error(e,
 			     "a window would move over %" PRIu32 " %s; on %s at most %" PRIu32
 			     " would fit",
