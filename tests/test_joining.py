@@ -117,6 +117,15 @@ class AsWritten(JoiningCase):
                    net.concat([net.conv(x, 4, 3, groups=4) for _ in range(2)], "c"))
         self.assert_same_operations(net, "h16")
 
+    def test_like_branches_that_are_concatenated(self):
+        net = Network()
+        x = net.input([2, 4, 6, 6])
+        net.output(net.concat([net.conv(x, 3), net.conv(x, 5)], "c"),
+                   net.concat([net.conv(net.conv(x, 2), 3, 3) for _ in range(2)], "c"),
+                   net.concat([net.conv(net.conv(x, 2), 4, 3, groups=2), net.conv(x, 2, 3)], "c"),
+                   net.concat([net.input([2, 1, 12, 12]), net.upsample(x, 2, "bilinear")], "c"))
+        self.assert_same_operations(net, "h13", "h16")
+
     def test_a_function_of_a_list_that_holds_its_like(self):
         net = Network()
         x = net.input([1, 3, 4, 4])

@@ -7,20 +7,24 @@
 
 #include "base/number.h"
 
-/* The factor by which a matrix upsamples a line, with half-pixel centres; or 0. */
-static uint32_t bilinear_factor(const struct layer_array *matrix)
+/* The factor by which each group's matrix upsamples a line, with half-pixel centres; or 0. */
+static uint32_t bilinear_factor(const struct layer *conv)
 {
-	uint32_t outputs = matrix->shape[0], inputs = matrix->shape[1], factor = outputs / inputs;
+	const struct layer_array *matrix = &conv->kernel;
+	uint32_t outputs = matrix->shape[0] / conv->groups, inputs = matrix->shape[1],
+		 factor = outputs / inputs;
 
 	if (!matrix->bits || factor < 2 || outputs % inputs)
 		return 0;
-	for (uint32_t o = 0; o < outputs; o++) {
+	for (uint32_t row = 0; row < matrix->shape[0]; row++) {
+		uint32_t o = row % outputs;
+
 		for (uint32_t i = 0; i < inputs; i++) {
 			double share = bilinear_share(factor, o, i) +
 				       (i ? 0 : bilinear_share(factor, o, -1)) +
 				       (i + 1 < inputs ? 0 : bilinear_share(factor, o, inputs));
 
-			if (matrix->bits[(size_t)o * inputs + i] != float_to_bits(share, 16))
+			if (matrix->bits[(size_t)row * inputs + i] != float_to_bits(share, 16))
 				return 0;
 		}
 	}
@@ -48,7 +52,7 @@ static size_t inner_axis(const struct windowed *w, bool loosely)
 		    channels.at->stride == axes_product(before, axis + 1, NAXES))
 			return axis;
 	ends_in_row = channels.n && channels.at[channels.n - 1].stride == 1;
-	if (w->layer.sparse && w->layer.groups == 1 && bilinear_factor(&w->layer.kernel))
+	if (w->layer.sparse && w->layer.groups == 1 && bilinear_factor(&w->layer))
 		return ends_in_row ? AXIS_W : AXIS_H;
 	return loosely && pixels > 1 && ends_in_row ? AXIS_W : 0;
 }
@@ -69,8 +73,8 @@ static struct excerpt as_product(struct joiner *j, const struct windowed *w, siz
 		excerpt_shaped(w->x, SHAPE(batch * groups, inputs, w->x.shape[AXIS_H],
 					   w->x.shape[AXIS_W])),
 		there);
-	uint32_t planes = axes_product(x.shape, 0, AXIS_H),
-		 factor = groups > 1 ? 0 : bilinear_factor(k), shape[NAXES];
+	uint32_t planes = axes_product(x.shape, 0, AXIS_H), factor = bilinear_factor(&w->layer),
+		 shape[NAXES];
 	struct excerpt matrix, y;
 
 	memcpy(shape, x.shape, sizeof(shape));

@@ -137,17 +137,29 @@ static void append(struct joiner *j, struct layer_array *a, const struct layer_a
 	a->shape[0] += b->shape[0];
 }
 
-/* More outputs from the same input, or more groups. A palette need not hold the values of both. */
+/* Whether it reads a convolution that came after the other, as a later branch does. */
+static bool is_later_branch(const struct join_node *n, const struct join_node *other)
+{
+	const struct join_node *before = excerpt_current(*n->operands).node;
+
+	return node_is(before, LAYER_CONV) && before->task > other->task;
+}
+
+/*
+ * More outputs from the same input, or more groups. The compiler writes the highest outputs first,
+ * so two in the other order are layers of their own. A palette need not hold the values of both.
+ */
 static bool join_kernels(struct merger *m)
 {
 	struct layer *l = &m->layer;
 	const struct layer *next = &m->b->layer;
 
 	if (share_operand(m, 0)) {
-		if (l->groups > 1 || next->groups > 1)
+		if (l->groups > 1 || next->groups > 1 || m->a->task < m->b->task)
 			return false;
 	} else {
 		if (l->kernel.shape[0] / l->groups != next->kernel.shape[0] / next->groups ||
+		    is_later_branch(m->a, m->b) || is_later_branch(m->b, m->a) ||
 		    !join_operand(m, 0))
 			return false;
 		l->groups += next->groups;
