@@ -127,6 +127,12 @@ class Splits(TasksCase):
         self.layers("tasks.hwx", "--weights", "w")
         np.testing.assert_array_equal(np.load(self.dir / "w/layer0-kernel.npy"), first)
 
+    def test_a_large_kernel_in_rising_order(self):
+        t = Tasks(self, x=[512, 2, 8], y=[512, 2, 8])
+        for channels in (0, 256), (256, 512):
+            t.conv(t.y.part(c=channels), t.x, t.kernel(256, 512, 1, 1))
+        self.assert_layers(t, "conv x kernel=[512,512,1,1]")
+
     def test_slices_that_are_read_apart(self):
         for place in Place("l2", [16, 2, 8], L2_BYTES - 0x100), Place("scratch", [16, 2, 8],
                                                                       interleave=8):

@@ -16,7 +16,6 @@ enum {
 };
 
 #define LEAST_HALF 0x1p-24
-#define HUGE_HALF 65504.0
 
 struct table_sample {
 	double x, y;

@@ -17,7 +17,6 @@ enum {
 
 #define TOLERANCE 0.06
 #define TINY 0x1p-14
-#define HUGE_HALF 65504.0
 
 /* A function turns only at 0, with its table, or if its error is absolute, between these. */
 #define FIRST_TURN 0.74
@@ -216,6 +215,10 @@ const struct known_function *function_named(struct span name)
 			return f;
 	return NULL;
 }
+
+const char *const post_function_names[POST_SQRT + 1] = {
+	[POST_RECIPROCAL] = "reciprocal", [POST_RSQRT] = "rsqrt", [POST_SQRT] = "sqrt"
+};
 
 const char *function_name(const struct known_function *f)
 {

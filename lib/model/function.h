@@ -3,6 +3,9 @@
 #define ANE_MODEL_FUNCTION_H
 
 #include "model/activation.h"
+#include "regdb/bindings.h"
+
+#define HUGE_HALF 65504.0
 
 /* A family's parameters are read off the table's two ends. */
 struct ends {
@@ -32,6 +35,9 @@ void table_match_parameters(const struct table_match *m, double parameters[stati
 /* Each gives NULL if there is none. */
 const struct known_function *function_by_index(size_t index);
 const struct known_function *function_named(struct span name);
+
+/* The name of each function that a reduction can apply; NULL for the other values. */
+extern const char *const post_function_names[POST_SQRT + 1];
 
 const char *function_name(const struct known_function *f);
 unsigned function_nparameters(const struct known_function *f);

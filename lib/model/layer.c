@@ -1,6 +1,8 @@
 /* What fits a layer, and the shape of its result. */
 #include "model/layer.h"
 
+#include <math.h>
+
 #define misfit(n, l, ...) diag_error((n)->arena->diag, (l)->at, __VA_ARGS__)
 
 const char *const layer_kind_names[NLAYER_KINDS] = {
@@ -55,6 +57,29 @@ uint64_t axes_count(const uint32_t shape[static NAXES])
 	for (size_t axis = 0; axis < NAXES; axis++)
 		count = multiply_saturating(count, shape[axis]);
 	return count;
+}
+
+uint32_t common_divisor(uint32_t a, uint32_t b)
+{
+	return b ? common_divisor(b, a % b) : a;
+}
+
+double bilinear_share(uint32_t factor, uint32_t output, double input)
+{
+	return fmax(1 - fabs((output + 0.5) / factor - 0.5 - input), 0);
+}
+
+double bilinear_weight(uint32_t factor, uint32_t output, uint32_t input, uint32_t n)
+{
+	return bilinear_share(factor, output, input) +
+	       (input ? 0 : bilinear_share(factor, output, -1)) +
+	       (input + 1 < n ? 0 : bilinear_share(factor, output, n));
+}
+
+bool padding_is_usual(uint64_t before, uint64_t after, uint64_t reach, uint32_t stride)
+{
+	return MAX(before, after) < reach &&
+	       (after < before + stride || (after == before + 1 && before + after < reach));
 }
 
 struct axes_text axes_text(const uint32_t shape[static NAXES])

@@ -18,6 +18,9 @@ enum {
 
 #define AXIS_LETTERS "nchw"
 
+#define SHAPE(n, c, h, w) ((const uint32_t[NAXES]){ n, c, h, w })
+#define ORDER(n, c, h, w) ((const uint8_t[NAXES]){ AXIS_##n, AXIS_##c, AXIS_##h, AXIS_##w })
+
 enum {
 	MAX_TENSOR_ELEMENTS = 1 << 30,
 };
@@ -214,6 +217,20 @@ static inline const char *layer_operation_name(const struct layer *l)
 {
 	return l->kind == LAYER_FUNCTION && l->act.name ? l->act.name : layer_kind_names[l->kind];
 }
+
+uint32_t common_divisor(uint32_t a, uint32_t b);
+
+/* The share of an input in an output of bilinear upsampling, whose pixels have half-way centres. */
+double bilinear_share(uint32_t factor, uint32_t output, double input);
+
+/* The same in a line of `n` inputs, whose first and last also stand for those beyond them. */
+double bilinear_weight(uint32_t factor, uint32_t output, uint32_t input, uint32_t n);
+
+/*
+ * Whether real tasks pad a window so: it always touches the source, and the padding is even or
+ * keeps the size.
+ */
+bool padding_is_usual(uint64_t before, uint64_t after, uint64_t reach, uint32_t stride);
 
 /* From its first tap to its last. */
 static inline uint64_t layer_window_reach(const struct layer_window *w)

@@ -326,17 +326,14 @@ static bool is_obvious(const char *formula)
 
 static void say_reduction(struct phrase *ph, const struct operation *op)
 {
-	static const char *const posts[] = {
-		[POST_RECIPROCAL] = "reciprocal", [POST_RSQRT] = "rsqrt", [POST_SQRT] = "sqrt"
-	};
 	const struct pe_operation *pe = &op->pe;
 
 	if (pe->final_scale != 1 && !is_mean(op))
 		phrase_real(comma(ph), "times ", pe->final_scale, 4);
 	if (pe->epsilon != 0)
 		phrase_real(comma(ph), "plus ", pe->epsilon, 3);
-	if (posts[pe->post])
-		phrase_add(comma(ph), posts[pe->post]);
+	if (post_function_names[pe->post])
+		phrase_add(comma(ph), post_function_names[pe->post]);
 }
 
 static void say_pe(struct phrase *ph, const struct operation *op, const char *name)

@@ -79,11 +79,6 @@ static bool is_rows(struct step_view v)
 	       view_is_plain(&v);
 }
 
-static uint32_t common_divisor(uint32_t a, uint32_t b)
-{
-	return b ? common_divisor(b, a % b) : a;
-}
-
 /*
  * The least run of elements that is whole rows of both becomes a column. Its elements are then
  * rows themselves, which may be counted off in any way.

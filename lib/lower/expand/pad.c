@@ -11,14 +11,10 @@ uint32_t window_after(const struct layer_window *w, uint32_t in, uint32_t out)
 	return (uint32_t)MAX(overhang(w, in, out), 0);
 }
 
-/* In real tasks every window touches the source, and the padding is even or keeps the size. */
 bool window_pads_itself(const struct layer_window *w, uint32_t in, uint32_t out)
 {
-	uint64_t before = w->before, after = window_after(w, in, out),
-		 reach = layer_window_reach(w);
-
-	return MAX(before, after) < reach &&
-	       (after < before + w->stride || (after == before + 1 && before + after < reach));
+	return padding_is_usual(w->before, window_after(w, in, out), layer_window_reach(w),
+				w->stride);
 }
 
 /* As the compiler does it: a kernel with a single 1, which passes over all of the source. */

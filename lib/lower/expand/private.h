@@ -7,9 +7,8 @@
 
 #include "base/table.h"
 #include "lower/expand/view.h"
+#include "model/function.h"
 #include "regdb/lowering.h"
-
-#define HUGE_HALF 65504.0
 
 enum {
 	HALF_ONE = 0x3c00,

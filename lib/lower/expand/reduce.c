@@ -119,12 +119,9 @@ void expand_reduce(struct expander *e, enum layer_kind kind, struct step_view ds
 
 static enum post post_for(const char *function)
 {
-	static const char *const names[] = {
-		[POST_RECIPROCAL] = "reciprocal", [POST_RSQRT] = "rsqrt", [POST_SQRT] = "sqrt"
-	};
-
-	for (unsigned post = POST_RECIPROCAL; function && post < ARRAY_LEN(names); post++)
-		if (strcmp(function, names[post]) == 0)
+	for (unsigned post = POST_RECIPROCAL; function && post < ARRAY_LEN(post_function_names);
+	     post++)
+		if (strcmp(function, post_function_names[post]) == 0)
 			return post;
 	return POST_NONE;
 }

@@ -5,8 +5,6 @@
  */
 #include "lower/expand/private.h"
 
-#include <math.h>
-
 #include "base/number.h"
 
 static bool has_own_task(const struct expander *e, const struct layer_window window[static 2])
@@ -142,12 +140,6 @@ void expand_deconv(struct expander *e, struct layer_views v)
 	}
 }
 
-/* The share of an input in an output, if pixels have their centres at the halves. */
-static double share(int64_t input, uint32_t output, uint32_t factor)
-{
-	return fmax(1 - fabs((output + 0.5) / factor - 0.5 - (double)input), 0);
-}
-
 /* The compiler's kernels: ones with a palette, or sparse ones of 3x3 that repeat the edge. */
 static void upsample_by_kernel(struct expander *e, struct layer_views v)
 {
@@ -159,8 +151,9 @@ static void upsample_by_kernel(struct expander *e, struct layer_views v)
 
 	for (size_t i = 0; kernel && i < (size_t)channels * phases * taps; i++) {
 		uint32_t phase = (uint32_t)(i / taps % phases);
-		int64_t y = (int64_t)(i % taps / size) - 1, x = (int64_t)(i % size) - 1;
-		double weight = share(y, phase / factor, factor) * share(x, phase % factor, factor);
+		int y = (int)(i % taps / size) - 1, x = (int)(i % size) - 1;
+		double weight = bilinear_share(factor, phase / factor, y) *
+				bilinear_share(factor, phase % factor, x);
 
 		kernel[i] = size == 1 ? HALF_ONE : (uint16_t)float_to_bits(weight, 16);
 	}
@@ -182,14 +175,9 @@ static void interpolate(struct expander *e, struct step_view dst, struct step_vi
 	for (uint32_t o = 0; o < outputs && !e->failed; o++) {
 		uint32_t near = o / factor;
 
-		/* The pixels at the edges also stand for those beyond them. */
-		for (int64_t i = MAX(near, 1) - 1; i <= near + 1 && i < inputs; i++) {
-			double weight = share(i, o, factor) + (i ? 0 : share(-1, o, factor)) +
-					(i + 1 < inputs ? 0 : share(inputs, o, factor));
-
-			matrix.arrays.parts[PART_KERNEL][(size_t)o * inputs + (size_t)i] =
-				(uint16_t)float_to_bits(weight, 16);
-		}
+		for (uint32_t i = MAX(near, 1) - 1; i <= near + 1 && i < inputs; i++)
+			matrix.arrays.parts[PART_KERNEL][(size_t)o * inputs + i] =
+				(uint16_t)float_to_bits(bilinear_weight(factor, o, i, inputs), 16);
 	}
 	matrix.encoding.sparse = true;
 	expand_matrix(e, dst, src, axis, matrix, act);

@@ -12,9 +12,6 @@ enum {
 	NO_AXIS = NAXES,
 };
 
-#define SHAPE(n, c, h, w) ((const uint32_t[NAXES]){ n, c, h, w })
-#define ORDER(n, c, h, w) ((const uint8_t[NAXES]){ AXIS_##n, AXIS_##c, AXIS_##h, AXIS_##w })
-
 /* Gives it the strides and the size that a port of its shape would have. */
 void storage_lay_out(struct storage *s);
 

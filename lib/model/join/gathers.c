@@ -171,7 +171,6 @@ static bool step_back(struct joiner *j, struct excerpt *x)
 	return true;
 }
 
-/* Real tasks pad by less than their window, and hardly more at the end than at the start. */
 static bool has_usual_padding(const struct windowed *w)
 {
 	for (size_t i = 0; i < 2; i++) {
@@ -179,9 +178,7 @@ static bool has_usual_padding(const struct windowed *w)
 		int64_t before = MAX(s->before, 0),
 			after = MAX(slide_end(s) - w->x.shape[AXIS_H + i], 0);
 
-		if (MAX(before, after) >= s->size ||
-		    (after >= before + s->stride &&
-		     (after > before + 1 || before + after >= s->size)))
+		if (!padding_is_usual((uint64_t)before, (uint64_t)after, s->size, s->stride))
 			return false;
 	}
 	return true;

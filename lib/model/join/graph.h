@@ -88,8 +88,6 @@ void join_limit(struct joiner *j, const uint32_t shape[static NAXES]);
 /* Keeps the first reason. */
 PRINTF_LIKE(2, 3) void join_refuse(struct joiner *j, const char *fmt, ...);
 
-#define SHAPE(n, c, h, w) ((const uint32_t[NAXES]){ n, c, h, w })
-
 /* [groups, channels, depth * height, width] */
 #define FOLDED(s) \
 	SHAPE((s)[DIM_GROUP], (s)[DIM_CHANNEL], (s)[DIM_DEPTH] * (s)[DIM_HEIGHT], (s)[DIM_WIDTH])

@@ -1,6 +1,8 @@
 /* The planar engine's steps as layers, in the order in which lib/sim/pe.c takes them. */
 #include "model/join/windows.h"
 
+#include "model/function.h"
+
 static struct excerpt pool(struct joiner *j, const struct operation *op, struct excerpt x)
 {
 	struct windowed w = window_of_task(op, layer_defaults(LAYER_AVG_POOL), x);
@@ -100,9 +102,7 @@ static struct excerpt compute(struct joiner *j, const struct operation *op,
 
 static struct excerpt reduce(struct joiner *j, const struct pe_operation *pe, struct excerpt x)
 {
-	static const char *const posts[] = {
-		[POST_RECIPROCAL] = "reciprocal", [POST_RSQRT] = "rsqrt", [POST_SQRT] = "sqrt"
-	};
+	const char *post = post_function_names[pe->post];
 
 	x = join_reduce(j,
 			pe->reduce == REDUCE_MAX   ? LAYER_REDUCE_MAX
@@ -110,7 +110,7 @@ static struct excerpt reduce(struct joiner *j, const struct pe_operation *pe, st
 						   : LAYER_SUM,
 			1 << AXIS_H | 1 << AXIS_W, x);
 	x = join_offset(j, join_scale(j, x, pe->final_scale), pe->epsilon);
-	return posts[pe->post] ? join_function(j, posts[pe->post], x) : x;
+	return post ? join_function(j, post, x) : x;
 }
 
 struct excerpt join_planar(struct joiner *j, const struct operation *op,

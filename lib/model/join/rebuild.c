@@ -16,18 +16,11 @@ static uint32_t bilinear_factor(const struct layer *conv)
 
 	if (!matrix->bits || factor < 2 || outputs % inputs)
 		return 0;
-	for (uint32_t row = 0; row < matrix->shape[0]; row++) {
-		uint32_t o = row % outputs;
-
-		for (uint32_t i = 0; i < inputs; i++) {
-			double share = bilinear_share(factor, o, i) +
-				       (i ? 0 : bilinear_share(factor, o, -1)) +
-				       (i + 1 < inputs ? 0 : bilinear_share(factor, o, inputs));
-
-			if (matrix->bits[(size_t)row * inputs + i] != float_to_bits(share, 16))
+	for (uint32_t o = 0; o < matrix->shape[0]; o++)
+		for (uint32_t i = 0; i < inputs; i++)
+			if (matrix->bits[(size_t)o * inputs + i] !=
+			    float_to_bits(bilinear_weight(factor, o % outputs, i, inputs), 16))
 				return 0;
-		}
-	}
 	return factor;
 }
 

@@ -8,8 +8,8 @@
 #include "model/activation.h"
 
 enum {
-	MAX_CHAIN =
-		128, /* layers that were split alike, with nothing between them reading it all */
+	MAX_CHAIN = 128, /* layers that were split alike, with nothing that reads it all between */
+	MANY_WEIGHTS = 1 << 18, /* only such a kernel is worth splitting, in whichever order */
 };
 
 static bool arrays_agree(const struct layer_array *a, const struct layer_array *b)
@@ -147,7 +147,8 @@ static bool is_later_branch(const struct join_node *n, const struct join_node *o
 
 /*
  * More outputs from the same input, or more groups. The compiler writes the highest outputs first,
- * so two in the other order are layers of their own. A palette need not hold the values of both.
+ * so two small ones in the other order are layers of their own. A palette need not hold the values
+ * of both.
  */
 static bool join_kernels(struct merger *m)
 {
@@ -155,7 +156,9 @@ static bool join_kernels(struct merger *m)
 	const struct layer *next = &m->b->layer;
 
 	if (share_operand(m, 0)) {
-		if (l->groups > 1 || next->groups > 1 || m->a->task < m->b->task)
+		if (l->groups > 1 || next->groups > 1 ||
+		    (m->a->task < m->b->task &&
+		     axes_count(l->kernel.shape) + axes_count(next->kernel.shape) < MANY_WEIGHTS))
 			return false;
 	} else {
 		if (l->kernel.shape[0] / l->groups != next->kernel.shape[0] / next->groups ||

@@ -111,11 +111,6 @@ struct walk walk_dense(struct walk w)
 	return w;
 }
 
-uint32_t common_divisor(uint32_t a, uint32_t b)
-{
-	return b ? common_divisor(b, a % b) : a;
-}
-
 /*
  * How far a distance moves each digit of `from`, and so in `to`. False if it ends between places.
  */

@@ -30,8 +30,6 @@ struct walk_box {
 	uint8_t order[NAXES];
 };
 
-#define ORDER(n, c, h, w) ((const uint8_t[NAXES]){ AXIS_##n, AXIS_##c, AXIS_##h, AXIS_##w })
-
 /* WALK(start, { count, stride }, ...) */
 #define WALK(start, ...)                                           \
 	walk_of(start, (const struct walk_digit[]){ __VA_ARGS__ }, \
@@ -78,8 +76,6 @@ bool walks_align(struct walk *walks, size_t n);
 /* Whether their elements share a byte. It says so too once it has used up `credit`. */
 bool walks_overlap(const struct walk *a, unsigned a_size, const struct walk *b, unsigned b_size,
 		   uint64_t *credit);
-
-uint32_t common_divisor(uint32_t a, uint32_t b);
 
 /* The product of the extents from `first` up to `end`. */
 uint32_t axes_product(const uint32_t shape[static NAXES], size_t first, size_t end);

@@ -50,12 +50,6 @@ struct excerpt join_extreme(struct joiner *j, struct windowed w, bool minimum);
 struct excerpt join_upsample(struct joiner *j, struct excerpt x, const uint32_t factors[static 2],
 			     bool bilinear);
 
-/* The share of an input in an output, where pixels have their centres at the halves. */
-static inline double bilinear_share(uint32_t factor, uint32_t output, double input)
-{
-	return fmax(1 - fabs((output + 0.5) / factor - 0.5 - input), 0);
-}
-
 /*
  * gathers.c: takes into the window what tasks did to its operand, as it was too much for one task.
  */
