@@ -138,6 +138,12 @@ class Html(Case):
         self.assertEqual((len(page.find("div", "task")), page.find("div", "layer")), (60, []))
         self.assertIn("This page has no layers", page.find("p", "notice")[0].text)
 
+    def test_layers_are_given_up_where_hundreds_of_tasks_are_not_understood(self):
+        source = ".target h13\n.for k in 1..300 { task { PE.Cfg[14]=1 } }"
+        page = self.page(self.write("odd.txt", source))
+        self.assertEqual(len(page.find("div", "task")), 300)
+        self.assertIn("more than 256 tasks are no layers", page.find("p", "notice")[0].text)
+
     def test_several_files_share_a_page_but_no_id(self):
         page = self.page(NETWORK, NETWORK, BIN.parent / "dumps/mul-h16.hwx")
         ids = [element.attributes["id"] for element in page.find() if "id" in element.attributes]

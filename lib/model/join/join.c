@@ -26,6 +26,7 @@ struct join_port {
 
 struct join_run {
 	struct joiner j;
+	size_t nunjoined, most_unjoined;
 	struct join_port ports[MAX_SLOTS];
 	size_t nports;
 	struct excerpt *results; /* of each task */
@@ -206,6 +207,11 @@ static void follow_task(struct join_run *r, const struct operation *op)
 		x.copier = x.node->task != j->task || node_is(x.node, LAYER_CONCAT) ? j->task
 										    : NO_TASK;
 		write_result(r, &op->result, x);
+	}
+	if (j->obstacle && r->nunjoined++ == r->most_unjoined) {
+		diag_error(j->arena->diag, loc_file(j->name), "more than %zu tasks are no layers",
+			   r->most_unjoined);
+		join_need(j, NULL);
 	}
 	if (j->obstacle)
 		write_result(r, &op->result, stand_in(j, op, sources, n));
@@ -397,7 +403,7 @@ static void follow(struct join_run *r, const struct program *p)
 }
 
 struct joined *join_procedure_within(const struct program *p, const struct procedure *proc,
-				     size_t most_layers, struct arena *a)
+				     size_t most_layers, size_t most_unjoined, struct arena *a)
 {
 	struct join_run *r =
 		bindings_require(p->gen, a->diag) < 0 ? NULL : ARENA_NEW(a, struct join_run);
@@ -406,6 +412,7 @@ struct joined *join_procedure_within(const struct program *p, const struct proce
 		return NULL;
 	r->j = (struct joiner){ .arena = a, .gen = p->gen, .proc = proc, .name = p->name };
 	r->j.most_layers = most_layers;
+	r->most_unjoined = most_unjoined;
 	if (setjmp(r->j.failure))
 		return NULL;
 	follow(r, p);
@@ -415,5 +422,6 @@ struct joined *join_procedure_within(const struct program *p, const struct proce
 struct joined *join_procedure(const struct program *p, const struct procedure *proc,
 			      struct arena *a)
 {
-	return join_procedure_within(p, proc, SPARE_LAYERS + LAYERS_OF_A_TASK * proc->ntasks, a);
+	return join_procedure_within(p, proc, SPARE_LAYERS + LAYERS_OF_A_TASK * proc->ntasks,
+				     SIZE_MAX, a);
 }

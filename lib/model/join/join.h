@@ -40,8 +40,9 @@ struct joined {
 struct joined *join_procedure(const struct program *p, const struct procedure *proc,
 			      struct arena *a);
 
-/* The same for a caller who has no use for more than so many layers, and would rather not wait. */
+/* The same for a caller who has no use for more than so many layers, or tasks that are none, and
+ * would rather not wait. */
 struct joined *join_procedure_within(const struct program *p, const struct procedure *proc,
-				     size_t most_layers, struct arena *a);
+				     size_t most_layers, size_t most_unjoined, struct arena *a);
 
 #endif

@@ -9,6 +9,7 @@
 enum {
 	SPARE_LAYERS = 256,
 	LAYERS_OF_A_TASK = 4,
+	MOST_UNJOINED = 256,
 };
 
 struct layer_builder {
@@ -153,7 +154,8 @@ static int add_procedures(struct layer_builder *b, const struct program *p)
 	b->end = &b->graph->first;
 	ARRAY_EACH(const struct procedure, proc, p->procedures, p->nprocedures) {
 		const struct joined *joined = join_procedure_within(
-			p, proc, SPARE_LAYERS + LAYERS_OF_A_TASK * proc->ntasks, b->arena);
+			p, proc, SPARE_LAYERS + LAYERS_OF_A_TASK * proc->ntasks, MOST_UNJOINED,
+			b->arena);
 
 		if (p->nprocedures > 1)
 			add_vertex(b, VERTEX_PROCEDURE, proc->name ? proc->name : "", "procedure");
