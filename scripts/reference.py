@@ -83,7 +83,7 @@ def options(bin_folder: pathlib.Path) -> str:
 
 
 def functions() -> Iterable[tuple[str, str, str]]:
-    source = (ROOT / "lib/model/function.c").read_text("utf-8")
+    source = "".join((ROOT / f"lib/model/function.{kind}").read_text("utf-8") for kind in "hc")
     entries = source.partition("functions[] = {")[2].partition("};")[0]
     for name, text in re.findall(r"^#define (\w+) (.*)", source, re.M)[::-1]:
         entries = re.sub(rf"\b{name}\b", text, entries)

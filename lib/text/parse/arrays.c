@@ -163,7 +163,7 @@ static int convert_block(const struct given_array *given, enum format format, st
 			 struct diag *d)
 {
 	const struct listed_data *data = &given->data;
-	const struct extent *raw = data->raw, *end = raw + data->nraw;
+	const struct extent *raw = data->raw, *end = raw ? raw + data->nraw : NULL;
 
 	if (format == FORMAT_FP16) {
 		out_bytes(o, data->bytes.data, data->bytes.len);
@@ -173,7 +173,7 @@ static int convert_block(const struct given_array *given, enum format format, st
 		double value = float_from_bits(span_u16(data->bytes, at), 16);
 		uint16_t stored;
 
-		if (raw < end && raw->file_off == at) {
+		if (raw != end && raw->file_off == at) {
 			out_bytes(o, data->bytes.data + at, raw->size);
 			at += raw++->size;
 		} else if (weights_bits_of_value(format, value, &stored)) {
