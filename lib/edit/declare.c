@@ -45,9 +45,7 @@ static struct tensor tensor_of_port(const struct port_layout *port)
 		t.shape[i] = shape.at[i];
 		t.strides[i] = shape.at[i] > 1 ? strides.at[i] : MAX(strides.at[i], inner);
 	}
-	while (!element_name(t.element) ||
-	       strcmp(element_name(t.element), element_type(l.format)) != 0)
-		t.element++;
+	t.element = element_named(element_type(l.format));
 	return t;
 }
 

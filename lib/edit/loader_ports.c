@@ -35,11 +35,8 @@ static int read_tensor(const struct node *port, struct buffer *b, struct diag *d
 	struct tensor *t = &b->tensor;
 
 	b->has_tensor = true;
-	t->element = type ? 1 : ELEMENT_FP16;
-	while (type && element_name(t->element) &&
-	       strcmp(element_name(t->element), type->text) != 0)
-		t->element++;
-	if (type && !element_name(t->element))
+	t->element = type ? element_named(type->text) : ELEMENT_FP16;
+	if (type && !t->element)
 		return diag_error(d, node_loc(type), "'%s' is no known type of element",
 				  type->text);
 	return read_axes(port, "shape", t->shape, d) < 0

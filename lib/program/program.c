@@ -150,6 +150,14 @@ const char *element_name(uint32_t element)
 	return element < ARRAY_LEN(elements) ? elements[element].name : NULL;
 }
 
+uint32_t element_named(const char *name)
+{
+	for (uint32_t element = 1; element < ARRAY_LEN(elements); element++)
+		if (strcmp(elements[element].name, name) == 0)
+			return element;
+	return 0;
+}
+
 void tensor_set_strides(struct tensor *t)
 {
 	t->strides[3] = elements[element_name(t->element) ? t->element : 0].bytes;

@@ -163,6 +163,9 @@ const char *role_name(enum role role);
 /* NULL for a number that is no known type. */
 const char *element_name(uint32_t element);
 
+/* The inverse; 0 for a name that is none. */
+uint32_t element_named(const char *name);
+
 /* The compiler's layout, with rows padded to 64 bytes. */
 void tensor_set_strides(struct tensor *t);
 

@@ -252,9 +252,7 @@ static const struct buffer *describe_port(struct join_run *r, const struct join_
 	if (b->has_tensor && !port->layout->layout.flat)
 		return b;
 	b->has_tensor = true;
-	b->tensor = (struct tensor){ .element = 1 };
-	while (strcmp(element_name(b->tensor.element), type) != 0)
-		b->tensor.element++;
+	b->tensor = (struct tensor){ .element = element_named(type) };
 	for (size_t axis = 0; axis < NAXES; axis++)
 		b->tensor.shape[axis] = port->shape[axis];
 	tensor_set_strides(&b->tensor);

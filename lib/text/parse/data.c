@@ -34,18 +34,6 @@ static size_t data_size(const struct data *data)
 	return data->bytes.len + data->gap_bytes;
 }
 
-/* A number is checked as if it were a register of its type. */
-static struct field field_of_type(const struct element_type *type)
-{
-	static const struct reg holder = { .full_name = "data", .count = 1 };
-
-	return (struct field){ .item.name = type->name,
-			       .reg = &holder,
-			       .mask = bits_mask(0, type->width),
-			       .width = type->width,
-			       .type = type->type };
-}
-
 static int parse_number(struct parser *p)
 {
 	struct field f = field_of_type(p->data->type);

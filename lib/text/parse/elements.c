@@ -15,6 +15,17 @@ const struct element_type element_types[NELEMENT_TYPES] = {
 	{ "uint32", TYPE_UINT, 32 }, { "int32", TYPE_INT, 32 },
 };
 
+struct field field_of_type(const struct element_type *type)
+{
+	static const struct reg holder = { .full_name = "data", .count = 1 };
+
+	return (struct field){ .item.name = type->name,
+			       .reg = &holder,
+			       .mask = bits_mask(0, type->width),
+			       .width = type->width,
+			       .type = type->type };
+}
+
 /* What became of the values so far, by their double_magnitude(). */
 struct conversion {
 	int32_t largest, largest_lost;

@@ -18,8 +18,12 @@ enum {
 extern const struct element_type element_types[NELEMENT_TYPES];
 
 #define DATA_FP16 (&element_types[0])
+#define DATA_FP32 (&element_types[1])
 #define DATA_UINT8 (&element_types[2])
 #define DATA_INT8 (&element_types[3])
+
+/* A number is read and checked as if it were a register of its type. */
+struct field field_of_type(const struct element_type *type);
 
 /* Appends an array's elements as `type`. Each must fit. With `remarks`, it says if a few become 0.
  */

@@ -25,14 +25,11 @@ static int check_slots(struct parser *p, const struct source_network *n, int wei
 
 static int lower_network(struct parser *p, struct source_network *n)
 {
-	int section = recipe_main_section(p->r);
-	const struct recipe_procedure *proc = parser_procedure(p);
-	const struct weights *w = recipe_weights(p->r, section);
+	const struct weights *w = recipe_weights(p->r, recipe_main_section(p->r));
 	struct lower_target target = {
 		.db = p->db,
 		.gen = p->r->gen,
-		.weights_slot = w ? recipe_weights_slot(p->r, proc, w)
-				  : recipe_usual_weights_slot(p->r, proc, section),
+		.weights_slot = parser_weights_slot(p),
 		.scratch_start = p->layers->first->scratch_size,
 		.weights_start = round_up(w ? w->bytes.len : 0, WEIGHTS_ALIGN),
 	};

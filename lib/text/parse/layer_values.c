@@ -21,12 +21,7 @@ bool layer_option_is_next(const struct parser *p)
 /* As for a register of fp32, so that 1/49 is not 0. */
 int parse_real(struct parser *p, double *v)
 {
-	static const struct reg holder = { .full_name = "layer", .count = 1 };
-	static const struct field real = { .item.name = "number",
-					   .reg = &holder,
-					   .mask = UINT32_MAX,
-					   .width = 32,
-					   .type = TYPE_FP32 };
+	struct field real = field_of_type(DATA_FP32);
 	const uint8_t *start = next_token(p);
 	struct number n;
 	int status;

@@ -206,10 +206,7 @@ struct buffer layers_buffer(const struct layer_tensor *t)
 
 	if (t->port)
 		return *t->port;
-	b.tensor.element = ELEMENT_FP16;
-	for (uint32_t element = 1; t->format && element_name(element); element++)
-		if (strcmp(element_name(element), element_type(t->format)) == 0)
-			b.tensor.element = element;
+	b.tensor.element = t->format ? element_named(element_type(t->format)) : ELEMENT_FP16;
 	for (size_t axis = 0; axis < NAXES; axis++)
 		b.tensor.shape[axis] = t->shape[axis];
 	tensor_set_strides(&b.tensor);

@@ -178,6 +178,7 @@ bool symbol_is_constant(struct parser *p, struct span name);
 const struct buffer *symbol_port(struct parser *p, struct span name, bool exactly);
 uint64_t symbol_hash(struct span name);
 void parser_fix_slots(struct parser *p);
+int parser_weights_slot(const struct parser *p); /* what the name `weights` stands for */
 
 /* register.c */
 int parse_register_line(struct parser *p);

@@ -138,6 +138,15 @@ static int tensor_value(struct parser *p, struct layer_tensor *t, const uint8_t 
 	return port_value(p, &as_port, t, where, v);
 }
 
+int parser_weights_slot(const struct parser *p)
+{
+	int section = recipe_main_section(p->r);
+	const struct weights *w = recipe_weights(p->r, section);
+
+	return w ? recipe_weights_slot(p->r, parser_procedure(p), w)
+		 : recipe_usual_weights_slot(p->r, parser_procedure(p), section);
+}
+
 static bool built_in_value(struct parser *p, struct span name, int64_t *v)
 {
 	if (name_is("i", name) && p->element != NOT_GIVEN) {
@@ -152,13 +161,9 @@ static bool built_in_value(struct parser *p, struct span name, int64_t *v)
 		ARRAY_EACH(const struct buffer, port, proc->ports, proc->nports)
 			*v = MAX(*v, (int64_t)port->tensor.shape[0]);
 	} else if (name_is("weights", name) && p->r->gen) {
-		int section = recipe_main_section(p->r);
-		const struct weights *w = recipe_weights(p->r, section);
-
 		p->budget.spent += parser_procedure(p)->nports;
 		parser_fix_slots(p);
-		*v = w ? recipe_weights_slot(p->r, parser_procedure(p), w)
-		       : recipe_usual_weights_slot(p->r, parser_procedure(p), section);
+		*v = parser_weights_slot(p);
 	} else {
 		return false;
 	}
